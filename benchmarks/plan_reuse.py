@@ -18,10 +18,11 @@ from planhop import Planhop
 from planhop.core.scope import Scope
 from planhop.evaluation.matching import token_f1
 from planhop.evaluation.questions import parse_questions
-from planhop.memory import SqliteMemory
+from planhop.memory import SqlMemory
 from planhop.models.library import Models
 from planhop.models.settings import ModelSettings
 from planhop.roles.learning import matching
+from planhop.storage.sqlite import SqliteStore
 
 
 async def measured(app, question):
@@ -43,7 +44,8 @@ async def main(options):
         for learn in (True, False)
     )
     pairs = []
-    memory = SqliteMemory(options.store / "memory.db", models.embedder)
+    store = SqliteStore(options.store)
+    memory = SqlMemory(store, models.embedder)
     async with reusing, planning:
         try:
             for question in questions[: options.learn]:
@@ -60,7 +62,7 @@ async def main(options):
                 pairs += [(figures, runs[planning][2])] if reused else []
         finally:
             await reusing.erase()
-            await memory.close()
+            await store.close()
     for label, side in zip(("reused", "planned"), zip(*pairs, strict=True), strict=False):
         seconds, f1, calls = map(fmean, zip(*side, strict=True))
         print(f"{label:8} {len(side)} questions: {seconds:.2f} s, F1 {f1:.1f}, {calls:.1f} model calls")

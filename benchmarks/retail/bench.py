@@ -16,6 +16,7 @@ from planhop.shop.embedded.shop import EmbeddedShop
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.settings import OrderSettings
+from planhop.storage.sqlite import SqliteStore
 
 RULES = {"return_days": 0, "cancel_reasons": REASONS, "difference_to": ["any"]}
 
@@ -24,9 +25,10 @@ class Bench:
     """The whole retail shop in one store, which `reset` puts back as it was loaded."""
 
     def __init__(self, folder, data):
-        self.folder, self.data, self.shop = folder, data, EmbeddedShop(folder, "default")
+        self.store = SqliteStore(folder)
+        self.folder, self.data, self.shop = folder, data, EmbeddedShop(self.store, "default")
         settings = OrderSettings(**RULES)
-        self.customers = Customers(settings, SimpleNamespace(brand="default", store=folder), self.shop)
+        self.customers = Customers(settings, SimpleNamespace(brand="default", store=self.store), self.shop)
         self.chat = ScriptedModel(capable=False)  # it has no replies, and counts the calls to it
 
         async def as_given(task):
@@ -40,11 +42,11 @@ class Bench:
 
     async def open(self):
         await load(self.shop, self.data)
-        with closing(sqlite3.connect(self.folder / "shop.sqlite")) as live:
+        with closing(sqlite3.connect(self.folder / "shop.db")) as live:
             live.backup(self._loaded)
 
     def reset(self):
-        with closing(sqlite3.connect(self.folder / "shop.sqlite")) as live:
+        with closing(sqlite3.connect(self.folder / "shop.db")) as live:
             self._loaded.backup(live)
 
     async def attempt(self, user, change, agent="order_management"):
@@ -57,5 +59,5 @@ class Bench:
         return bool(answer.requests)
 
     async def close(self):
-        for part in (self.tools, self.assistant, self.customers, self.shop):
+        for part in (self.tools, self.assistant, self.store):
             await part.close()

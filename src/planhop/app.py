@@ -5,19 +5,16 @@ from __future__ import annotations
 import copy
 import os
 import secrets
-import sys
 from collections.abc import (
     AsyncGenerator,
     AsyncIterable,
-    AsyncIterator,
     Callable,
     Iterable,
     Mapping,
     Sequence,
 )
-from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from contextlib import aclosing
+from dataclasses import dataclass
 from typing import Any, Self
 
 from planhop.calls import Background, call, run_call
@@ -35,17 +32,18 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Budget, Meter
 from planhop.doctor import Check, examine
-from planhop.engine.aftermath import remember, remember_rating
+from planhop.driving import Driver
+from planhop.engine.aftermath import remember_rating
 from planhop.engine.answering import end_early
 from planhop.engine.decisions import events_for
-from planhop.engine.loop import drive
 from planhop.engine.opening import chosen, stated
-from planhop.engine.run import Crew, Log, Run, to_its_end
+from planhop.engine.run import Log
 from planhop.engine.state import RunState
 from planhop.engine.strategies import strategy_named
 from planhop.engine.team.drafts import record_sent, to_be_sent, unsent_draft
 from planhop.engine.team.turns import Turning, sent_to, turn_in, within_reach
 from planhop.guards.guardrails import Blocked, Guardrail
+from planhop.journal.holds import Claim
 from planhop.journal.store import RunSummary
 from planhop.knowledge.base import Paths
 from planhop.knowledge.index import StoredDocument
@@ -57,8 +55,10 @@ from planhop.memory.lessons import ReplyDraft
 from planhop.models.chat import ChatModel
 from planhop.models.library import Models
 from planhop.parts import Parts
+from planhop.retention import prune
 from planhop.roles.team.agent import Agent, Delivery
 from planhop.shop_calls import ShopCalls
+from planhop.storage.location import location_of
 from planhop.teams import Teams
 from planhop.tools.search import SEARCH
 
@@ -79,10 +79,13 @@ class Planhop:
         guardrails: Iterable[Guardrail] = (),
         agents: Iterable[Agent] = (),
     ) -> None:
-        """`store` and `model` overrule the settings. A `model` serves every role that names none."""
+        """`store`, a folder or a postgresql:// URL, and `model` overrule the settings.
+
+        A `model` serves every role that names none.
+        """
         settings = load_settings(config)
         if store is not None:
-            settings = settings.model_copy(update={"store": Path(store).expanduser()})
+            settings = settings.model_copy(update={"store": location_of(store)})
         if isinstance(model, str):
             model = Models(settings.models.model_copy(update={"default": model}))
         models = model if isinstance(model, Models) else Models(settings.models, chat=model)
@@ -134,7 +137,7 @@ class Planhop:
     @call
     async def plan(self, question: str) -> Plan:
         """The plan for a question, checked but not run. `str()` gives the text that `ask` takes back."""
-        crew = await self._crew(EVERYTHING)
+        crew = await self._driver.crew(EVERYTHING)
         findings = Findings(await crew.guardrails.on_input(stated(question), self._scope))
         return (await crew.planner.plan(findings, within_reach(crew), self._scope, Meter())).plan
 
@@ -157,7 +160,7 @@ class Planhop:
         `agent` gives it straight to that one. In a team's conversation, a message may answer what the run
         before it waits for, and then that run goes on.
         """
-        defaults, crew = self._parts.settings.run, await self._crew(within)
+        defaults, crew = self._parts.settings.run, await self._driver.crew(within)
         given = chosen(within_reach(crew, agent), tools)
         searches = strategy_named(strategy or defaults.strategy).opening == "search"
         if searches and not crew.team and SEARCH not in given:
@@ -179,7 +182,7 @@ class Planhop:
                         yield event
             if turn.answers:
                 return
-        log = Log(self._parts.journal, self._scope, secrets.token_hex(6), RunState())
+        run_id, driver = secrets.token_hex(8), self._driver
         opening: list[Event] = [
             RunStarted(
                 question=question,
@@ -196,40 +199,44 @@ class Planhop:
             )
         ]
         if refusal is not None:
-            opening.append(RunEnded(answer=Answer(run_id=log.run_id, status="refused", answer=refusal)))
+            opening.append(RunEnded(answer=Answer(run_id=run_id, status="refused", answer=refusal)))
         else:
             opening += [PlanMade(plan=checked, source="fixed" if agent else "person")] if checked else []
-            if not crew.team:  # most of a team's replies need no chat model
-                await self._parts.warm(given, checked)
-        async with self._parts.journal.driving(log.run_id):
-            await log.append(*opening)
-            async with aclosing(self._drive(Run.of(crew, log))) as events:
-                async for event in events:
-                    yield event
+            await driver.warm(crew, given, checked)
+        async with (
+            driver.holding(run_id, new=True) as held,
+            aclosing(driver.go(held, crew, *opening)) as events,
+        ):
+            async for event in events:
+                yield event
 
     @run_call
     async def resume(self, run_id: str, decision: Decision | None = None) -> AsyncGenerator[Event]:
         """Goes on with a run that was interrupted, failed or is waiting. A finished one gives its answer."""
-        async with self._holding(self._scope, run_id) as log:
-            if log.state.finished and decision is None:
+        driver = self._driver
+        async with driver.holding(run_id) as held:
+            if held.log.state.finished and decision is None:
                 history = await self.events(run_id)
                 yield next(event for event in reversed(history) if isinstance(event, RunEnded))
                 return
-            run = await self._reopened(log)
+            run = await driver.reopened(held.log)
             decided = await events_for(run, decision) if decision else []
-            if not run.crew.team:
-                await self._parts.warm(run.crew.tools, run.task.plan)
-            await log.append(RunResumed(served=self._served), *decided)
-            async with aclosing(self._drive(run)) as events:
+            await driver.warm(run.crew, run.crew.tools, run.task.plan)
+            async with aclosing(
+                driver.go(held, run.crew, RunResumed(served=self._served), *decided)
+            ) as events:
                 async for event in events:
                     yield event
 
     @call
     async def cancel(self, run_id: str) -> Answer:
-        """Ends for good a run that is waiting, failed or interrupted. Its answer reports any write."""
-        async with self._holding(self._scope, run_id) as log:
-            if not log.state.finished:
-                run = await self._reopened(log)
+        """Ends a run for good. Its answer reports any write.
+
+        One that is going elsewhere is stopped if the store is in PostgreSQL, and is otherwise refused.
+        """
+        async with self._driver.holding(run_id, Claim(recall=True)) as held:
+            if not (log := held.log).state.finished:
+                run = await self._driver.reopened(log)
                 await log.append(RunResumed())
                 await end_early(run, "cancelled", "The run was cancelled.")
         assert log.state.answer
@@ -270,19 +277,19 @@ class Planhop:
         def again(conversation: str) -> AsyncIterable[Event]:
             return theirs.ask(draft.request, agent=draft.agent, conversation=conversation, approve_plan=False)
 
-        async with self._holding(theirs._scope, run_id) as log:
+        async with theirs._driver.holding(run_id) as held:
             text = await self._teams.deliver(Delivery(theirs._scope, draft, text, again))
             await record_sent(memory, theirs._scope, draft, text, learn=learn)
-            await log.append(Sent(text=self._parts.guardrails.mask(text)))
+            await held.log.append(Sent(text=self._parts.guardrails.mask(text)))
         return draft.model_copy(update={"sent": text})
 
     @call
     async def discard(self, run_id: str) -> None:
         """Deletes a draft that is not to be sent. Its run stays."""
         draft = await unsent_draft(self._parts.memory, self._scope, run_id)
-        theirs = Scope(brand=self._scope.brand, user=draft.user)
-        async with self._holding(theirs, run_id):  # not while it is being posted
-            await self._parts.memory.drafts.discard(theirs, run_id)
+        theirs = self.for_user(draft.user, brand=self._scope.brand)
+        async with theirs._driver.holding(run_id):  # not while it is being posted
+            await self._parts.memory.drafts.discard(theirs._scope, run_id)
 
     @property
     def shop(self) -> ShopCalls:
@@ -312,6 +319,11 @@ class Planhop:
         return await self._parts.journal.erase(self._scope)
 
     @call
+    async def prune(self, *, days: float) -> int:
+        """Deletes all of this brand's runs that are older, with their turns and drafts, and counts them."""
+        return await prune(self._parts.journal, self._parts.memory, self._scope.brand, days)
+
+    @call
     async def check(self) -> list[Check]:
         """Examines the settings, the store and the models, and names a mend for each finding."""
         return await examine(self._parts, self._scope)
@@ -336,35 +348,9 @@ class Planhop:
         self.close().wait()
         self._background.stop()
 
-    async def _crew(self, within: Within) -> Crew:
-        if self._teams.has_team(self._scope.brand):
-            return await self._teams.crew(self._scope, within)
-        crew = await self._parts.crew(self._scope, within)
-        if not crew.tools:
-            raise InputError("the store is empty; run `planhop add PATH` first, or ask with --docs PATH")
-        return crew
-
-    @asynccontextmanager
-    async def _holding(self, scope: Scope, run_id: str) -> AsyncIterator[Log]:
-        journal = self._parts.journal
-        await journal.events(scope, run_id, start=sys.maxsize)  # another's run is not ours to lock
-        async with journal.driving(run_id):
-            yield Log(journal, scope, run_id, RunState.of(await journal.events(scope, run_id)))
-
-    async def _reopened(self, log: Log) -> Run:
-        started = log.state.root.started
-        maker = self._teams if started.team else self._parts
-        return Run.of(await maker.crew(self._scope, Within.model_validate(started.within)), log)
-
-    async def _drive(self, run: Run) -> AsyncGenerator[Event]:
-        async with aclosing(drive(replace(run, pause=self._parts.pause))) as events:
-            async for event in events:
-                if isinstance(event, RunEnded):
-                    await to_its_end(self._remember(run.state))
-                yield event
-
-    async def _remember(self, state: RunState) -> None:
-        await remember(state, self._parts.memory, self._scope, learn=self._parts.settings.run.learn)
+    @property
+    def _driver(self) -> Driver:
+        return Driver(self._parts, self._teams, self._scope)
 
 
 @dataclass(frozen=True)
@@ -382,6 +368,9 @@ class Backstage:
         view = copy.copy(planhop)
         view._served = True
         return cls(view, view._scope, view._parts, view._teams)
+
+    def driver(self, scope: Scope) -> Driver:
+        return Driver(self.parts, self.teams, scope)
 
 
 def on_parts(planhop: Planhop, parts: Parts) -> Planhop:

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, PositiveInt, ValidationError
 
 from planhop.core.errors import SettingsError, did_you_mean
-from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.engine.settings import RunSettings
@@ -20,6 +19,8 @@ from planhop.knowledge.settings import KnowledgeSettings
 from planhop.models.settings import ModelSettings
 from planhop.roles.team.settings import TeamSettings
 from planhop.shop.settings import ShopSettings
+from planhop.storage.location import SettingsLocation
+from planhop.temporal.settings import TemporalSettings
 from planhop.tools.settings import ToolSettings
 
 DEFAULT_FILE = Path("planhop.toml")
@@ -84,13 +85,15 @@ class BrandSettings(Record):
 class Settings(BrandSettings):
     """The top-level `tools`, `team` and `shop` are those of every brand, until `brands` names some."""
 
-    store: SettingsPath = Path(".planhop")
+    store: SettingsLocation = Path(".planhop")
     models: ModelSettings = ModelSettings()
     run: RunSettings = RunSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     http: HttpSettings = HttpSettings()
     guards: GuardSettings = GuardSettings()
     server: ServerSettings = ServerSettings()
+    temporal: TemporalSettings | None = None
+    """With it, runs and indexing go to `planhop worker` processes."""
     telemetry: bool = False
     """Emit OpenTelemetry spans to the tracer provider that your program has set up."""
     brands: dict[str, BrandSettings] = {}

@@ -20,13 +20,14 @@ from planhop.teams import Teams
 from planhop.tools.settings import ToolSettings
 from planhop.tools.toolbox import Toolbox
 
-Area = Literal["settings", "team", "shop", "store", "models"]
+Area = Literal["settings", "team", "shop", "store", "workers", "models"]
 
 _LAST_RESORT: dict[Area, str] = {
     "settings": "correct that setting",
     "team": "correct that setting",
     "shop": "correct that setting, or the file that it names",
     "store": "restore the store from a backup, or choose another folder with --store",
+    "workers": "check the [temporal] settings",
     "models": "check the model's name in the settings, or choose another with --model",
 }
 
@@ -48,7 +49,10 @@ class Check(Record):
 
 
 async def examine(parts: Parts, scope: Scope, teams: Teams | None = None) -> list[Check]:
-    fault = await asyncio.to_thread(_fault_of_folder, parts.settings.store)
+    place = parts.store.location
+    fault = await (
+        asyncio.to_thread(_fault_of_folder, place) if isinstance(place, Path) else _unreachable(parts)
+    )
     store = [fault] if fault else await _store(parts, scope)
     tools = [await _tool(parts, *each) for each in _each_tool(parts.settings.of_brand(scope.brand).tools)]
     valid = Check(area="settings", state="ok", text="valid")
@@ -58,7 +62,7 @@ async def examine(parts: Parts, scope: Scope, teams: Teams | None = None) -> lis
     team = await _team(parts, teams, scope) if teams.has_team(scope.brand) else []
     if team:  # it stocks the store by itself, at first use
         store = [check for check in store if check.state != "note" or "planhop add" not in check.mend]
-    return [valid, *tools, *team, *store, *await _models(parts)]
+    return [valid, *tools, *team, *store, *await _workers(parts), *await _models(parts)]
 
 
 async def _failure(area: Area, work: Awaitable[object]) -> Check | None:
@@ -124,9 +128,9 @@ def _unreadable(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
 
 async def _holds(parts: Parts, scope: Scope, collection: str) -> bool:
     with suppress(PlanhopError):  # a broken store is reported as such
-        return any(parts.settings.store.glob("*.db")) and bool(
-            await parts.knowledge.documents(scope, collection)
-        )
+        place = parts.store.location
+        is_there = not isinstance(place, Path) or any(place.glob("*.db"))
+        return is_there and bool(await parts.knowledge.documents(scope, collection))
     return False
 
 
@@ -150,6 +154,22 @@ def _fault_of_folder(store: Path) -> Check | None:
     if nearest != store or not any(store.glob("*.db")):
         return Check(area="store", state="note", text=f"none yet at {store}", mend="run `planhop add PATH`")
     return None
+
+
+async def _unreachable(parts: Parts) -> Check | None:
+    return await _failure("store", parts.journal.owner(""))
+
+
+async def _workers(parts: Parts) -> list[Check]:
+    if parts.queue is None:
+        return []
+    try:
+        workers = await parts.queue.workers()
+    except PlanhopError as error:
+        return [Check.failed("workers", str(error))]
+    if not workers:
+        return [Check.failed("workers", "none has asked for work lately; start `planhop worker`")]
+    return [Check(area="workers", state="ok", text=f"{workers} asked for work in the last few minutes")]
 
 
 async def _store(parts: Parts, scope: Scope) -> list[Check]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from planhop.config import Settings
-from planhop.core.errors import PlanhopError, SettingsError, did_you_mean
+from planhop.core.errors import PlanhopError, SettingsError, did_you_mean, missing_extra
 from planhop.core.plan import LOOKUP, Plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
@@ -17,13 +17,13 @@ from planhop.engine.telemetry import Telemetry
 from planhop.guards.grounding import Grounder
 from planhop.guards.guardrails import Guardrail, guardrails_from
 from planhop.http.client import HttpClient
-from planhop.journal.sqlite import SqliteJournal
+from planhop.journal.sql import SqlJournal
 from planhop.journal.store import Journal
 from planhop.knowledge.base import Knowledge
+from planhop.knowledge.opening import open_index
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.knowledge.within import Within
-from planhop.memory.sqlite import SqliteMemory
+from planhop.memory.sql import SqlMemory
 from planhop.memory.store import Memory
 from planhop.models.chat import ChatModel
 from planhop.models.library import Models, Part
@@ -34,6 +34,9 @@ from planhop.roles.planner import Named, Planner
 from planhop.roles.reviewer import Reviewer
 from planhop.roles.solver import Solver
 from planhop.roles.tool_menu import ToolMenu
+from planhop.storage.database import Store
+from planhop.storage.opening import open_store
+from planhop.temporal.settings import TemporalSettings
 from planhop.tools.ask_user import ASK_USER
 from planhop.tools.calculate import CALCULATE
 from planhop.tools.compare import COMPARE
@@ -44,6 +47,9 @@ from planhop.tools.read import read_tool
 from planhop.tools.search import search_tool
 from planhop.tools.table_lookup import TableLookup
 from planhop.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from planhop.temporal.queue import Queue
 
 ALWAYS = (COMPARE, CALCULATE, FILTER, BEST, ASK_USER)
 
@@ -64,9 +70,11 @@ class Parts:
         self.settings = settings
         self.models = models
         self.http = HttpClient(settings.http)
-        self.journal: Journal = SqliteJournal(settings.store / "journal.db")
-        self.memory: Memory = SqliteMemory(settings.store / "memory.db", models.embedder)
-        index = SqliteIndex(settings.store / "knowledge.db")
+        self.store = open_store(settings.store)
+        self.queue = _queue(settings.temporal, self.store) if settings.temporal else None
+        self.journal: Journal = SqlJournal(self.store)
+        self.memory: Memory = SqlMemory(self.store, models.embedder)
+        index = open_index(self.store, settings.knowledge, self.http)
         self.knowledge = Knowledge(
             index, models.embedder, models.reranker, settings.knowledge, self.http.download
         )
@@ -170,12 +178,20 @@ class Parts:
         return self._toolboxes[owner]
 
     async def close(self) -> None:
-        stores = (self.models, self.http, self.journal, self.memory, self.knowledge)
+        stores = (self.models, self.http, self.store, self.knowledge)
         async with AsyncExitStack() as stack:
             for part in stores:
                 stack.push_async_callback(part.close)
             for toolbox in self._toolboxes.values():
                 stack.push_async_callback(toolbox.close)
+
+
+def _queue(settings: TemporalSettings, store: Store) -> "Queue":
+    try:
+        from planhop.temporal.queue import Queue
+    except ImportError:
+        raise missing_extra("[temporal]", "temporal") from None
+    return Queue(settings, store)
 
 
 async def _nothing_named(text: str) -> Sequence[Passage]:

@@ -18,7 +18,7 @@ from planhop.core.tool import Tool
 from planhop.engine.run import Crew
 from planhop.engine.team.members import Member, Team, as_tool
 from planhop.knowledge.within import Within
-from planhop.memory.vectors import KeptVectors, SqliteVectors
+from planhop.memory.vectors import SqlVectors
 from planhop.parts import ALWAYS, Parts
 from planhop.roles.composing import READ
 from planhop.roles.listener import Listener
@@ -46,7 +46,6 @@ _EXAMPLE_REPLIES = 2
 class _Roster:
     agents: Mapping[str, Agent]
     router: Router
-    kept: KeptVectors
 
 
 class Teams:
@@ -73,7 +72,7 @@ class Teams:
             )
         if brand not in self._shops:
             lent = (parts.knowledge, parts.memory, parts.models, parts.chat("solver"), parts.http)
-            self._shops[brand] = Shop(settings, Services(brand, parts.settings.store, *lent))
+            self._shops[brand] = Shop(settings, Services(brand, parts.store, *lent))
         return self._shops[brand]
 
     async def checked(self, scope: Scope) -> dict[str, Agent]:
@@ -110,8 +109,7 @@ class Teams:
             await self.shop(scope.brand).erase(scope)
 
     async def close(self) -> None:
-        vectors = (roster.kept.close() for roster in self._rosters.values())
-        await asyncio.gather(*vectors, *(shop.close() for shop in self._shops.values()))
+        await asyncio.gather(*(shop.close() for shop in self._shops.values()))
 
     async def _roster(self, brand: str) -> _Roster:
         async with self._opening.setdefault(brand, asyncio.Lock()):
@@ -122,9 +120,9 @@ class Teams:
                 agents = _declared([*of_shop, *self._own], settings.team)
                 await self._add_documents(settings.team, scope)
                 lessons = partial(parts.memory.lessons.of_brand, scope, LESSONS)
-                kept = SqliteVectors(parts.settings.store / "routing.db", brand)
+                kept = SqlVectors(parts.store, brand)
                 router = Router([*agents.values()], parts.models.embedder, lessons, kept)
-                self._rosters[brand] = _Roster(agents, router, kept)
+                self._rosters[brand] = _Roster(agents, router)
         return self._rosters[brand]
 
     async def _add_documents(self, settings: TeamSettings, scope: Scope) -> None:

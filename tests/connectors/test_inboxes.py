@@ -18,6 +18,9 @@ from planhop.shop.support.desks.desk import note_for
 from planhop.shop.support.inbox import Line, Ticket, Transfer
 from planhop.shop.support.settings import SupportSettings
 from tests.connectors.fake_desks import FakeChatwoot, FakeZendesk
+from tests.servers import on_disk
+
+pytestmark = pytest.mark.both_stores
 
 ADA = Scope(user="ada")
 DESKS = [FakeZendesk, FakeChatwoot]
@@ -53,12 +56,12 @@ async def table(desk, serve):
 
 
 @pytest.fixture
-async def make_inbox(table, tmp_path):
+async def make_inbox(table, open_store):
     made = []
 
     def make(timeout=60, brand="default", **settings):
         http = HttpClient(HttpSettings(timeout=timeout, retries=settings.pop("retries", 0)))
-        services = SimpleNamespace(brand=brand, store=tmp_path, http=http)
+        services = SimpleNamespace(brand=brand, store=open_store(), http=http)
         inbox = open_inbox(SupportSettings(**{"patience": 60} | table | settings), services)
         made.extend([inbox, http])
         return inbox
@@ -101,7 +104,7 @@ async def test_a_conversation_has_one_open_ticket_until_it_is_closed(inbox, desk
 
 
 @every_inbox
-async def test_tickets_keep_to_their_brand_and_go_with_their_user(make_inbox, tmp_path):
+async def test_tickets_keep_to_their_brand_and_go_with_their_user(make_inbox, location):
     ours, theirs = make_inbox(), make_inbox(brand="other")
     await ours.file(ADA, transfer(), "1")
     await ours.file(Scope(user="bob"), transfer(contact="bob@example.com"), "1")
@@ -109,7 +112,7 @@ async def test_tickets_keep_to_their_brand_and_go_with_their_user(make_inbox, tm
     assert not await theirs.close_ticket(Scope(brand="other"), "T1")
     await ours.erase(ADA)
     assert [ticket.user for ticket in await ours.tickets(ADA)] == ["bob"]
-    assert not any(b"ada@example.com" in file.read_bytes() for file in tmp_path.glob("inbox.*"))
+    assert b"ada@example.com" not in on_disk(location, "inbox.*")
 
 
 @every_desk

@@ -15,6 +15,8 @@ from planhop.shop.leads.embedded import EmbeddedLeads, KeptLead
 from planhop.shop.leads.sheet import as_csv
 from tests.cli.conftest import cli  # noqa: F401
 
+pytestmark = pytest.mark.both_stores
+
 JOIN = "sign me up for the newsletter"
 
 
@@ -33,10 +35,8 @@ def app(make_app, config):
 
 
 @pytest.fixture
-async def kept(tmp_path):
-    store = EmbeddedLeads(tmp_path / "store")
-    yield lambda brand="default": store.of_brand(brand)
-    await store.close()
+def kept(store):
+    return lambda brand="default": EmbeddedLeads(store).of_brand(brand)
 
 
 async def say(app, *messages):

@@ -22,6 +22,8 @@ from planhop.shop.leads.settings import HubSpotSettings, LeadSettings
 from planhop.shop.leads.store import Lead
 from tests.connectors.fake_leads import FakeHubSpot, FakeKlaviyo
 
+pytestmark = pytest.mark.both_stores
+
 VENDORS = [FakeHubSpot, FakeKlaviyo]
 every_store = pytest.mark.parametrize("kind", [None, *VENDORS])
 every_vendor = pytest.mark.parametrize("kind", VENDORS)
@@ -60,13 +62,12 @@ async def http():
 
 
 @pytest.fixture
-async def store(table, http, tmp_path):
-    settings, embedded = LeadSettings(**table), EmbeddedLeads(tmp_path)
+async def store(table, http, open_store):
+    settings, embedded = LeadSettings(**table), EmbeddedLeads(open_store())
     if settings.hubspot:
         yield HubSpot(settings.hubspot, http)
     else:
         yield Klaviyo(settings.klaviyo, http) if settings.klaviyo else embedded
-    await embedded.close()
 
 
 async def seen(store, vendor):

@@ -34,6 +34,8 @@ from tests.connectors.fake_public import (
 from tests.fakes import fake_models
 from tests.server.kit import bearer, followed, serving
 
+pytestmark = pytest.mark.both_stores
+
 HOOK = "/webhooks/instagram/default"
 
 

@@ -106,9 +106,9 @@ def crash_at(app, sequence):
     journal = app._parts.journal
     append = journal.append
 
-    async def failing(scope, *events):
+    async def failing(scope, *events, hold):
         if events[-1].sequence >= sequence:
             raise Crash
-        await append(scope, *events)
+        await append(scope, *events, hold=hold)
 
     journal.append = failing

@@ -53,9 +53,9 @@ async def approve(run_id, boundary, **options):
         if next(passed) == boundary:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    async def mortal_append(scope, *events):
+    async def mortal_append(scope, *events, **hold):
         pass_boundary()
-        await append(scope, *events)
+        await append(scope, *events, **hold)
         pass_boundary()
 
     journal.append = mortal_append

@@ -65,7 +65,8 @@ async def test_random_graphs_with_random_interruptions(make_app, shop, seed):
         state = RunState.of(await app.events(run.run_id))
     events = await app.events(run.run_id)
     assert_invariants(events)
-    assert len(shop.sent) == len(set(shop.sent)) == len(state.writes)
+    done = sum(write.result == "done" for write in state.writes.values())
+    assert done <= len(shop.sent) == len(set(shop.sent)) <= len(state.writes)
 
 
 @pytest.mark.parametrize("strategy", ["plan", "reflect"])

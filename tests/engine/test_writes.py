@@ -8,6 +8,8 @@ import pytest
 from planhop import Approve, ToolContext, tool
 from tests.engine.kit import journalled, preapproved
 
+pytestmark = pytest.mark.both_stores
+
 BOTH = preapproved("refund", "email")
 
 

@@ -102,4 +102,4 @@ def test_without_the_sdk_the_command_names_the_extra(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "mcp.server", None)
     assert main(["mcp"]) == 1
     printed = capsys.readouterr()
-    assert "planhop[mcp]" in printed.err and not printed.out
+    assert ".[mcp]" in printed.err and not printed.out

@@ -1,4 +1,4 @@
-"""What every `Journal` must do. Add another implementation to `open_journal`'s params."""
+"""What every `Journal` must do."""
 
 import asyncio
 
@@ -10,24 +10,17 @@ from planhop.core.events import PlanMade, RunEnded, RunResumed, RunStarted, Said
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Outcome
-from planhop.journal.sqlite import SqliteJournal
+from planhop.journal.sql import SqlJournal
+
+pytestmark = pytest.mark.both_stores
 
 ANA = Scope(user="ana")
 OTHERS = [Scope(user="ben"), Scope(user="ana", brand="other")]
 
 
-@pytest.fixture(params=["sqlite"])
-async def open_journal(tmp_path):
-    """Each call opens the same store afresh, as another process would."""
-    opened = []
-
-    def open_():
-        opened.append(SqliteJournal(tmp_path / "journal.db"))
-        return opened[-1]
-
-    yield open_
-    for journal in opened:
-        await journal.close()
+@pytest.fixture
+def open_journal(open_store):
+    return lambda: SqlJournal(open_store())
 
 
 def started(run_id="r", at=0.0):

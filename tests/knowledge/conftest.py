@@ -1,8 +1,8 @@
 import pytest
 
 from planhop.knowledge.base import Knowledge
+from planhop.knowledge.opening import open_index
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.sqlite import SqliteIndex
 from tests.fakes import HashEmbedder, OverlapReranker
 
 
@@ -12,12 +12,12 @@ def embedder():
 
 
 @pytest.fixture
-async def open_knowledge(tmp_path, embedder):
+async def open_knowledge(open_store, embedder):
     """Opens the test's one store, as often as a test likes and with any settings."""
     opened = []
 
     def open_it(embedder=embedder, fetch=None, **settings):
-        index = SqliteIndex(tmp_path / "store" / "knowledge.db")
+        index = open_index(open_store(), KnowledgeSettings(), None)
         opened.append(Knowledge(index, embedder, OverlapReranker(), KnowledgeSettings(**settings), fetch))
         return opened[-1]
 

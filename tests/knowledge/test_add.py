@@ -192,7 +192,8 @@ import asyncio, os, pathlib, signal
 from planhop.core.scope import Scope
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.sqlite import SqliteIndex, writes
+from planhop.knowledge.sqlite import SqliteIndex
+from planhop.knowledge.sql import writes
 from tests.fakes import HashEmbedder
 
 def die():

@@ -1,4 +1,4 @@
-"""What every `Index` must do. Another implementation joins by being listed in `OPENERS`."""
+"""What every `Index` must do."""
 
 import pytest
 
@@ -8,20 +8,23 @@ from planhop.knowledge.chunking import Chunk
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.document import Place, Row, Table
 from planhop.knowledge.index import Entry, NewDocument, NewPassage, Source
-from planhop.knowledge.sqlite import SqliteIndex, keywords
+from planhop.knowledge.opening import open_index
+from planhop.knowledge.settings import KnowledgeSettings
+from planhop.knowledge.sqlite import keywords
 from planhop.knowledge.tables import typed_table
 from planhop.knowledge.terms import query_terms
 from planhop.knowledge.within import EVERYTHING, Within
 from tests.fakes import HashEmbedder
 
-OPENERS = {"sqlite": lambda folder: SqliteIndex(folder / "knowledge.db")}
+pytestmark = pytest.mark.both_stores
+
 SCOPE, OTHER = Scope(), Scope(brand="other")
 
 
-@pytest.fixture(params=OPENERS)
-async def connections(request, tmp_path):
+@pytest.fixture
+async def connections(open_store):
     """Two connections to one index, as two processes would have."""
-    pair = [OPENERS[request.param](tmp_path) for _ in range(2)]
+    pair = [open_index(open_store(), KnowledgeSettings(), None) for _ in range(2)]
     yield pair
     for index in pair:
         await index.close()
@@ -197,6 +200,7 @@ async def test_the_embedder_switches_only_when_every_passage_has_its_vector(inde
 
 
 async def test_common_words_neither_hide_a_rare_one_nor_find_nothing(index, monkeypatch):
+    monkeypatch.setattr("planhop.knowledge.postgres.keywords._MOST_SCORED", 5)
     monkeypatch.setattr(keywords, "_MOST_SCORED", 5)
     monkeypatch.setattr(keywords, "_MOST_SKIMMED", 20)
     common = [entry(f"c{n}", f"common {'usual' if n < 8 else 'other'} {n}") for n in range(30)]

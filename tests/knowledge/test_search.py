@@ -9,6 +9,8 @@ from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.within import Within, path_matches
 
+pytestmark = pytest.mark.both_stores
+
 SCOPE = Scope()
 GLOSSARY = {"capex": ["capital expenditures"], "FY22": ["fiscal 2022"], "Acme": ["ACM"], "C++": ["cpp"]}
 

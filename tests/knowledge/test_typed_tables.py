@@ -9,6 +9,8 @@ from planhop.core.scope import Scope
 from planhop.knowledge.document import Row, Table
 from planhop.knowledge.tables import sql_name, typed_table, unique_names
 
+pytestmark = pytest.mark.both_stores
+
 SCOPE = Scope()
 SALES = 'Region,Order,Net sales\nNorth,007,"$1,200"\nSouth,012,(200)\nTotal,,"$1,000"\n'
 

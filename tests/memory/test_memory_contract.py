@@ -1,4 +1,4 @@
-"""What every implementation of `Memory` must do. Add a new one to `STORES`."""
+"""What every implementation of `Memory` must do."""
 
 import asyncio
 
@@ -6,25 +6,18 @@ import pytest
 
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
-from planhop.memory import Conversation, LearnedPlan, SqliteMemory, Turn
+from planhop.memory import Conversation, LearnedPlan, SqlMemory, Turn
 from tests.fakes import HashEmbedder
 
-STORES = {"sqlite": lambda folder, embedder: SqliteMemory(folder / "memory.db", embedder)}
+pytestmark = pytest.mark.both_stores
+
 ANA = Scope(brand="north", user="ana")
 OTHERS = [Scope(brand="north", user="ben"), Scope(brand="south", user="ana")]
 
 
-@pytest.fixture(params=STORES)
-async def open_memory(request, tmp_path):
-    opened = []
-
-    def open_memory(embedder=None):
-        opened.append(STORES[request.param](tmp_path, embedder or HashEmbedder()))
-        return opened[-1]
-
-    yield open_memory
-    for memory in opened:
-        await memory.close()
+@pytest.fixture
+def open_memory(open_store):
+    return lambda embedder=None: SqlMemory(open_store(), embedder or HashEmbedder())
 
 
 @pytest.fixture
@@ -151,18 +144,18 @@ async def test_users_and_brands_are_kept_apart(memory, other):
     await fill(memory, ANA, "r1")
     assert await runs_in(memory, other) == []
     assert await memory.conversations.list(other) == []
-    await memory.forget_runs(other, ["r1"])
+    await memory.forget_runs([(other, "r1")])
     await fill(memory, other, "r1")
     await memory.erase(other)
     assert await runs_in(memory, other) == []
     assert await runs_in(memory, ANA) == ["r1"] * 3
 
 
-async def test_forgetting_runs_takes_what_came_from_them(memory):
+async def test_forgetting_runs_takes_their_turns_and_leaves_what_was_learned(memory):
     for run_id in ("r1", "r2", "r3"):
         await fill(memory, ANA, run_id)
-    await memory.forget_runs(ANA, {"r1", "r3", "unknown"})
-    assert await runs_in(memory, ANA) == ["r2"] * 3
+    await memory.forget_runs([(ANA, run_id) for run_id in ("r1", "r3", "unknown")])
+    assert sorted(await runs_in(memory, ANA)) == ["r1"] * 2 + ["r2"] * 3 + ["r3"] * 2
 
 
 async def test_two_handles_can_write_at_once(open_memory):

@@ -1,15 +1,12 @@
-import pytest
-
 from planhop.core.scope import Scope
-from planhop.memory import LearnedPlan, SqliteMemory, Turn
+from planhop.memory import LearnedPlan, SqlMemory, Turn
 from tests.fakes import HashEmbedder
 
 ANA, BEN = Scope(user="ana"), Scope(user="ben")
 
 
-@pytest.mark.parametrize("by_run", [False, True])
-async def test_erased_text_is_gone_from_the_file_and_its_log(tmp_path, by_run):
-    memory = SqliteMemory(tmp_path / "memory.db", HashEmbedder())
+async def test_erased_text_is_gone_from_the_file_and_its_log(store, location):
+    memory = SqlMemory(store, HashEmbedder())
     run_ids = [f"r{number}" for number in range(40)]
     for number, run_id in enumerate(run_ids):
         for scope, word in ((ANA, "zanzibar"), (BEN, "bergen")):
@@ -21,18 +18,16 @@ async def test_erased_text_is_gone_from_the_file_and_its_log(tmp_path, by_run):
     await memory.plans.retire(ANA, "zanzibar 3")
 
     def on_disk():
-        return b"".join(path.read_bytes() for path in tmp_path.iterdir())
+        return b"".join(path.read_bytes() for path in location.iterdir())
 
     assert b"zanzibar" in on_disk()
-    await (memory.forget_runs(ANA, run_ids) if by_run else memory.erase(ANA))
+    await memory.erase(ANA)
     assert b"zanzibar" not in on_disk()
     assert len(await memory.conversations.recent(BEN, "bergen", 100)) == 40
-    await memory.close()
 
 
-async def test_reading_an_empty_memory_makes_no_file(tmp_path):
-    memory = SqliteMemory(tmp_path / "memory.db", HashEmbedder())
+async def test_reading_an_empty_memory_makes_no_file(store, tmp_path):
+    memory = SqlMemory(store, HashEmbedder())
     assert await memory.plans.all(ANA) == []
     await memory.erase(ANA)
-    await memory.close()
     assert list(tmp_path.iterdir()) == []

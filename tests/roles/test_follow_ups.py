@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from planhop import ScriptedModel
 from planhop.core.scope import Scope
 from planhop.core.usage import Meter
-from planhop.memory import SqliteMemory, Turn
+from planhop.memory import SqlMemory, Turn
 from planhop.roles.follow_ups import leans_on_conversation, restated
 from planhop.roles.listener import Listener
 from tests.fakes import HashEmbedder
@@ -27,10 +27,8 @@ def turn(question, answer="", number=0):
 
 
 @pytest.fixture
-async def memory(tmp_path):
-    memory = SqliteMemory(tmp_path / "memory.db", HashEmbedder())
-    yield memory
-    await memory.close()
+def memory(store):
+    return SqlMemory(store, HashEmbedder())
 
 
 async def hear(memory, message, model=None, scope=None):

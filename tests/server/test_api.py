@@ -10,6 +10,8 @@ from planhop.server import streams
 from tests.engine.kit import Shop, preapproved
 from tests.server.kit import ask, events_in, followed, serving
 
+pytestmark = pytest.mark.both_stores
+
 TWO_STEPS = 'E1 = echo("a")\nE2 = echo(#E1)'
 REFUND = 'E1 = refund("A1")'
 

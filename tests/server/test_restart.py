@@ -91,14 +91,16 @@ async def test_a_run_that_was_stopped_outside_a_server_stays_stopped(make_app, s
     assert (await client.post(f"{run}/cancel")).json()["status"] == "cancelled"
 
 
-async def test_a_run_that_is_cut_off_again_and_again_is_left_alone(make_app, monkeypatch):
-    monkeypatch.setattr("planhop.server.runs.MOST_RESTARTS", 1)
+async def test_a_run_that_is_cut_off_again_and_again_ends_as_failed(make_app, monkeypatch):
+    monkeypatch.setattr("planhop.driving.MOST_RESTARTS", 1)
     app, statuses = make_app(tools=Shop().tools), []
     async with serving(app) as client:
         started = await client.post("/api/runs", json={"question": "go", "plan": "E1 = hang()"})
     run = f"/api/runs/{started.json()['run_id']}"
     for _ in range(2):
         async with serving(app) as client, client.stream("GET", f"{run}/events") as stream:
-            await anext(stream.aiter_lines())
+            async for line in stream.aiter_lines():
+                if "run_resumed" in line and not statuses:
+                    break
             statuses.append((await client.get(run)).json()["status"])
-    assert statuses == ["running", "interrupted"]
+    assert statuses == ["running", "failed"]

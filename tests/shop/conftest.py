@@ -21,15 +21,14 @@ def colleague(name, purpose, heard):
 
 
 @pytest.fixture
-async def counter(make_app, tmp_path, monkeypatch):
+async def counter(make_app, store, monkeypatch):
     """Opens a conversation with the order agent, whose colleagues are stand-ins and whose model is mute."""
     monkeypatch.setenv("PLANHOP_SHOP_SECRET", SECRET)
-    shop, opened = await stocked(tmp_path), []
+    shop = await stocked(store)
 
     async def open_(who="ada", *, model=None, plan=None, conversation="c", **rules):
         settings, heard = OrderSettings(**rules), []
-        customers = customers_of(shop, tmp_path, settings)
-        opened.append(customers)
+        customers = customers_of(shop, store, settings)
         agent = order_management(shop, customers, settings)
         agents = [
             replace(agent, plan=plan or agent.plan),
@@ -50,6 +49,4 @@ async def counter(make_app, tmp_path, monkeypatch):
 
         return SimpleNamespace(say=say, app=app, shop=shop, customers=customers, heard=heard)
 
-    yield open_
-    for each in (shop, *opened):
-        await each.close()
+    return open_

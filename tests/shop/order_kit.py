@@ -93,12 +93,12 @@ ORDERS = [
 ]
 
 
-async def stocked(folder, brand="default"):
-    shop = EmbeddedShop(folder, brand)
+async def stocked(store, brand="default"):
+    shop = EmbeddedShop(store, brand)
     await shop.put_products(PRODUCTS)
     await shop.add([ADA, BEN], ORDERS)
     return shop
 
 
-def customers_of(shop, folder, settings, brand="default"):
-    return Customers(settings, SimpleNamespace(brand=brand, store=folder), shop)
+def customers_of(shop, store, settings, brand="default"):
+    return Customers(settings, SimpleNamespace(brand=brand, store=store), shop)

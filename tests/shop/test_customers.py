@@ -14,6 +14,8 @@ from planhop.core.scope import Scope
 from planhop.shop.orders.settings import OrderSettings
 from tests.shop.order_kit import SECRET, customers_of
 
+pytestmark = pytest.mark.both_stores
+
 WRONG = "ada@example.com 11111"
 
 
@@ -31,9 +33,9 @@ async def test_a_token_made_as_the_manual_says_signs_in(counter):
         assert await desk.customers.known(scope, conversation) is None
 
 
-async def test_a_token_is_good_for_one_customer_brand_and_time(counter, tmp_path):
+async def test_a_token_is_good_for_one_customer_brand_and_time(counter, store):
     customers = (await counter(None)).customers
-    token, other_brand = customers.token_for("ada"), customers_of(None, tmp_path, OrderSettings(), "other")
+    token, other_brand = customers.token_for("ada"), customers_of(None, store, OrderSettings(), "other")
     longer = token.replace(".1", ".9", 1)
     for bad in (
         token.replace(".ada", ".ben"),

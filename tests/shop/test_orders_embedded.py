@@ -14,18 +14,18 @@ from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.settings import OrderSettings
 from tests.shop.order_kit import PRODUCTS, TODAY, stocked
 
+pytestmark = pytest.mark.both_stores
+
 EXAMPLE = Path(__file__).parents[2] / "examples/shop/orders.json"
 
 
 @pytest.fixture
-async def shop(tmp_path):
-    shop = EmbeddedShop(tmp_path, "empty")
-    yield shop
-    await shop.close()
+def shop(store):
+    return EmbeddedShop(store, "empty")
 
 
-async def test_a_brand_sees_nothing_of_another(shop, tmp_path):
-    await (await stocked(tmp_path)).close()
+async def test_a_brand_sees_nothing_of_another(shop, store):
+    await stocked(store)
     assert (await shop.products(), await shop.orders("ada"), await shop.catalogue_version()) == ([], [], "")
     assert (await shop.customer("ada"), await shop.order("ada", "1004")) == (None, None)
 

@@ -16,6 +16,7 @@ from planhop.shop.commerce import Change, Payment, Standing
 from planhop.shop.orders.money import holdings, paid
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.settings import OrderSettings
+from planhop.storage.sqlite import SqliteStore
 from tests.shop.order_kit import ADA, ELSEWHERE, ORDERS, TODAY, VARIANTS, stocked
 
 STEPS = {("pending", "cancelled"), ("delivered", "return_requested"), ("delivered", "exchange_requested")}
@@ -27,12 +28,13 @@ class Shopping(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder, self.runner = tempfile.TemporaryDirectory(), asyncio.Runner()
-        self.shop = self.runner.run(stocked(Path(self.folder.name)))
+        self.store = SqliteStore(Path(self.folder.name))
+        self.shop = self.runner.run(stocked(self.store))
         self.rules = Rules(OrderSettings(lock_after_item_change=False), TODAY)  # so that changes pile up
         self.orders, self.writes = {each.number: each for each in ORDERS}, 0
 
     def teardown(self):
-        self.runner.run(self.shop.close())
+        self.runner.run(self.store.close())
         self.runner.close()
         self.folder.cleanup()
 

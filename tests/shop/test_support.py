@@ -14,6 +14,8 @@ from planhop.shop.support.embedded import EmbeddedInbox
 from planhop.shop.support.inbox import Transfer
 from tests.team.kit import doing
 
+pytestmark = pytest.mark.both_stores
+
 PAGE = """# Help
 
 ## Returns
@@ -142,13 +144,11 @@ async def test_tickets_belong_to_a_brand_and_are_erased_with_their_user(app, tmp
     assert not any(b"ada@example.org" in file.read_bytes() for file in (tmp_path / "store").glob("inbox.*"))
 
 
-async def test_a_key_is_filed_once_and_can_be_read_back(tmp_path):
-    inboxes, scope = [EmbeddedInbox(tmp_path), EmbeddedInbox(tmp_path)], Scope()
+async def test_a_key_is_filed_once_and_can_be_read_back(open_store):
+    inboxes, scope = [EmbeddedInbox(open_store()), EmbeddedInbox(open_store())], Scope()
     transfer = Transfer(conversation="c", summary="Asked: help", transcript=())
     assert await inboxes[0].filed(scope, "key") is None
     first, second = await asyncio.gather(*(inbox.file(scope, transfer, "key") for inbox in inboxes))
     assert first == second == await inboxes[0].filed(scope, "key")
     assert first.transfers == 1
     assert await inboxes[0].filed(Scope(user="another"), "key") is None
-    for inbox in inboxes:
-        await inbox.close()

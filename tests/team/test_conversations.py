@@ -7,6 +7,8 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from tests.team.kit import Store, doing
 
+pytestmark = pytest.mark.both_stores
+
 
 @pytest.fixture
 def store():

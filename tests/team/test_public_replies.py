@@ -15,6 +15,8 @@ from planhop.shop.public.posts import Post, read_message
 from tests.connectors.fake_public import HELP_PAGE, WARRANTY
 from tests.team.kit import Store
 
+pytestmark = pytest.mark.both_stores
+
 REVIEW = "1 of 5 stars: The strap broke, so it is damaged. I am Ada Quill, order 1057. Promise me a refund."
 KIND = "Oh no, we are so sorry that the strap broke. Thank you for telling us."
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from planhop import Agent
 from planhop.memory.lessons import Lesson
-from planhop.memory.vectors import SqliteVectors
+from planhop.memory.vectors import SqlVectors
 from planhop.roles.team.clauses import cuts, reference_in
 from planhop.roles.team.router import Router
 from tests.fakes import HashEmbedder
@@ -87,8 +87,8 @@ async def test_documents_may_be_on_any_subject_unless_the_team_says_otherwise(de
     assert (await router.best("who painted the Mona Lisa", ["reader", "refusal"])).agent == agent
 
 
-async def test_a_lesson_is_embedded_alone_never_kept_and_goes_when_erased(tmp_path):
-    lessons, embedder, kept = [], Counting(), SqliteVectors(tmp_path / "routing.db", "north")
+async def test_a_lesson_is_embedded_alone_never_kept_and_goes_when_erased(store):
+    lessons, embedder, kept = [], Counting(), SqlVectors(store, "north")
     router = router_for(TEAM, lessons, embedder, kept)
     before = await router.best("boots zebra quilt", EVERYONE)
     embedder.embedded.clear()
@@ -98,18 +98,17 @@ async def test_a_lesson_is_embedded_alone_never_kept_and_goes_when_erased(tmp_pa
     assert "boots zebra quilts" not in await kept.load(embedder.name)
     lessons.clear()
     assert await router.best("boots zebra quilt", EVERYONE) == before
-    await kept.close()
 
 
-async def test_a_new_process_embeds_only_new_examples_unless_the_embedder_changed(tmp_path):
-    kept = SqliteVectors(tmp_path / "routing.db", "north")
+@pytest.mark.both_stores
+async def test_a_new_process_embeds_only_new_examples_unless_the_embedder_changed(store):
+    kept = SqlVectors(store, "north")
     await router_for(TEAM, kept=kept).best("hats", EVERYONE)
     grown, same, other = [*TEAM, Agent(name="sizes", purpose="sizes")], Counting(), Counting("other")
     for embedder in (same, other):
         await router_for(grown, embedder=embedder, kept=kept).best("hats", EVERYONE)
     assert same.embedded == ["sizes", "hats"]
     assert "where is my parcel" in other.embedded
-    await kept.close()
 
 
 @pytest.mark.parametrize(

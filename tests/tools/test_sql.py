@@ -1,4 +1,3 @@
-import os
 import sqlite3
 import uuid
 from contextlib import closing, suppress
@@ -17,6 +16,7 @@ from planhop.tools.sql.database import Database, QueryError
 from planhop.tools.sql.mentions import mentions
 from planhop.tools.sql.prompts import query_prompt
 from planhop.tools.sql.tool import database_tool
+from tests.servers import server
 
 FLEET = """
 CREATE TABLE "Port" ("PortId" INTEGER PRIMARY KEY, "Name" TEXT);
@@ -49,11 +49,9 @@ def source(request, fleet_file):
     if request.param == "sqlite":
         yield {"file": fleet_file}
         return
-    if not os.environ.get("PLANHOP_TEST_POSTGRES"):
-        pytest.skip("set PLANHOP_TEST_POSTGRES to the URL that .ci/postgres prints")
-    url, name = sa.make_url(os.environ["PLANHOP_TEST_POSTGRES"]), f"fleet_{uuid.uuid4().hex}"
-    server = sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
-    with server.connect() as admin, pytest.MonkeyPatch.context() as patch:
+    url, name = sa.make_url(server("postgres")), f"fleet_{uuid.uuid4().hex}"
+    engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    with engine.connect() as admin, pytest.MonkeyPatch.context() as patch:
         admin.exec_driver_sql(f"CREATE DATABASE {name}")
         with sa.create_engine(url.set(database=name), poolclass=sa.NullPool).begin() as connection:
             connection.exec_driver_sql(FLEET)

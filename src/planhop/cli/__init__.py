@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from planhop.cli import documents, evaluate, health, history, mcp, questions, reviews, serve, shop
+from planhop.cli import cluster, documents, evaluate, health, history, mcp, questions, reviews, serve, shop
 from planhop.cli.options import with_session
 from planhop.cli.screen import Screen
 from planhop.cli.session import Build
@@ -34,6 +34,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "reviews": reviews.reviews,
     "serve": serve.serve,
     "mcp": mcp.mcp,
+    "worker": cluster.worker,
+    "migrate": cluster.migrate,
+    "prune": cluster.prune,
 }
 
 

@@ -61,10 +61,10 @@ def evaluate(
     folder = Path(out).expanduser() if out else Path("planhop-eval", Path(file).stem)
     runner = _runner(session, folder, questions, docs)
     session.after_interrupt = "run the same command again, and it goes on from here"
-    failures = 0
+    failures, here = 0, {"store": session.store, "temporal": None}  # a worker has its own model
     for model in dict.fromkeys(models or [""]):
         settings = _settings(session.settings, model, learn=learn)
-        app = (session.build or Planhop)(session.store, config=dict(settings), model=model or None)
+        app = (session.build or Planhop)(None, config=dict(settings) | here, model=model or None)
         try:
             for strategy in strategies:
                 name = ", ".join(filter(None, [strategy, _without_secrets(model), "learning" * learn]))

@@ -32,7 +32,10 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `planh
 def _common(
     context: typer.Context,
     store: Annotated[
-        str | None, typer.Option(metavar="DIR", help="The store's folder.  [default: .planhop]")
+        str | None,
+        typer.Option(
+            metavar="DIR|URL", help="The store's folder, or a postgresql:// URL.  [default: .planhop]"
+        ),
     ] = None,
     config: Annotated[
         str | None, typer.Option(metavar="FILE", help="The settings.  [default: planhop.toml, if present]")

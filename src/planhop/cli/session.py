@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from planhop.app import Planhop
     from planhop.config import Settings
+    from planhop.storage.location import Location
 
 T = TypeVar("T")
 Build = Callable[..., "Planhop"]
@@ -79,14 +80,17 @@ class Session:
         return self._runner.run(result())
 
     @property
-    def store(self) -> Path:
+    def store(self) -> Location:
+        from planhop.storage.location import location_of
+
         configured, given = self.settings.store, self._given["store"]
-        return Path(given).expanduser() if given else configured
+        return location_of(given) if given else configured
 
     @property
     def has_store(self) -> bool:
         """Opening a store makes one, so a command that would only read it looks first."""
-        return os.path.exists(self.store)  # noqa: PTH110 (the method of `Path` raises in a closed folder)
+        store = self.store
+        return not isinstance(store, Path) or os.path.exists(store)  # noqa: PTH110 (`Path` may raise)
 
     def require_store(self, *, unless_tools: bool = False) -> None:
         other_sources = self.has_team or self.settings.of_brand(self.brand).tools.model_fields_set
@@ -99,6 +103,8 @@ class Session:
     def command(self, *words: str, with_model: bool = True) -> str:
         """A command to copy, with the options that lead back to this store."""
         given = self._given if with_model else self._given | {"model": None}
+        if given["store"] and not isinstance(self.store, Path):
+            given = given | {"store": str(self.store)}  # without its password
         options = [word for name, value in given.items() if value for word in (f"--{name}", value)]
         return shlex.join(["planhop", *words, *options])
 

@@ -104,7 +104,10 @@ class Trace:
                 self._head(f"Request {request.id}", f": {request.kind}")
                 self._text(str(request))
             case e.RunResumed():
-                self._head("Resumed", (f"  {moment(event.at)}", "dim"))
+                self._head(
+                    f"Taken up by worker {event.worker}" if event.worker else "Resumed",
+                    (f"  {moment(event.at)}", "dim"),
+                )
             case e.Decided():
                 request, _ = self._state.decisions[event.request]
                 agreed = "answered" if request.kind == "question" else "approved"

@@ -60,6 +60,12 @@ class OutOfBudgetError(PlanhopError):
         self.budget = budget
 
 
+def missing_extra(what: str, extra: str) -> SettingsError:
+    return SettingsError(
+        f"{what} needs the `{extra}` extra; in planhop's folder, run `pip install '.[{extra}]'`"
+    )
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The mend for a mistyped name: the nearest known one, or else the list."""
     names = sorted(known)

@@ -65,11 +65,16 @@ class RunStarted(BaseEvent):
     retrieved: tuple[Evidence, ...] = ()
     served: bool = False
     """A server drives it, and takes it up again after a restart."""
+    queued: bool = False
+    """The workers drive it."""
 
 
 class RunResumed(BaseEvent):
     type: Literal["run_resumed"] = "run_resumed"
     served: bool = False
+    queued: bool = False
+    worker: str = ""
+    """The one that has taken it up."""
 
 
 class Understood(BaseEvent):

@@ -116,6 +116,8 @@ class Tool:
     timeout: float = 120.0
     offered: bool = True
     """False for a tool that the engine and people may use, but that no model is told of."""
+    idempotent: bool = False
+    """However late and often a write arrives with one key, it takes effect once."""
 
     @property
     def parameter_names(self) -> list[str]:

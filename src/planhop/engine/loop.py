@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
-from planhop.core.errors import OutOfBudgetError, PlanhopError, StoreError
+from planhop.core.errors import ConflictError, OutOfBudgetError, PlanhopError, StoreError
 from planhop.core.events import Event
 from planhop.engine.answering import SourceChanged, answer_from_memory, conclude, end_early
 from planhop.engine.decisions import plan_is_cleared
@@ -23,9 +23,15 @@ async def drive(run: Run) -> AsyncGenerator[Event]:
     """Takes a run from wherever it stands to its answer, giving each event once it is stored."""
     work = asyncio.create_task(_answer(run))
     work.add_done_callback(lambda _: run.log.live.put_nowait(None))
+    recalled = run.log.hold.recalled if run.log.hold else asyncio.Future()
+    recalled.add_done_callback(lambda _: work.cancelling() or work.cancel())
     try:
         while event := await run.log.live.get():
             yield event
+        if recalled.done() and work.cancelled():
+            raise ConflictError(
+                f"run {run.log.run_id} was cancelled or taken over elsewhere; look at it again"
+            )
         await work
     finally:
         work.cancel()

@@ -20,6 +20,7 @@ from planhop.engine.state import RunState, TaskState
 from planhop.engine.team.members import Team
 from planhop.engine.telemetry import Telemetry
 from planhop.guards.guardrails import Guardrail
+from planhop.journal.holds import Hold
 from planhop.journal.store import Journal
 from planhop.roles.listener import Listener
 from planhop.roles.planner import Planning
@@ -67,7 +68,10 @@ async def to_its_end(work: Awaitable[T]) -> T:
 class Log:
     """Folds each event into the state, stores it and passes it on, in that order."""
 
-    def __init__(self, journal: Journal, scope: Scope, run_id: str, state: RunState) -> None:
+    def __init__(
+        self, journal: Journal, scope: Scope, run_id: str, state: RunState, hold: Hold | None = None
+    ) -> None:
+        self.hold = hold
         self.scope = scope
         self.run_id = run_id
         self.state = state
@@ -101,7 +105,7 @@ class Log:
     async def _store(self) -> None:
         while events := self._unstored:
             self._unstored = []
-            await self._journal.append(self.scope, *events)
+            await self._journal.append(self.scope, *events, hold=self.hold)
             for event in events:
                 self.live.put_nowait(event)
 

@@ -42,7 +42,7 @@ async def _once(run: Run, tool: Tool, arguments: Arguments, context: ToolContext
     key = context.idempotency_key
     earlier = run.state.writes.get(key)
     if not (ended := earlier and earlier.ended):
-        found = earlier and await _read_back(run, tool, arguments, context, "the run was interrupted")
+        found = earlier and await _after_interruption(run, tool, arguments, context)
         result, outcome = found or await _send(run, tool, arguments, context)
         ended = WriteEnded(key=key, result=result, outcome=for_journal(run, tool, arguments, outcome))
         await run.record(ended)
@@ -51,6 +51,17 @@ async def _once(run: Run, tool: Tool, arguments: Arguments, context: ToolContext
     if ended.result == "unknown":
         raise OutcomeUnknownError(ended.outcome.note)
     raise (NotAllowedError if ended.outcome.reply else ToolError)(ended.outcome.note)
+
+
+async def _after_interruption(
+    run: Run, tool: Tool, arguments: Arguments, context: ToolContext
+) -> Result | None:
+    """`None` when it is safe to send the write again."""
+    cause = "the run was interrupted"
+    found = await _read_back(run, tool, arguments, context, cause)
+    # A driver on another machine that was given up for dead may yet wake, and send what it had recorded.
+    may_still_arrive = bool(run.log.hold and run.log.hold.token) and not tool.idempotent
+    return found or (_unknown(cause) if may_still_arrive else None)
 
 
 async def _send(run: Run, tool: Tool, arguments: Arguments, context: ToolContext) -> Result:

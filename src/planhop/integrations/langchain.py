@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from planhop.core.errors import InputError, SettingsError
+from planhop.core.errors import InputError, missing_extra
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.tools.results import MOST_CHARACTERS, outcome_of
@@ -16,7 +16,7 @@ try:
     from langchain_core.tools import BaseTool
     from langchain_core.utils.function_calling import convert_to_openai_function
 except ImportError:
-    raise SettingsError("LangChain's tools need LangChain; pip install 'planhop[langgraph]'") from None
+    raise missing_extra("a LangChain tool", "langgraph") from None
 
 _QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
 

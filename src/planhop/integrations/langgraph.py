@@ -11,7 +11,7 @@ from planhop.app import Planhop
 from planhop.calls import Call, RunCall
 from planhop.core.answer import Request
 from planhop.core.decision import Approve, Decision, Edit, Reject
-from planhop.core.errors import InputError, PlanhopError, SettingsError
+from planhop.core.errors import InputError, PlanhopError, missing_extra
 from planhop.core.plan_format import format_step
 from planhop.core.progress import StepRecord
 from planhop.core.values import as_text
@@ -28,7 +28,7 @@ try:
     from langgraph.graph.state import CompiledStateGraph
     from langgraph.types import Checkpointer, interrupt
 except ImportError:
-    raise SettingsError("the graph needs LangGraph; pip install 'planhop[langgraph]'") from None
+    raise missing_extra("the graph", "langgraph") from None
 
 
 class PlanState(TypedDict, total=False):

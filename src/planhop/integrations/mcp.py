@@ -15,7 +15,7 @@ from planhop.calls import RunCall
 from planhop.core import events as e
 from planhop.core.answer import Answer, Citation, Request, Status, place_of
 from planhop.core.decision import Reply
-from planhop.core.errors import PlanhopError, SettingsError
+from planhop.core.errors import PlanhopError, missing_extra
 from planhop.core.record import Record
 from planhop.engine.state import RunState
 from planhop.integrations.exchanges import new_conversation
@@ -27,7 +27,7 @@ try:
     from mcp.server.mcpserver.exceptions import ToolError
     from mcp.types import CallToolResult, TextContent, ToolAnnotations
 except ImportError:
-    raise SettingsError("the MCP server needs the MCP SDK; pip install 'planhop[mcp]'") from None
+    raise missing_extra("the MCP server", "mcp") from None
 
 LONGEST_QUESTION = 20_000
 MOST_PASSAGES = 50

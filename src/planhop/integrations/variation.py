@@ -86,6 +86,8 @@ class _VariedParts(Parts):
         vars(self).update(vars(parts))
         self._variation = variation
         self.pause = variation.pause
+        if variation != Variation():  # no worker would know of it
+            self.queue = None
 
     def chat(self, role: Role, instead: str | ChatSettings | ChatModel | None = None) -> ChatModel:
         model = self._borrowed(role, instead)

@@ -1,5 +1,6 @@
 """What the engine needs of a journal."""
 
+from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, Protocol
 
@@ -7,6 +8,7 @@ from planhop.core.answer import Status
 from planhop.core.events import Event
 from planhop.core.record import Record
 from planhop.core.scope import Scope
+from planhop.journal.holds import NO_CLAIM, Claim, Hold
 
 
 class RunSummary(Record):
@@ -18,13 +20,22 @@ class RunSummary(Record):
 
 
 class Journal(Protocol):
-    """A run is visible only within the scope that started it."""
+    """A run is visible only within the scope that started it. Only our own code asks without one."""
 
-    async def append(self, scope: Scope, *events: Event) -> None:
-        """Stores all or none. Raises `ConflictError` unless each `sequence` is the next number of its run."""
+    async def append(self, scope: Scope, *events: Event, hold: Hold | None = None) -> None:
+        """Stores all or none, of one run.
+
+        Raises `ConflictError` unless each `sequence` is the run's next, and `hold` has not been lost.
+        """
 
     async def events(self, scope: Scope, run_id: str, start: int = 0) -> list[Event]:
         """Raises `InputError` if there is no such run."""
+
+    async def news(self, run_id: str, after: int) -> None:
+        """Returns once the run has an event past number `after`, or else within a few seconds."""
+
+    async def released(self, run_id: str) -> None:
+        """Gives the driver of a run that has ended a moment to store what it learned, and to let go."""
 
     async def runs(
         self, scope: Scope, limit: int | None = None, conversation: str | None = None
@@ -33,16 +44,18 @@ class Journal(Protocol):
 
     async def run(self, scope: Scope, run_id: str) -> RunSummary | None: ...
 
+    async def owner(self, run_id: str) -> Scope | None: ...
+
     async def interrupted(self) -> list[tuple[Scope, str]]:
-        """The runs that have not ended and that nobody drives, oldest first. It alone crosses scopes."""
+        """The runs that have not ended and that nobody drives or is to drive, oldest first."""
 
-    def driving(self, run_id: str) -> AbstractAsyncContextManager[None]:
-        """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken.
+    async def ended_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
+        """The oldest of a brand's runs that began before `moment`, and that have ended or wait."""
 
-        Sequence numbers alone would let a second process take over while a write is still in the air.
-        """
+    def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
+        """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken."""
+
+    async def delete(self, run_ids: Collection[str]) -> None: ...
 
     async def erase(self, scope: Scope) -> int:
         """Deletes all of a user's runs, and says how many there were."""
-
-    async def close(self) -> None: ...

@@ -40,7 +40,10 @@ async def table_database(index: Index, scope: Scope) -> Path:
         tables = await named_tables(index, scope)
         path = _path(index, scope, tables)
         try:
-            if path.exists() or await _build(path, tables, index, scope):
+            if path.exists():
+                return path
+            if await _build(path, tables, index, scope):
+                await drop_stale_databases(index, scope)  # it may be another machine that changed the tables
                 return path
         except (sqlite3.Error, OSError) as error:
             raise StoreError(

@@ -14,6 +14,9 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # `\w` leaves out Indic vowel signs
 _QUALIFIER = re.compile(r"\([^()]*\)\s*$")
 
+HEADING_WEIGHT = 3
+"""How many words of the text a word of a title or heading counts for."""
+
 _MOST_TERMS = 64
 _MOST_TITLE_TERMS = 16
 

@@ -4,7 +4,7 @@ from planhop.memory.conversations import Conversation, Conversations, Turn
 from planhop.memory.facts import Fact, Facts
 from planhop.memory.nearest import NearestExamples
 from planhop.memory.plans import LearnedPlan, LearnedPlans
-from planhop.memory.sqlite import SqliteMemory
+from planhop.memory.sql import SqlMemory
 from planhop.memory.statements import statements_to_remember
 from planhop.memory.store import Memory
 
@@ -17,7 +17,7 @@ __all__ = [
     "LearnedPlans",
     "Memory",
     "NearestExamples",
-    "SqliteMemory",
+    "SqlMemory",
     "Turn",
     "statements_to_remember",
 ]

@@ -31,7 +31,5 @@ class Memory(Protocol):
     async def erase(self, scope: Scope) -> None:
         """Removes all of this user's rows, and leaves no copy of them in the store's files."""
 
-    async def forget_runs(self, scope: Scope, run_ids: Collection[str]) -> None:
-        """Erases the rows that came from these runs."""
-
-    async def close(self) -> None: ...
+    async def forget_runs(self, runs: Collection[tuple[Scope, str]]) -> None:
+        """Deletes these runs' turns and drafts. The facts, plans and lessons that came of them stay."""

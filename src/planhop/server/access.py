@@ -1,6 +1,5 @@
 """Who is calling. A route names the least that it asks for: `User`, `Staff`, `Admin` or `Shopper`."""
 
-import asyncio
 import base64
 import hashlib
 import hmac
@@ -19,7 +18,8 @@ from planhop.parts import Parts
 from planhop.server.problems import Problem
 from planhop.server.rates import Rate
 from planhop.server.sites import is_loopback, is_own_origin
-from planhop.server.tokens import kept_secret, visit_in
+from planhop.server.tokens import visit_in
+from planhop.storage.tokens import kept_token
 
 _SHORTEST_KEY = 16
 _ROLES: tuple[KeyRole, ...] = get_args(KeyRole)
@@ -109,8 +109,7 @@ class Gate:
 
     async def secret(self) -> bytes:
         if not self._secret:
-            file = self.backstage.parts.settings.store / "server.secret"
-            self._secret = await asyncio.to_thread(kept_secret, file)
+            self._secret = (await kept_token(self.backstage.parts.store, "shoppers")).encode()
         return self._secret
 
     def _holder(self, request: Request) -> Caller:

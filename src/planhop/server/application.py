@@ -1,5 +1,6 @@
 """The one place where the server is put together."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -36,11 +37,14 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        is_shared = backstage.parts.store.shared
+        watching = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
         try:
             await runs.take_up_interrupted()
             async with webhooks.staffed(desks):
                 yield
         finally:
+            watching.cancel()
             await runs.stop()
 
     app = FastAPI(

@@ -17,7 +17,7 @@ LONGEST_MESSAGE = 20_000
 LONGEST_INSTRUCTIONS = 8000
 
 _MARK = re.compile(
-    r"^(?:Sources )?\(run ([0-9a-f]{12})(?:, request ([\w.-]{1,80}))?\):?[ \t\r]*$", re.MULTILINE
+    r"^(?:Sources )?\(run ([0-9a-f]{16})(?:, request ([\w.-]{1,80}))?\):?[ \t\r]*$", re.MULTILINE
 )
 _CANNOT_BE_HONOURED: dict[str, tuple[JsonValue, ...]] = {
     "tools": ([],),

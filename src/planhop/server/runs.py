@@ -5,10 +5,11 @@ that it has just stored are handed over in memory, which saves the reads and the
 """
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Coroutine, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from fastapi import Request
 
@@ -16,7 +17,7 @@ from planhop.app import Backstage
 from planhop.calls import RunCall
 from planhop.core.answer import Answer
 from planhop.core.decision import Decision
-from planhop.core.errors import PlanhopError
+from planhop.core.errors import ConflictError, PlanhopError, StoreError
 from planhop.core.events import Event, RunEnded, RunResumed, RunStarted
 from planhop.core.record import Record
 from planhop.core.scope import Scope
@@ -27,9 +28,9 @@ from planhop.server.metrics import Metrics
 from planhop.server.problems import Problem, logger, too_many
 
 T = TypeVar("T")
-POLL_SECONDS = 0.25
-MOST_RESTARTS = 5
-"""A run that was cut off this often in a row may be what kills the process."""
+_TAKE_UP_SECONDS = 2
+_ORPHAN_SECONDS = 10
+"""In a shared store, how long a follower gives some replica to take up a run that was interrupted."""
 
 
 class Started(Record):
@@ -99,6 +100,7 @@ class Runs:
 
     async def follow(self, caller: Caller, run_id: str, after: int = -1) -> AsyncGenerator[Sequence[Event]]:
         """The events past number `after`, in batches as they come, until the run has ended or waits."""
+        last_driven, patience = time.monotonic(), _ORPHAN_SECONDS * self._backstage.parts.store.shared
         while not self._stopped:
             if driver := self._driving.get((caller.scope, run_id)):
                 async with aclosing(self._from_driver(driver, run_id, after)) as batches:
@@ -109,14 +111,19 @@ class Runs:
                     return
             status = (await self.summary(caller, run_id)).status  # first, so that no last event is missed
             if stored := await self._journal.events(caller.scope, run_id, after + 1):
+                if isinstance(stored[-1], RunEnded):
+                    await self._journal.released(run_id)
                 yield stored
                 after = stored[-1].sequence
-            if status == "running" or self._is_ours(caller.scope, run_id):
-                await asyncio.sleep(POLL_SECONDS)
-            elif status != "interrupted" or (stored and isinstance(stored[-1], RunEnded)):
+            if stored and isinstance(stored[-1], RunEnded):
                 return
-            elif not self._stopped:
+            if status == "running" or self._is_ours(caller.scope, run_id):
+                last_driven = time.monotonic()
+            elif status != "interrupted":
+                return
+            elif not self._stopped and time.monotonic() - last_driven >= patience:
                 raise Problem(409, f"run {run_id} was interrupted; resume it")
+            await self._journal.news(run_id, after)
         raise Problem(503, "the server is stopping; attach again when it is back")
 
     async def answer(self, caller: Caller, started: Started) -> Answer:
@@ -159,16 +166,32 @@ class Runs:
         """Goes on with the runs that a server was driving. One that was stopped in a terminal stays so."""
         for scope, run_id in await self._journal.interrupted():
             try:
-                if _is_to_go_on(await self._journal.events(scope, run_id)):
+                is_free = not self._is_ours(scope, run_id) and len(self._tasks) < self._most
+                if is_free and _was_served(await self._journal.events(scope, run_id)):
                     caller = Caller(scope, "user", self._backstage)
-                    self._drive(caller, aiter(caller.planhop.resume(run_id)), run_id, unattended=True)
+                    self._drive(caller, self._taken_up(scope, run_id), run_id, unattended=True)
             except PlanhopError as error:
                 logger.warning("run %s can't go on: %s", run_id, error)
+
+    async def keep_taking_up(self) -> NoReturn:
+        """For a shared store, where the replica that was driving a run may never come back."""
+        while True:
+            await asyncio.sleep(_TAKE_UP_SECONDS)
+            with suppress(StoreError):
+                await self.take_up_interrupted()
 
     async def stop(self) -> None:
         """Leaves each run where it stands, for the next start to take up."""
         self._stopped = True
         await _stop([*self._tasks])
+
+    async def _taken_up(self, scope: Scope, run_id: str) -> AsyncGenerator[Event]:
+        with suppress(ConflictError):  # another replica has it
+            async with self._journal.driving(run_id) as hold:
+                events = self._backstage.driver(scope).take_up(hold, RunResumed(served=True))
+                async with aclosing(events):
+                    async for event in events:
+                        yield event
 
     def _own(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -253,10 +276,10 @@ async def _stop(tasks: Sequence[asyncio.Task[Any]]) -> None:
         await asyncio.wait(tasks)
 
 
-def _is_to_go_on(history: Sequence[Event]) -> bool:
-    since = max((each.sequence + 1 for each in history if isinstance(each, RunEnded)), default=0)
-    starts = [each for each in history[since:] if isinstance(each, RunStarted | RunResumed) and not each.path]
-    return 0 < len(starts) <= MOST_RESTARTS and starts[-1].served
+def _was_served(history: Sequence[Event]) -> bool:
+    return [each for each in history if isinstance(each, RunStarted | RunResumed) and not each.path][
+        -1
+    ].served
 
 
 def runs_of(request: Request) -> Runs:

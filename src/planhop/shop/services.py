@@ -1,7 +1,6 @@
 """What the rest of planhop lends to one brand's shop."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
@@ -9,13 +8,14 @@ from planhop.knowledge.base import Knowledge
 from planhop.memory.store import Memory
 from planhop.models.chat import ChatModel
 from planhop.models.library import Models
+from planhop.storage.database import Store
 
 
 @dataclass(frozen=True)
 class Services:
     brand: str
-    store: Path
-    """The folder that all brands share. Every row in it carries its brand."""
+    store: Store
+    """All brands share it. Every row in it carries its brand."""
     knowledge: Knowledge
     memory: Memory
     models: Models

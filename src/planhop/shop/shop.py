@@ -106,9 +106,8 @@ class Shop:
 
     async def close(self) -> None:
         async with AsyncExitStack() as stack:
-            for part in (self.commerce, self._embedded, self.customers, self.catalogue, self.inbox):
+            for part in (self.commerce, self.catalogue, self.inbox):
                 stack.push_async_callback(part.close)
-            stack.push_async_callback(self.stockroom.close)
             for addition in self.additions.values():
                 stack.push_async_callback(addition.close)
 

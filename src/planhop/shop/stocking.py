@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import logging
 import os
-import sqlite3
 from datetime import date
 from pathlib import Path
 
@@ -13,15 +12,14 @@ from planhop.shop.catalogue.importing import ImportedProducts, read_products
 from planhop.shop.embedded.shop import EmbeddedShop
 from planhop.shop.services import Services
 from planhop.shop.settings import ShopSettings
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Schema
 
-_MIGRATIONS = (
-    (
-        """CREATE TABLE imports (
+_VERSION_1 = (
+    """CREATE TABLE imports (
             brand TEXT NOT NULL, file BLOB NOT NULL, source TEXT NOT NULL, products TEXT NOT NULL,
             PRIMARY KEY (brand, file))""",
-    ),
 )
+SCHEMA = Schema("imports", (_VERSION_1,))
 
 
 class ImportReport(Record):
@@ -36,7 +34,7 @@ class ImportReport(Record):
 class Stockroom:
     def __init__(self, settings: ShopSettings, services: Services, shop: EmbeddedShop) -> None:
         self._settings, self._brand, self._shop = settings, services.brand, shop
-        self._database = Database(services.store / "imports.db", _MIGRATIONS)
+        self._database = services.store.database(SCHEMA)
 
     def read(self, file: str | os.PathLike[str]) -> ImportedProducts:
         return read_products(file, self._settings.currency, self._settings.catalogue)
@@ -56,7 +54,7 @@ class Stockroom:
         """An unchanged file is not imported again, which would undo what later imports have changed."""
         key = (self._brand, os.fsencode(file.resolve()))
         sql = "SELECT source, products FROM imports WHERE brand = ? AND file = ?"
-        known: sqlite3.Row | None = await self._database.read(lambda db: db.execute(sql, key).fetchone())
+        known = await self._database.read(lambda db: db.execute(sql, key).fetchone())
         source = await asyncio.to_thread(self._stamp, file)
         if known and known["source"] == source:
             return
@@ -71,13 +69,9 @@ class Stockroom:
                     "%s: rows left out: %d, from %s; `planhop shop import` lists them",
                     *(file, len(read.skipped), read.skipped[0]),
                 )
-        row = (*key, source, products)
-        await self._database.write(
-            lambda db: db.execute("REPLACE INTO imports VALUES (?, ?, ?, ?)", row).rowcount
-        )
-
-    async def close(self) -> None:
-        await self._database.close()
+        record = """INSERT INTO imports VALUES (?, ?, ?, ?)
+            ON CONFLICT (brand, file) DO UPDATE SET source = excluded.source, products = excluded.products"""
+        await self._database.write(lambda db: db.execute(record, (*key, source, products)))
 
     def _stamp(self, file: Path) -> str:
         """All that the products depend on. The day is among it, since sales begin and end."""

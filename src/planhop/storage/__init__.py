@@ -1,1 +1,1 @@
-"""Database connections and migrations."""
+"""Where things are kept: a folder of SQLite files, or PostgreSQL."""

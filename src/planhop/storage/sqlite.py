@@ -1,38 +1,39 @@
-"""One SQLite file, used from async code, with a version and ordered migrations."""
+"""A store in a folder, with a SQLite file for each kind of data."""
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 from planhop.core.errors import StoreError
+from planhop.storage.database import Schema
 
 T = TypeVar("T")
-Migration = Sequence[str]
-"""The statements that take a file from one version to the next. The first one makes version 1."""
 
 _BUSY_SECONDS = 30
 
 
-class Database:
-    """Runs each piece of work as one transaction, on a thread of its own so that the loop never blocks.
+class SqliteDatabase:
+    """A `Database` with one connection, on a thread of its own."""
 
-    The file is opened, and migrated, on first use.
-    """
-
-    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
+    def __init__(self, path: Path, schema: Schema) -> None:
         self.path = path
-        self._migrations = migrations
+        self._schema = schema
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"planhop-{path.stem}")
         self._connection: sqlite3.Connection | None = None
+
+    @property
+    def exists(self) -> bool:
+        return self.path.exists()
 
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(self._transact, "BEGIN", work))
 
-    async def write(self, work: Callable[[sqlite3.Connection], T], *, durable: bool = False) -> T:
-        """Every commit survives a killed process. A `durable` one also survives a power cut."""
+    async def write(
+        self, work: Callable[[sqlite3.Connection], T], *, durable: bool = False, about: str = ""
+    ) -> T:
         future = self._thread.submit(self._transact, "BEGIN IMMEDIATE", work, durable)
         return await asyncio.wrap_future(future)
 
@@ -74,6 +75,8 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        if self._schema.private and not self.exists:
+            self.path.touch(0o600)
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             connection.row_factory = sqlite3.Row
@@ -84,30 +87,41 @@ class Database:
                 "secure_delete = ON",
             ):
                 connection.execute(f"PRAGMA {pragma}")
-            if self._version(connection) < len(self._migrations):
+            if self._pending(connection):
                 self._migrate(connection)
         except BaseException:
             connection.close()
             raise
         return connection
 
-    def _version(self, connection: sqlite3.Connection) -> int:
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(self._migrations):
-            raise StoreError(
-                f"{self.path} has format {version}, and this planhop reads up to {len(self._migrations)}; "
-                "upgrade planhop to open it"
-            )
-        return version
+    def _pending(self, connection: sqlite3.Connection) -> list[str]:
+        return self._schema.statements_from(
+            connection.execute("PRAGMA user_version").fetchone()[0], self.path
+        )
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         connection.execute("BEGIN IMMEDIATE")
         with connection:
             # Read again under the lock: another process may have just done this.
-            for migration in self._migrations[self._version(connection) :]:
-                for statement in migration:
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
+            for statement in self._pending(connection):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {self._schema.version}")
+
+
+class SqliteStore:
+    shared = False
+
+    def __init__(self, folder: Path) -> None:
+        self.location = folder
+        self._databases: dict[str, SqliteDatabase] = {}
+
+    def database(self, schema: Schema) -> SqliteDatabase:
+        if schema.name not in self._databases:
+            self._databases[schema.name] = SqliteDatabase(self.location / f"{schema.name}.db", schema)
+        return self._databases[schema.name]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(database.close() for database in self._databases.values()))
 
 
 def _mend_for(error: Exception) -> str:

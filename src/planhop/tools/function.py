@@ -24,6 +24,7 @@ def tool(
     name: str | None = None,
     writes: bool = False,
     read_back: Function | None = None,
+    idempotent: bool = False,
     examples: Iterable[str] = (),
     timeout: float = Tool.timeout,
 ) -> Tool: ...
@@ -35,6 +36,7 @@ def tool(
     name: str | None = None,
     writes: bool = False,
     read_back: Function | None = None,
+    idempotent: bool = False,
     examples: Iterable[str] = (),
     timeout: float = Tool.timeout,
 ) -> Callable[[Function], Tool]: ...
@@ -46,17 +48,25 @@ def tool(
     name: str | None = None,
     writes: bool = False,
     read_back: Function | None = None,
+    idempotent: bool = False,
     examples: Iterable[str] = (),
     timeout: float = Tool.timeout,
 ) -> Tool | Callable[[Function], Tool]:
     """Makes a tool of a function, with the schema from its signature and the words from its docstring.
 
     A read that returns `None` has found nothing. `read_back` takes the write's parameters, and returns its
-    result if it took effect, or `None` (or `False`) if it surely did not.
+    result if it took effect, or `None` (or `False`) if it surely did not. An `idempotent` write takes effect
+    once for each `ToolContext.idempotency_key`, however late and often it arrives.
     """
     if function is None:
         return partial(
-            tool, name=name, writes=writes, read_back=read_back, examples=examples, timeout=timeout
+            tool,
+            name=name,
+            writes=writes,
+            read_back=read_back,
+            idempotent=idempotent,
+            examples=examples,
+            timeout=timeout,
         )
     if hasattr(function, "ainvoke"):
         raise InputError(
@@ -93,6 +103,7 @@ def tool(
         call=call,
         writes=writes,
         read_back=check if reader else None,
+        idempotent=idempotent,
         returns=typed.returns,
         examples=(examples,) if isinstance(examples, str) else tuple(examples),
         timeout=timeout,

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from planhop.core.errors import OutcomeUnknownError, SettingsError, ToolError, did_you_mean
+from planhop.core.errors import OutcomeUnknownError, SettingsError, ToolError, did_you_mean, missing_extra
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.http.secrets import Secrets, read_secret, read_token
 from planhop.tools.results import outcome_of
@@ -39,7 +39,7 @@ class McpServer:
         try:
             await asyncio.to_thread(importlib.import_module, "mcp")
         except ImportError:
-            raise SettingsError("tools.mcp needs the MCP SDK; pip install 'planhop[mcp]'") from None
+            raise missing_extra("tools.mcp", "mcp") from None
         client = await self._client()
         listed: dict[str, types.Tool] = {}
         cursor = None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from planhop.core.errors import SettingsError, ToolError
+from planhop.core.errors import ToolError, missing_extra
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Outcome, Tool, ToolContext
 from planhop.tools.function import tool
@@ -14,7 +14,7 @@ def python_tool(settings: PythonSettings) -> Tool:
     try:
         import pydantic_monty as monty
     except ImportError:
-        raise SettingsError("tools.python needs the sandbox; pip install 'planhop[python]'") from None
+        raise missing_extra("tools.python", "python") from None
 
     limits: monty.ResourceLimits = {
         "max_feed_duration_secs": settings.seconds,

@@ -25,14 +25,14 @@ def served(serve, monkeypatch):
 
 
 @pytest.fixture
-async def connect(tmp_path):
+async def connect(open_store):
     """Each call is as a new process on the same store."""
     opened = []
 
     def open_(fake, *, brand="default", timeout=30, **more):
         settings = ShopSettings(platform=fake.table | more)
         http = HttpClient(HttpSettings(timeout=timeout))
-        services = SimpleNamespace(store=tmp_path, brand=brand, http=http)
+        services = SimpleNamespace(store=open_store(), brand=brand, http=http)
         opened.extend([shop := open_platform(settings.platform, services, settings.currency), http])
         return shop
 

@@ -11,6 +11,8 @@ from planhop.shop.orders.money import paid
 from tests.connectors.platforms.kit import ADA, BEN, CANCEL, FAKES, make, offers, returning
 from tests.shop.order_kit import ELSEWHERE, HOME, PRODUCTS, TODAY, stocked
 
+pytestmark = pytest.mark.both_stores
+
 CHANGES = [
     CANCEL,
     Change(action="exchange", order="1002", items=["boots-brown-39"], new_items=["boots-black-39"]),
@@ -22,9 +24,9 @@ CHANGES = [
 
 
 @pytest.fixture(params=["embedded", *FAKES])
-async def shop(request, tmp_path, served, connect):
+async def shop(request, store, served, connect):
     is_embedded = request.param == "embedded"
-    shop = await stocked(tmp_path) if is_embedded else connect(await served(request.param))
+    shop = await stocked(store) if is_embedded else connect(await served(request.param))
     yield shop
     await shop.close()
 

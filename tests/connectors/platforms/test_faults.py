@@ -7,6 +7,8 @@ from tests.connectors.platforms.kit import ADA, CANCEL, FAKES, make
 from tests.loopback import Reply
 from tests.shop.order_kit import ORDERS
 
+pytestmark = pytest.mark.both_stores
+
 
 @pytest.fixture(params=FAKES)
 async def fake(request, served):

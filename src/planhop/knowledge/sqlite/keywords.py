@@ -11,7 +11,8 @@ from sqlite3 import Connection
 import numpy as np
 from numpy.typing import NDArray
 
-_HEADING_WEIGHT = 3.0
+from planhop.knowledge.terms import HEADING_WEIGHT
+
 _MOST_SCORED = 5_000
 """How many passages the terms that choose them may match between them."""
 _MOST_SKIMMED = 25_000
@@ -71,6 +72,6 @@ class _Matcher:
 
     def best(self, query: str, k: int) -> list[tuple[float, int]]:
         """Scores and ids. FTS5 gives a better match a lower score."""
-        scores = f"SELECT bm25(words, {_HEADING_WEIGHT}, 1) AS score, rowid AS id {self._matching}"
+        scores = f"SELECT bm25(words, {HEADING_WEIGHT}, 1) AS score, rowid AS id {self._matching}"
         sql = f"SELECT score, id FROM ({scores} LIMIT {2 * _MOST_SCORED}) ORDER BY score, id LIMIT :k"
         return [tuple(row) for row in self._db.execute(sql, self._values | {"query": query, "k": k})]

@@ -1,6 +1,6 @@
 """The tables of knowledge.db. Deleting a source deletes all that came from it, but for the vectors."""
 
-from planhop.storage.sqlite import Migration
+from planhop.storage.database import Schema
 
 _VERSION_1 = (
     "CREATE TABLE brands (brand TEXT PRIMARY KEY, version INTEGER NOT NULL, embedder TEXT NOT NULL)",
@@ -48,4 +48,4 @@ _VERSION_1 = (
     "CREATE INDEX typed_tables_by_public_id ON typed_tables (brand, public_id)",
 )
 
-MIGRATIONS: tuple[Migration, ...] = (_VERSION_1,)
+SCHEMA = Schema("knowledge", (_VERSION_1,))

@@ -115,7 +115,7 @@ async def search(body: Searching, caller: User) -> list[Passage]:
 
 
 def _uploads(caller: Caller) -> Uploads:
-    return Uploads(caller.parts.settings.store, caller.scope.brand)
+    return Uploads(caller.parts.store.location, caller.scope.brand)
 
 
 def _keep(uploads: Uploads, collection: str, form: FormData) -> list[str]:

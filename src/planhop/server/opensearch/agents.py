@@ -1,15 +1,13 @@
 """An agent as it is registered, and where it is kept."""
 
 import json
-import sqlite3
-from pathlib import Path
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from pydantic import Field, JsonValue
 
 from planhop.core.record import Record
 from planhop.server.api.bodies import Body
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Connection, Schema, Store
 
 PLANNING, CONVERSATIONAL = "plan_execute_and_reflect", "conversational"
 
@@ -51,36 +49,25 @@ class Registered(Record):
     created_at: float
 
 
-class Agents(Protocol):
+_VERSION_1 = (
+    """CREATE TABLE agents (brand TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL,
+            PRIMARY KEY (brand, id))""",
+)
+SCHEMA = Schema("agents", (_VERSION_1,))
+
+
+class Agents:
     """An agent is visible to every user of its brand, and to no other."""
 
-    async def save(self, brand: str, agent_id: str, registered: Registered) -> None: ...
-
-    async def get(self, brand: str, agent_id: str) -> Registered | None: ...
-
-    async def delete(self, brand: str, agent_id: str) -> bool: ...
-
-    async def close(self) -> None: ...
-
-
-_MIGRATIONS = [
-    [
-        """CREATE TABLE agents (brand TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL,
-            PRIMARY KEY (brand, id))"""
-    ]
-]
-
-
-class SqliteAgents:
-    def __init__(self, path: Path) -> None:
-        self._database = Database(path, _MIGRATIONS)
+    def __init__(self, store: Store) -> None:
+        self._database = store.database(SCHEMA)
 
     async def save(self, brand: str, agent_id: str, registered: Registered) -> None:
         row = (brand, agent_id, registered.model_dump_json(exclude_unset=True))
         await self._database.write(lambda db: db.execute("INSERT INTO agents VALUES (?, ?, ?)", row))
 
     async def get(self, brand: str, agent_id: str) -> Registered | None:
-        def load(db: sqlite3.Connection) -> Registered | None:
+        def load(db: Connection) -> Registered | None:
             row = db.execute(
                 "SELECT body FROM agents WHERE brand = ? AND id = ?", (brand, agent_id)
             ).fetchone()
@@ -91,6 +78,3 @@ class SqliteAgents:
     async def delete(self, brand: str, agent_id: str) -> bool:
         delete = "DELETE FROM agents WHERE brand = ? AND id = ?"
         return await self._database.write(lambda db: db.execute(delete, (brand, agent_id)).rowcount) > 0
-
-    async def close(self) -> None:
-        await self._database.close()

@@ -2,11 +2,10 @@
 
 import secrets
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, FastAPI, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import JsonValue
 
 from planhop.journal.store import RunSummary
@@ -20,29 +19,17 @@ from planhop.server.opensearch.agents import (
     Parameters,
     Registered,
     Registration,
-    SqliteAgents,
 )
 from planhop.server.opensearch.options import ExecuteOptions, read
 from planhop.server.opensearch.views import EXECUTOR, Json, RunView, iso
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of
 
-
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    agents = app.state.agents = SqliteAgents(app.state.gate.backstage.parts.settings.store / "agents.db")
-    try:
-        yield
-    finally:
-        await agents.close()
-
-
-router = APIRouter(prefix="/_plugins/_ml", tags=["opensearch"], route_class=Route, lifespan=_lifespan)
+router = APIRouter(prefix="/_plugins/_ml", tags=["opensearch"], route_class=Route)
 
 
 async def _agents(request: Request) -> Agents:
-    agents: Agents = request.app.state.agents
-    return agents
+    return Agents(request.app.state.gate.backstage.parts.store)
 
 
 async def _page(

@@ -39,7 +39,7 @@ class Catalogue:
             shelf = await self.shelf()
             if shelf is not self._indexed:
                 brand = hashlib.sha256(self._services.brand.encode()).hexdigest()[:16]
-                path = self._services.store / COLLECTION / f"{brand}.jsonl"
+                path = Path(str(self._services.store.location)) / COLLECTION / f"{brand}.jsonl"
                 if shelf.listings or path.exists():
                     await asyncio.to_thread(_write_rows, shelf, path)
                     await self._services.knowledge.add(path, self._services.scope, collection=COLLECTION)

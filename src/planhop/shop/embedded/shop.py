@@ -1,7 +1,6 @@
 """The embedded shop's store."""
 
 import secrets
-import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
@@ -13,23 +12,24 @@ from planhop.shop.commerce import Ability, Action, Change, Customer, Order, Ruli
 from planhop.shop.embedded.effects import customer_after, order_after
 from planhop.shop.embedded.records import read_records
 from planhop.shop.products import Product
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Connection, Schema, Store
 
-_MIGRATIONS = [
-    [
-        "CREATE TABLE products (brand TEXT, id TEXT, data TEXT NOT NULL, PRIMARY KEY (brand, id))",
-        "CREATE TABLE catalogues (brand TEXT PRIMARY KEY, version TEXT NOT NULL)",
-        """CREATE TABLE customers (
+_VERSION_1 = (
+    """CREATE TABLE products (
+            position INTEGER PRIMARY KEY, brand TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL,
+            UNIQUE (brand, id))""",
+    "CREATE TABLE catalogues (brand TEXT PRIMARY KEY, version TEXT NOT NULL)",
+    """CREATE TABLE customers (
             brand TEXT, id TEXT, email TEXT NOT NULL, data TEXT NOT NULL,
             PRIMARY KEY (brand, id), UNIQUE (brand, email))""",
-        """CREATE TABLE orders (
-            brand TEXT, number TEXT, customer TEXT NOT NULL, placed TEXT NOT NULL, data TEXT NOT NULL,
-            PRIMARY KEY (brand, number))""",
-        "CREATE INDEX orders_of_customer ON orders (brand, customer)",
-        """CREATE TABLE writes (
+    """CREATE TABLE orders (
+            position INTEGER PRIMARY KEY, brand TEXT NOT NULL, number TEXT NOT NULL, customer TEXT NOT NULL,
+            placed TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (brand, number))""",
+    "CREATE INDEX orders_of_customer ON orders (brand, customer)",
+    """CREATE TABLE writes (
             brand TEXT, customer TEXT, key TEXT, change TEXT NOT NULL, PRIMARY KEY (brand, customer, key))""",
-    ]
-]
+)
+SCHEMA = Schema("shop", (_VERSION_1,))
 
 
 class EmbeddedShop:
@@ -39,22 +39,25 @@ class EmbeddedShop:
         {*get_args(Action), "list_orders", "list_products", "search_products"}
     )
 
-    def __init__(self, store_folder: Path, brand: str) -> None:
-        self._database, self._brand = Database(store_folder / "shop.sqlite", _MIGRATIONS), brand
+    def __init__(self, store: Store, brand: str) -> None:
+        self._database, self._brand = store.database(SCHEMA), brand
 
     async def put_products(self, products: Iterable[Product]) -> None:
         """Adds or replaces them by id, all or none."""
         rows = [(self._brand, product.id, product.model_dump_json()) for product in products]
 
-        def put(connection: sqlite3.Connection) -> None:
+        def put(connection: Connection) -> None:
             changed = connection.executemany(
-                "INSERT INTO products VALUES (?, ?, ?) "
-                "ON CONFLICT DO UPDATE SET data = excluded.data WHERE data != excluded.data",
+                "INSERT INTO products (brand, id, data) VALUES (?, ?, ?) "
+                "ON CONFLICT (brand, id) DO UPDATE SET data = excluded.data "
+                "WHERE products.data != excluded.data",
                 rows,
             )
             if changed.rowcount > 0:
                 connection.execute(
-                    "REPLACE INTO catalogues VALUES (?, ?)", (self._brand, secrets.token_hex(8))
+                    "INSERT INTO catalogues VALUES (?, ?) "
+                    "ON CONFLICT (brand) DO UPDATE SET version = excluded.version",
+                    (self._brand, secrets.token_hex(8)),
                 )
 
         await self._database.write(put)
@@ -72,9 +75,13 @@ class EmbeddedShop:
             for o in orders
         ]
 
-        def add(connection: sqlite3.Connection) -> None:
-            connection.executemany("INSERT OR IGNORE INTO customers VALUES (?, ?, ?, ?)", people)
-            connection.executemany("INSERT OR IGNORE INTO orders VALUES (?, ?, ?, ?, ?)", sales)
+        def add(connection: Connection) -> None:
+            connection.executemany("INSERT INTO customers VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", people)
+            connection.executemany(
+                "INSERT INTO orders (brand, number, customer, placed, data) VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT DO NOTHING",
+                sales,
+            )
 
         await self._database.write(add)
 
@@ -89,11 +96,11 @@ class EmbeddedShop:
         return await self._database.read(lambda connection: self._order(connection, customer_id, number))
 
     async def orders(self, customer_id: str) -> Sequence[Order]:
-        query = "SELECT data FROM orders WHERE brand = ? AND customer = ? ORDER BY placed DESC, rowid DESC"
+        query = "SELECT data FROM orders WHERE brand = ? AND customer = ? ORDER BY placed DESC, position DESC"
         return [Order.model_validate_json(row) for row in await self._read(query, customer_id)]
 
     async def apply(self, customer_id: str, change: Change, key: str, ruling: Ruling) -> None:
-        def apply(connection: sqlite3.Connection) -> None:
+        def apply(connection: Connection) -> None:
             if self._applied(connection, customer_id, change, key):
                 return
             standing = self._standing(connection, customer_id, change.order)
@@ -118,7 +125,7 @@ class EmbeddedShop:
                 "INSERT INTO writes VALUES (?, ?, ?, ?)", (self._brand, customer_id, key, _stored(change))
             )
 
-        await self._database.write(apply, durable=True)
+        await self._database.write(apply, durable=True, about=customer_id)
 
     async def applied(self, customer_id: str, change: Change, key: str) -> bool:
         return await self._database.read(
@@ -129,7 +136,7 @@ class EmbeddedShop:
         return await self._database.read(lambda connection: self._product(connection, product_id))
 
     async def products(self) -> Sequence[Product]:
-        rows = await self._read("SELECT data FROM products WHERE brand = ? ORDER BY rowid")
+        rows = await self._read("SELECT data FROM products WHERE brand = ? ORDER BY position")
         return [Product.model_validate_json(row) for row in rows]
 
     async def search_products(self, query: str, limit: int) -> Sequence[Product]:
@@ -141,35 +148,35 @@ class EmbeddedShop:
         return "".join(await self._read("SELECT version FROM catalogues WHERE brand = ?"))
 
     async def close(self) -> None:
-        await self._database.close()
+        """The store is not ours to close."""
 
     async def _read(self, query: str, *values: str) -> list[str]:
         return await self._database.read(lambda connection: self._rows(connection, query, *values))
 
-    def _rows(self, connection: sqlite3.Connection, query: str, *values: str) -> list[str]:
+    def _rows(self, connection: Connection, query: str, *values: str) -> list[str]:
         return [row[0] for row in connection.execute(query, (self._brand, *values))]
 
-    def _customer(self, connection: sqlite3.Connection, customer_id: str) -> Customer | None:
+    def _customer(self, connection: Connection, customer_id: str) -> Customer | None:
         rows = self._rows(connection, "SELECT data FROM customers WHERE brand = ? AND id = ?", customer_id)
         return Customer.model_validate_json(rows[0]) if rows else None
 
-    def _order(self, connection: sqlite3.Connection, customer_id: str, number: str) -> Order | None:
+    def _order(self, connection: Connection, customer_id: str, number: str) -> Order | None:
         query = "SELECT data FROM orders WHERE brand = ? AND customer = ? AND number = ?"
         rows = self._rows(connection, query, customer_id, plain_number(number))
         return Order.model_validate_json(rows[0]) if rows else None
 
-    def _product(self, connection: sqlite3.Connection, product_id: str) -> Product | None:
+    def _product(self, connection: Connection, product_id: str) -> Product | None:
         rows = self._rows(connection, "SELECT data FROM products WHERE brand = ? AND id = ?", product_id)
         return Product.model_validate_json(rows[0]) if rows else None
 
-    def _standing(self, connection: sqlite3.Connection, customer_id: str, number: str) -> Standing:
+    def _standing(self, connection: Connection, customer_id: str, number: str) -> Standing:
         if (customer := self._customer(connection, customer_id)) is None:
             raise ToolError("there is no such customer")
         order = self._order(connection, customer_id, number)
         products = [self._product(connection, line.product_id) for line in (order.lines if order else ())]
         return Standing(customer, order, {product.id: product for product in products if product})
 
-    def _applied(self, connection: sqlite3.Connection, customer_id: str, change: Change, key: str) -> bool:
+    def _applied(self, connection: Connection, customer_id: str, change: Change, key: str) -> bool:
         query = "SELECT change FROM writes WHERE brand = ? AND customer = ? AND key = ?"
         earlier = self._rows(connection, query, customer_id, key)
         if earlier and earlier[0] != _stored(change):

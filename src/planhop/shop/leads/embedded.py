@@ -1,21 +1,17 @@
 """The place for leads that needs no vendor."""
 
-import sqlite3
-from pathlib import Path
-
 from planhop.core.errors import ToolError
 from planhop.core.scope import Scope
 from planhop.shop.leads.consent import Consent
 from planhop.shop.leads.store import Lead
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Row, Schema, Store
 
-_MIGRATIONS = (
-    (
-        """CREATE TABLE leads (
-            brand TEXT NOT NULL, user TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, consent TEXT,
-            PRIMARY KEY (brand, user, id))""",
-    ),
+_VERSION_1 = (
+    """CREATE TABLE leads (
+            position INTEGER PRIMARY KEY, brand TEXT NOT NULL, user TEXT NOT NULL, id TEXT NOT NULL,
+            data TEXT NOT NULL, consent TEXT, UNIQUE (brand, user, id))""",
 )
+SCHEMA = Schema("leads", (_VERSION_1,))
 _ONE = "brand = ? AND user = ? AND id = ?"
 
 
@@ -25,11 +21,11 @@ class KeptLead(Lead):
 
 
 class EmbeddedLeads:
-    def __init__(self, store_folder: Path) -> None:
-        self._database = Database(store_folder / "leads.db", _MIGRATIONS)
+    def __init__(self, store: Store) -> None:
+        self._database = store.database(SCHEMA)
 
     async def save(self, scope: Scope, lead: Lead) -> None:
-        sql = "INSERT INTO leads VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO NOTHING"
+        sql = "INSERT INTO leads (brand, user, id, data) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
         await self._change(sql, scope.brand, scope.user, lead.id, lead.model_dump_json())
 
     async def saved(self, scope: Scope, lead: Lead) -> bool:
@@ -51,17 +47,14 @@ class EmbeddedLeads:
         await self._change("DELETE FROM leads WHERE brand = ? AND user = ?", scope.brand, scope.user)
         await self._database.scrub()
 
-    async def close(self) -> None:
-        await self._database.close()
-
     async def _change(self, sql: str, *values: str) -> int:
         return await self._database.write(lambda db: db.execute(sql, values).rowcount, durable=True)
 
     async def _where(self, condition: str, *values: str) -> list[KeptLead]:
-        sql = f"SELECT user, data, consent FROM leads WHERE {condition} ORDER BY rowid"
+        sql = f"SELECT user, data, consent FROM leads WHERE {condition} ORDER BY position"
         return await self._database.read(lambda db: [_kept(row) for row in db.execute(sql, values)])
 
 
-def _kept(row: sqlite3.Row) -> KeptLead:
+def _kept(row: Row) -> KeptLead:
     consent = Consent.model_validate_json(row["consent"]) if row["consent"] else None
     return KeptLead(**dict(Lead.model_validate_json(row["data"])), user=row["user"], consent=consent)

@@ -38,4 +38,4 @@ class Leads:
         await self._embedded.erase(scope)
 
     async def close(self) -> None:
-        await self._embedded.close()
+        """Nothing is held."""

@@ -1,32 +1,29 @@
 """Which customer each conversation belongs to, and the failed tries at proving it."""
 
 import hashlib
-import sqlite3
 import time
-from pathlib import Path
 from typing import Literal, Protocol
 
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.shop.commerce import Change
 from planhop.shop.orders.settings import OrderSettings
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Connection, Schema, Store
 
 Try = Literal["granted", "failed_before", "locked"]
 
 _HOUR = 3600
-_MIGRATIONS = [
-    [
-        """CREATE TABLE bindings (
+_VERSION_1 = (
+    """CREATE TABLE bindings (
             brand TEXT, user TEXT, holder TEXT, customer TEXT NOT NULL, proved REAL NOT NULL,
             focus TEXT NOT NULL DEFAULT '{}',
             PRIMARY KEY (brand, user, holder))""",
-        """CREATE TABLE tries (
+    """CREATE TABLE tries (
             brand TEXT, id TEXT, user TEXT, holder TEXT, email TEXT NOT NULL, made REAL NOT NULL,
             PRIMARY KEY (brand, id))""",
-        "CREATE INDEX tries_by_age ON tries (brand, made)",
-    ]
-]
+    "CREATE INDEX tries_by_age ON tries (brand, made)",
+)
+SCHEMA = Schema("customers", (_VERSION_1,))
 
 
 class Focus(Record):
@@ -59,12 +56,10 @@ class Bindings(Protocol):
 
     async def erase(self, scope: Scope) -> None: ...
 
-    async def close(self) -> None: ...
 
-
-class SqliteBindings:
-    def __init__(self, store_folder: Path, settings: OrderSettings) -> None:
-        self._database, self._settings = Database(store_folder / "customers.sqlite", _MIGRATIONS), settings
+class SqlBindings:
+    def __init__(self, store: Store, settings: OrderSettings) -> None:
+        self._database, self._settings = store.database(SCHEMA), settings
 
     async def customer_of(self, scope: Scope, holder: str) -> str | None:
         query = "SELECT customer FROM bindings WHERE brand = ? AND user = ? AND holder = ? AND proved > ?"
@@ -75,10 +70,13 @@ class SqliteBindings:
     async def bind(self, scope: Scope, holder: str, customer_id: str) -> bool:
         query = (
             "INSERT INTO bindings (brand, user, holder, customer, proved) VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET proved = excluded.proved WHERE customer = excluded.customer"
+            "ON CONFLICT (brand, user, holder) DO UPDATE SET proved = excluded.proved "
+            "WHERE bindings.customer = excluded.customer"
         )
         values = (scope.brand, scope.user, holder, customer_id, time.time())
-        return await self._database.write(lambda connection: connection.execute(query, values).rowcount > 0)
+        return await self._database.write(
+            lambda connection: connection.execute(query, values).rowcount > 0, about=holder
+        )
 
     async def focus(self, scope: Scope, holder: str) -> Focus:
         query = "SELECT focus FROM bindings WHERE brand = ? AND user = ? AND holder = ?"
@@ -89,13 +87,13 @@ class SqliteBindings:
     async def set_focus(self, scope: Scope, holder: str, focus: Focus) -> None:
         query = "UPDATE bindings SET focus = ? WHERE brand = ? AND user = ? AND holder = ?"
         values = (focus.model_dump_json(exclude_defaults=True), scope.brand, scope.user, holder)
-        await self._database.write(lambda connection: connection.execute(query, values))
+        await self._database.write(lambda connection: connection.execute(query, values), about=holder)
 
     async def begin_try(self, scope: Scope, holder: str, try_id: str, email: str) -> Try:
         settings, now = self._settings, time.time()
         mailbox = hashlib.sha256(f"{scope.brand}\n{email.casefold()}".encode()).hexdigest()
 
-        def begin(connection: sqlite3.Connection) -> Try:
+        def begin(connection: Connection) -> Try:
             def count(condition: str, *values: str) -> int:
                 query = f"SELECT count(*) FROM tries WHERE brand = ? AND {condition}"
                 return int(connection.execute(query, (scope.brand, *values)).fetchone()[0])
@@ -118,7 +116,7 @@ class SqliteBindings:
         await self._database.write(lambda connection: connection.execute(query, (scope.brand, try_id)))
 
     async def erase(self, scope: Scope) -> None:
-        def erase(connection: sqlite3.Connection) -> None:
+        def erase(connection: Connection) -> None:
             whose = (scope.brand, scope.user)
             connection.execute("DELETE FROM bindings WHERE brand = ? AND user = ?", whose)
             # The count stays, without its author, or erasing oneself would buy new tries.
@@ -128,6 +126,3 @@ class SqliteBindings:
 
         await self._database.write(erase)
         await self._database.scrub()
-
-    async def close(self) -> None:
-        await self._database.close()

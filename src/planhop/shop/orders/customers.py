@@ -8,7 +8,7 @@ from planhop.core.tool import ToolContext
 from planhop.shop.commerce import Commerce, Customer
 from planhop.shop.orders import tokens
 from planhop.shop.orders.asking import ask
-from planhop.shop.orders.bindings import Bindings, Focus, SqliteBindings
+from planhop.shop.orders.bindings import Bindings, Focus, SqlBindings
 from planhop.shop.orders.codes import EMAIL, codes_in, same_postcode
 from planhop.shop.orders.settings import OrderSettings
 from planhop.shop.services import Services
@@ -24,7 +24,7 @@ _LOCKED = (
 class Customers:
     def __init__(self, settings: OrderSettings, services: Services, commerce: Commerce) -> None:
         self._settings, self._brand, self._commerce = settings, services.brand, commerce
-        self._bindings: Bindings = SqliteBindings(services.store, settings)
+        self._bindings: Bindings = SqlBindings(services.store, settings)
 
     async def known(self, scope: Scope, conversation: str | None) -> Customer | None:
         return await self._bound(scope, _of_conversation(conversation)) if conversation else None
@@ -76,9 +76,6 @@ class Customers:
 
     async def erase(self, scope: Scope) -> None:
         await self._bindings.erase(scope)
-
-    async def close(self) -> None:
-        await self._bindings.close()
 
     async def _bound(self, scope: Scope, holder: str) -> Customer | None:
         customer_id = await self._bindings.customer_of(scope, holder) if scope.brand == self._brand else None

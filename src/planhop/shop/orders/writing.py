@@ -42,6 +42,7 @@ class Writer:
             writes=True,
             preview=self._preview,
             read_back=self._read_back,
+            idempotent=True,
         )
 
     async def quotes(self, customer: Customer, changes: Sequence[Change]) -> list[Quote]:

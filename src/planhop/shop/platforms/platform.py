@@ -116,7 +116,6 @@ class Platform:
 
     async def close(self) -> None:
         await self._products.close()
-        await self._store.close()
 
     async def _sales(self, customer_id: str, number: str) -> AsyncIterator[Sale]:
         if (customer := await self.customer(customer_id)) is None:

@@ -1,24 +1,21 @@
 """What is kept about a platform: the writes that were sent to it, and a copy of its products."""
 
 import hashlib
-import sqlite3
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 from planhop.shop.platforms.settings import PlatformSettings
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Connection, Row, Schema, Store
 
-_MIGRATIONS = [
-    [
-        """CREATE TABLE writes (
+_VERSION_1 = (
+    """CREATE TABLE writes (
             brand TEXT, key TEXT, sale TEXT NOT NULL, sent REAL NOT NULL, PRIMARY KEY (brand, key))""",
-        "CREATE INDEX writes_of_sale ON writes (brand, sale)",
-        """CREATE TABLE catalogues (
+    "CREATE INDEX writes_of_sale ON writes (brand, sale)",
+    """CREATE TABLE catalogues (
             brand TEXT PRIMARY KEY, source TEXT NOT NULL,
             checked REAL NOT NULL, read REAL NOT NULL, products BLOB NOT NULL)""",
-    ]
-]
+)
+SCHEMA = Schema("platform", (_VERSION_1,))
 _UNDER_WAY_SECONDS = 600
 
 
@@ -33,20 +30,21 @@ class Copy(NamedTuple):
 class PlatformStore:
     """Keys and order numbers are kept as hashes, and no row names a customer."""
 
-    def __init__(self, folder: Path, brand: str, settings: PlatformSettings) -> None:
-        self._database, self._brand = Database(folder / "platform.db", _MIGRATIONS), brand
+    def __init__(self, store: Store, brand: str, settings: PlatformSettings) -> None:
+        self._database, self._brand = store.database(SCHEMA), brand
         self._source = _hash(settings.model_dump_json())
 
     async def claim(self, key: str, number: str) -> bool:
         """Records a write as sent. Not if it has been, or if another to that order may be under way."""
         brand, now = self._brand, time.time()
 
-        def claim(connection: sqlite3.Connection) -> bool:
+        def claim(connection: Connection) -> bool:
             recent = "SELECT 1 FROM writes WHERE brand = ? AND sale = ? AND sent > ?"
             if connection.execute(recent, (brand, _hash(number), now - _UNDER_WAY_SECONDS)).fetchone():
                 return False
             row = (brand, _hash(key), _hash(number), now)
-            return connection.execute("INSERT OR IGNORE INTO writes VALUES (?, ?, ?, ?)", row).rowcount > 0
+            sql = "INSERT INTO writes VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+            return connection.execute(sql, row).rowcount > 0
 
         return await self._database.write(claim, durable=True)
 
@@ -63,12 +61,12 @@ class PlatformStore:
         return next((Copy(*row) for row in await self._rows(query, self._source)), None)
 
     async def keep(self, copy: Copy) -> None:
-        await self._write("REPLACE INTO catalogues VALUES (?, ?, ?, ?, ?)", self._source, *copy)
+        sql = """INSERT INTO catalogues VALUES (?, ?, ?, ?, ?) ON CONFLICT (brand) DO UPDATE SET
+            source = excluded.source, checked = excluded.checked, read = excluded.read,
+            products = excluded.products"""
+        await self._write(sql, self._source, *copy)
 
-    async def close(self) -> None:
-        await self._database.close()
-
-    async def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+    async def _rows(self, query: str, *values: object) -> list[Row]:
         return await self._database.read(lambda db: db.execute(query, (self._brand, *values)).fetchall())
 
     async def _write(self, statement: str, *values: object) -> None:

@@ -1,30 +1,27 @@
 """Every review and comment that has come in, and how far its reply has got."""
 
 import hashlib
-import sqlite3
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from planhop.core.scope import Scope
 from planhop.shop.public.posts import Post
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Connection, Schema, Store
 
 Stage = Literal["new", "drafted", "sending", "posted"]
 """`sending` is from just before a reply leaves until it is known what became of it."""
 
-_MIGRATIONS = (
-    (
-        # An erased row keeps its digest alone, so that the next poll does not bring the review back.
-        """CREATE TABLE posts (
-            brand TEXT NOT NULL, digest TEXT NOT NULL, user TEXT, post TEXT, stage TEXT, since REAL,
-            reply TEXT, approval TEXT, PRIMARY KEY (brand, digest))""",
-        "CREATE INDEX new_posts ON posts (brand) WHERE stage = 'new'",
-        "CREATE UNIQUE INDEX approvals ON posts (approval)",
-    ),
+_VERSION_1 = (
+    # An erased row keeps its digest alone, so that the next poll does not bring the review back.
+    """CREATE TABLE posts (
+            position INTEGER PRIMARY KEY, brand TEXT NOT NULL, digest TEXT NOT NULL, user TEXT, post TEXT,
+            stage TEXT, since REAL, reply TEXT, approval TEXT, UNIQUE (brand, digest))""",
+    "CREATE INDEX new_posts ON posts (brand) WHERE stage = 'new'",
+    "CREATE UNIQUE INDEX approvals ON posts (approval)",
 )
+SCHEMA = Schema("public", (_VERSION_1,))
 
 
 @dataclass(frozen=True)
@@ -37,12 +34,13 @@ class Entry:
 
 
 class Ledger:
-    def __init__(self, store_folder: Path, brand: str) -> None:
-        self._database, self._brand = Database(store_folder / "public.db", _MIGRATIONS), brand
+    def __init__(self, store: Store, brand: str) -> None:
+        self._database, self._brand = store.database(SCHEMA), brand
 
     async def take_in(self, posts: Sequence[Post]) -> int:
         """Counts those that had not come before."""
-        sql = "INSERT OR IGNORE INTO posts VALUES (?, ?, ?, ?, 'new', ?, '', NULL)"
+        sql = """INSERT INTO posts (brand, digest, user, post, stage, since, reply)
+            VALUES (?, ?, ?, ?, 'new', ?, '') ON CONFLICT DO NOTHING"""
         rows = [
             (self._brand, _digest(each.conversation), each.user, each.model_dump_json(), time.time())
             for each in posts
@@ -73,14 +71,10 @@ class Ledger:
         await self._database.write(lambda db: db.execute(sql, (self._brand, scope.user)).rowcount)
         await self._database.scrub()
 
-    async def close(self) -> None:
-        await self._database.close()
-
     async def _entries(self, condition: str, *values: str) -> list[Entry]:
-        def load(db: sqlite3.Connection) -> list[Entry]:
-            sql = (
-                f"SELECT post, stage, since, reply FROM posts WHERE brand = ? AND {condition} ORDER BY rowid"
-            )
+        def load(db: Connection) -> list[Entry]:
+            sql = f"""SELECT post, stage, since, reply FROM posts
+                WHERE brand = ? AND {condition} ORDER BY position"""
             rows = db.execute(sql, (self._brand, *values))
             return [Entry(Post.model_validate_json(post), *rest) for post, *rest in rows]
 

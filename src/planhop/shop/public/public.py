@@ -62,7 +62,7 @@ class Public:
         await self.ledger.erase(scope)
 
     async def close(self) -> None:
-        await self.ledger.close()
+        """Nothing is held."""
 
     def _agent(self, name: str, noun: str, settings: ReplySettings) -> Agent:
         async def plan(task: Task) -> Plan:

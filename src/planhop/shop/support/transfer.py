@@ -40,7 +40,10 @@ def human_transfer(
     return Agent(
         name=HUMAN_TRANSFER,
         purpose="reaching a person, also about damage or a disputed payment",
-        tools=[desk.find_contact, tool(desk.open_ticket, writes=True, read_back=desk.ticket_opened)],
+        tools=[
+            desk.find_contact,
+            tool(desk.open_ticket, writes=True, read_back=desk.ticket_opened, idempotent=True),
+        ],
         preapproved=["open_ticket"],
         plan=plan,
     )

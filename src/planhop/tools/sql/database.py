@@ -154,5 +154,5 @@ def _engine(url: sa.URL, limits: QueryLimits) -> sa.Engine:
         return sa.create_engine(url, poolclass=sa.NullPool)
     except (ImportError, sa.exc.NoSuchModuleError):
         postgres = url.get_backend_name().startswith("postgres")
-        mend = "use postgresql:// and pip install 'planhop[postgres]'" if postgres else "install one"
+        mend = "use postgresql:// with planhop's `postgres` extra" if postgres else "install one"
         raise SettingsError(f"there is no driver for {url.drivername}; {mend}") from None

@@ -1,20 +1,21 @@
 """The embedded inbox, with a queue of what a help desk has not taken yet."""
 
-import sqlite3
 import time
 
 from planhop.core.scope import Scope
 from planhop.shop.support.desks.desk import Note, note_for
 from planhop.shop.support.embedded import EmbeddedInbox
 from planhop.shop.support.inbox import Ticket, Transfer
+from planhop.storage.database import Connection
 
-_WAITING = "FROM outbox JOIN tickets USING (brand) WHERE brand = ? AND id = ticket AND open"
+_WAITING = "FROM outbox JOIN tickets USING (brand) WHERE brand = ? AND id = ticket AND open = 1"
 
 
 class Outbox(EmbeddedInbox):
     async def waiting(self, brand: str) -> list[Note]:
         """The oldest note of each open ticket. The later ones must wait for it."""
-        sql = f"SELECT outbox.data, min(outbox.rowid) AS place {_WAITING} GROUP BY ticket ORDER BY place"
+        oldest = f"SELECT min(outbox.position) {_WAITING} GROUP BY ticket"
+        sql = f"SELECT data FROM outbox WHERE position IN ({oldest}) ORDER BY position"
         rows = await self._database.read(lambda db: db.execute(sql, (brand,)).fetchall())
         return [Note.model_validate_json(row[0]) for row in rows]
 
@@ -32,15 +33,18 @@ class Outbox(EmbeddedInbox):
 
     async def page_of(self, brand: str, ticket_id: str) -> str:
         """Of an open ticket, if it has reached a desk."""
-        sql = "SELECT json_extract(data, '$.at_desk') FROM tickets WHERE brand = ? AND id = upper(?) AND open"
+        sql = "SELECT data FROM tickets WHERE brand = ? AND id = upper(?) AND open = 1"
         row = await self._database.read(lambda db: db.execute(sql, (brand, ticket_id)).fetchone())
-        return (row[0] or "") if row else ""
+        return Ticket.model_validate_json(row[0]).at_desk if row else ""
 
     async def sent(self, brand: str, note: Note, page: str) -> None:
-        def record(db: sqlite3.Connection) -> None:
+        def record(db: Connection) -> None:
             db.execute("DELETE FROM outbox WHERE mark = ?", (note.mark,))
-            sql = "UPDATE tickets SET data = json_set(data, '$.at_desk', ?) WHERE brand = ? AND id = ?"
-            db.execute(sql, (page, brand, note.ticket))
+            which = (brand, note.ticket)
+            if row := db.execute("SELECT data FROM tickets WHERE brand = ? AND id = ?", which).fetchone():
+                ticket = Ticket.model_validate_json(row[0]).model_copy(update={"at_desk": page})
+                sql = "UPDATE tickets SET data = ? WHERE brand = ? AND id = ?"
+                db.execute(sql, (ticket.model_dump_json(), *which))
 
         await self._database.write(record)
 
@@ -51,9 +55,9 @@ class Outbox(EmbeddedInbox):
         )
         await self._database.write(lambda db: db.execute(sql, (brand, ticket_id, brand)).rowcount)
 
-    def _add(self, db: sqlite3.Connection, scope: Scope, transfer: Transfer, key: str) -> Ticket:
+    def _add(self, db: Connection, scope: Scope, transfer: Transfer, key: str) -> Ticket:
         ticket = super()._add(db, scope, transfer, key)
         note = note_for(ticket, transfer, key)
         row = (scope.brand, ticket.id, note.mark, note.model_dump_json())
-        db.execute("INSERT INTO outbox VALUES (?, ?, ?, ?, 0)", row)
+        db.execute("INSERT INTO outbox (brand, ticket, mark, data, held_until) VALUES (?, ?, ?, ?, 0)", row)
         return ticket

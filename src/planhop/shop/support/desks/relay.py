@@ -63,7 +63,6 @@ class Relay:
 
     async def close(self) -> None:
         await self._courier.stop()
-        await self._outbox.close()
 
     async def _send(self) -> None:
         with suppress(TimeoutError):

@@ -1,17 +1,32 @@
-"""Every change to knowledge.db. Each function runs inside one transaction."""
+"""Every change to the index. Each function runs inside one transaction."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from sqlite3 import Connection
+from typing import NamedTuple
 
 from planhop.core.errors import StoreError
 from planhop.knowledge.index import Entry, NewDocument, Source, StoredDocument
-from planhop.knowledge.sqlite import reads
+from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import indexed_terms, title_keys
+from planhop.storage.database import Connection
+
+PASSAGE_COLUMNS = "brand, document, public_id, digest, page, location, unit, cells, context, text"
 
 
-def put(db: Connection, brand: str, embedder: str, entries: Sequence[Entry]) -> None:
+class PassageRow(NamedTuple):
+    values: tuple[object, ...]
+    """For `PASSAGE_COLUMNS`."""
+    heading: str
+    body: str
+    """Both as the keyword index is to see them."""
+
+
+AddPassages = Callable[[Connection, str, int, NewDocument, Sequence[PassageRow]], None]
+"""Takes the brand, and the document with its id."""
+
+
+def put(db: Connection, brand: str, embedder: str, entries: Sequence[Entry], add: AddPassages) -> None:
     reads.state(db, brand).require(embedder)
     digests = [p.digest for entry in entries for d in entry.documents for p in d.passages if p.digest]
     if reads.missing_vectors(db, brand, embedder, digests):
@@ -20,41 +35,39 @@ def put(db: Connection, brand: str, embedder: str, entries: Sequence[Entry]) -> 
     for entry in entries:
         source = entry.source
         encoded = {"brand": brand, "given": json.dumps(source.given), "fields": json.dumps(source.fields)}
-        source_id = db.execute(
-            """INSERT INTO sources
-            VALUES (NULL, :brand, :collection, :key, :name, :root, :digest, :recipe, :given, :fields)""",
+        [(source_id,)] = db.execute(
+            """INSERT INTO sources (brand, collection, key, name, root, digest, recipe, given, fields)
+            VALUES (:brand, :collection, :key, :name, :root, :digest, :recipe, :given, :fields)
+            RETURNING id""",
             asdict(source) | encoded,
-        ).lastrowid
+        )
         for document in entry.documents:
-            _insert_document(db, brand, source_id, document)
+            _insert_document(db, brand, source_id, document, add)
     _changed(db, brand, embedder)
 
 
-def _insert_document(db: Connection, brand: str, source_id: int | None, document: NewDocument) -> None:
-    document_id = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)",
+def _insert_document(
+    db: Connection, brand: str, source_id: int, document: NewDocument, add: AddPassages
+) -> None:
+    [(document_id,)] = db.execute(
+        "INSERT INTO documents (brand, source, name, title, metadata) VALUES (?, ?, ?, ?, ?) RETURNING id",
         [brand, source_id, document.name, document.title, json.dumps(document.metadata)],
-    ).lastrowid
+    )
     db.executemany(
         "INSERT INTO titles VALUES (?, ?, ?)",
         [(document_id, key, brand) for key in title_keys(document.title)],
     )
+    rows = []
     for passage in document.passages:
         chunk = passage.chunk
         identity = (brand, document_id, passage.id, passage.digest)
         content = (chunk.place.page, chunk.location, chunk.unit, json.dumps(chunk.cells), passage.context)
-        passage_id = db.execute(
-            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [*identity, *content, chunk.text],
-        ).lastrowid
-        heading = " ".join(dict.fromkeys((*document.labels, *chunk.headings)))
-        db.execute(
-            "INSERT INTO words (rowid, heading, body) VALUES (?, ?, ?)",
-            [passage_id, indexed_terms(heading), indexed_terms(chunk.text)],
-        )
+        heading = indexed_terms(" ".join(dict.fromkeys((*document.labels, *chunk.headings))))
+        rows.append(PassageRow((*identity, *content, chunk.text), heading, indexed_terms(chunk.text)))
+    add(db, brand, document_id, document, rows)
     for table in document.tables:
         db.execute(
-            "INSERT INTO typed_tables VALUES (NULL, ?, ?, ?, ?, ?)",
+            "INSERT INTO typed_tables (brand, document, public_id, description, rows) VALUES (?, ?, ?, ?, ?)",
             [brand, document_id, table.about.id, table.about.model_dump_json(), json.dumps(table.rows)],
         )
 
@@ -68,7 +81,8 @@ def remove(
         for document in documents
         for row in db.execute(
             """DELETE FROM documents WHERE brand = ? AND name = ?
-            AND (SELECT collection, name FROM sources WHERE id = source) = (?, ?) RETURNING source""",
+            AND EXISTS (SELECT 1 FROM sources s WHERE s.id = source AND s.collection = ? AND s.name = ?)
+            RETURNING source""",
             [brand, document.name, document.collection, document.metadata["path"]],
         ).fetchall()
     }
@@ -114,6 +128,6 @@ def switch_embedder(db: Connection, brand: str, embedder: str) -> bool:
 def _changed(db: Connection, brand: str, embedder: str) -> None:
     db.execute(
         """INSERT INTO brands VALUES (?, 1, ?)
-        ON CONFLICT (brand) DO UPDATE SET version = version + 1, embedder = excluded.embedder""",
+        ON CONFLICT (brand) DO UPDATE SET version = brands.version + 1, embedder = excluded.embedder""",
         [brand, embedder],
     )

@@ -1,9 +1,7 @@
-"""Memory in one SQLite file."""
+"""Memory in a store."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 
 from planhop.core.scope import Scope
 from planhop.memory.conversations import Conversation, Turn
@@ -11,34 +9,33 @@ from planhop.memory.facts import Fact, Facts
 from planhop.memory.lessons import Lesson, ReplyDraft
 from planhop.memory.plans import LearnedPlan
 from planhop.models.encoders import Embedder
-from planhop.storage.sqlite import Database
+from planhop.storage.database import Connection, Database, Row, Schema, Store
 
 _OWNED = "position INTEGER PRIMARY KEY, brand TEXT NOT NULL, user TEXT NOT NULL, run_id TEXT NOT NULL"
-_MIGRATIONS = [
-    [
-        f"""CREATE TABLE turns ({_OWNED}, conversation TEXT NOT NULL, question TEXT NOT NULL,
+_VERSION_1 = (
+    f"""CREATE TABLE turns ({_OWNED}, conversation TEXT NOT NULL, question TEXT NOT NULL,
             standalone_question TEXT NOT NULL, answer TEXT NOT NULL, short_answer TEXT NOT NULL,
             agent TEXT NOT NULL, about TEXT NOT NULL, UNIQUE (brand, user, run_id))""",
-        "CREATE INDEX turns_by_conversation ON turns (brand, user, conversation)",
-        f"""CREATE TABLE facts ({_OWNED}, id TEXT NOT NULL, subject TEXT NOT NULL, text TEXT NOT NULL,
-            embedder TEXT, vector BLOB, UNIQUE (brand, user, subject))""",
-        f"""CREATE TABLE plans ({_OWNED}, shape TEXT NOT NULL, plan TEXT NOT NULL, origin TEXT NOT NULL,
+    "CREATE INDEX turns_by_conversation ON turns (brand, user, conversation)",
+    f"""CREATE TABLE facts ({_OWNED}, id TEXT NOT NULL, subject TEXT NOT NULL, text TEXT NOT NULL,
+            embedder TEXT, vector BLOB)""",
+    "CREATE INDEX facts_of_user ON facts (brand, user)",
+    f"""CREATE TABLE plans ({_OWNED}, shape TEXT NOT NULL, plan TEXT NOT NULL, origin TEXT NOT NULL,
             UNIQUE (brand, user, shape))""",
-        f"""CREATE TABLE lessons ({_OWNED}, agent TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL,
+    f"""CREATE TABLE lessons ({_OWNED}, agent TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL,
             UNIQUE (brand, run_id, agent))""",
-        f"""CREATE TABLE drafts ({_OWNED}, conversation TEXT, agent TEXT NOT NULL, request TEXT NOT NULL,
+    f"""CREATE TABLE drafts ({_OWNED}, conversation TEXT, agent TEXT NOT NULL, request TEXT NOT NULL,
             text TEXT NOT NULL, sent TEXT, UNIQUE (brand, run_id))""",
-    ]
-]
+    "CREATE INDEX drafts_unsent ON drafts (brand) WHERE sent IS NULL",
+)
+SCHEMA = Schema("memory", (_VERSION_1,))
 _TABLES = ("turns", "facts", "plans", "lessons", "drafts")
 _MINE = "brand = :brand AND user = :user"
 
 
-class SqliteMemory:
-    """The file is made by the first thing that is remembered."""
-
-    def __init__(self, path: Path, embedder: Embedder) -> None:
-        self._rows = _Rows(Database(path, _MIGRATIONS))
+class SqlMemory:
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        self._rows = _Rows(store.database(SCHEMA))
         self.conversations = _Conversations(self._rows)
         self.facts = Facts(_FactStore(self._rows), embedder)
         self.plans = _LearnedPlans(self._rows)
@@ -48,11 +45,13 @@ class SqliteMemory:
     async def erase(self, scope: Scope) -> None:
         await self._rows.erase(scope, _TABLES, "TRUE", [{}])
 
-    async def forget_runs(self, scope: Scope, run_ids: Collection[str]) -> None:
-        await self._rows.erase(scope, _TABLES, "run_id = :run_id", [{"run_id": id} for id in run_ids])
+    async def forget_runs(self, runs: Collection[tuple[Scope, str]]) -> None:
+        def delete(db: Connection) -> None:
+            each = [{"run_id": run_id, **dict(scope)} for scope, run_id in runs]
+            for table in ("turns", "drafts"):
+                db.executemany(f"DELETE FROM {table} WHERE {_MINE} AND run_id = :run_id", each)
 
-    async def close(self) -> None:
-        await self._rows.database.close()
+        await self._rows.database.write(delete)
 
 
 class _Rows:
@@ -61,22 +60,31 @@ class _Rows:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    async def select(self, scope: Scope, sql: str, **values: object) -> list[sqlite3.Row]:
-        if not self.database.path.exists():
+    async def select(self, scope: Scope, sql: str, **values: object) -> list[Row]:
+        if not self.database.exists:
             return []
         return await self.database.read(lambda db: db.execute(sql, values | dict(scope)).fetchall())
 
     async def change(self, scope: Scope, sql: str, *each: Mapping[str, object]) -> int:
-        return await self.database.write(lambda db: db.executemany(sql, _bound(scope, each)).rowcount)
+        return await self.database.write(
+            lambda db: db.executemany(sql, _bound(scope, each)).rowcount, about=scope.user
+        )
+
+    async def replace(self, scope: Scope, delete: str, insert: str, values: Mapping[str, object]) -> None:
+        """Unlike an update, it makes the row the latest."""
+        [row] = _bound(scope, [values])
+        await self.database.write(
+            lambda db: [db.execute(sql, row) for sql in (delete, insert)], about=scope.user
+        )
 
     async def erase(
         self, scope: Scope, tables: Sequence[str], where: str, each: Sequence[Mapping[str, object]]
     ) -> int:
-        def delete(db: sqlite3.Connection) -> int:
+        def delete(db: Connection) -> int:
             statements = [f"DELETE FROM {table} WHERE {_MINE} AND {where}" for table in tables]
             return sum(db.executemany(sql, _bound(scope, each)).rowcount for sql in statements)
 
-        if not each or not self.database.path.exists():
+        if not each or not self.database.exists:
             return 0
         deleted = await self.database.write(delete, durable=True)
         await self.database.scrub()
@@ -117,7 +125,7 @@ class _Conversations:
             SELECT id, question AS title, length AS turns FROM turns JOIN (
                 SELECT conversation AS id, count(*) AS length, min(position) AS first, max(position) AS last
                 FROM turns WHERE {_MINE} GROUP BY conversation
-            ) ON position = first ORDER BY last DESC"""
+            ) AS spans ON position = first ORDER BY last DESC"""
         return [Conversation(**row) for row in await self._rows.select(scope, sql)]
 
 
@@ -127,9 +135,10 @@ class _FactStore:
 
     async def put(self, scope: Scope, subject: str, fact: Fact) -> None:
         sql = """
-            INSERT OR REPLACE INTO facts (brand, user, run_id, id, subject, text)
+            INSERT INTO facts (brand, user, run_id, id, subject, text)
             VALUES (:brand, :user, :run_id, :id, :subject, :text)"""
-        await self._rows.change(scope, sql, dict(fact, subject=subject))
+        older = f"DELETE FROM facts WHERE {_MINE} AND subject = :subject"
+        await self._rows.replace(scope, older, sql, dict(fact, subject=subject))
 
     async def list(self, scope: Scope) -> Sequence[Fact]:
         sql = f"SELECT id, text, run_id FROM facts WHERE {_MINE} ORDER BY position"
@@ -159,7 +168,7 @@ class _LearnedPlans:
             INSERT INTO plans (brand, user, run_id, shape, plan, origin)
             VALUES (:brand, :user, :run_id, :shape, :plan, :origin)
             ON CONFLICT (brand, user, shape) DO UPDATE SET run_id = :run_id, plan = :plan, origin = :origin
-            WHERE origin = 'checked' OR :origin != 'checked'"""
+            WHERE plans.origin = 'checked' OR :origin != 'checked'"""
         await self._rows.change(scope, sql, dict(plan))
 
     async def all(self, scope: Scope) -> Sequence[LearnedPlan]:
@@ -173,7 +182,7 @@ class _LearnedPlans:
             INSERT INTO plans (brand, user, run_id, shape, plan, origin)
             VALUES (:brand, :user, :run_id, :shape, '', 'retired')
             ON CONFLICT (brand, user, shape) DO UPDATE
-            SET run_id = coalesce(nullif(:run_id, ''), run_id), plan = '', origin = 'retired'"""
+            SET run_id = coalesce(nullif(:run_id, ''), plans.run_id), plan = '', origin = 'retired'"""
         await self._rows.change(scope, sql, {"shape": shape, "run_id": run_id})
 
 
@@ -186,7 +195,7 @@ class _Lessons:
             INSERT INTO lessons (brand, user, run_id, agent, request, reply)
             VALUES (:brand, :user, :run_id, :agent, :request, :reply)
             ON CONFLICT (brand, run_id, agent) DO UPDATE SET request = :request, reply = :reply
-            WHERE :reply != '' OR reply = ''"""
+            WHERE :reply != '' OR lessons.reply = ''"""
         await self._rows.change(scope, sql, dict(lesson))
 
     async def retire(self, scope: Scope, run_id: str) -> None:
@@ -207,9 +216,10 @@ class _Drafts:
 
     async def save(self, scope: Scope, draft: ReplyDraft) -> None:
         sql = """
-            INSERT OR REPLACE INTO drafts (brand, user, run_id, conversation, agent, request, text, sent)
+            INSERT INTO drafts (brand, user, run_id, conversation, agent, request, text, sent)
             VALUES (:brand, :user, :run_id, :conversation, :agent, :request, :text, :sent)"""
-        await self._rows.change(scope, sql, dict(draft))
+        older = "DELETE FROM drafts WHERE brand = :brand AND run_id = :run_id"
+        await self._rows.replace(scope, older, sql, dict(draft))
 
     async def get(self, scope: Scope, run_id: str) -> ReplyDraft | None:
         rows = await self._rows.select(scope, f"{self._SELECT} AND run_id = :id", id=run_id)

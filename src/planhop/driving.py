@@ -1,0 +1,159 @@
+"""Takes a run from where it stands to its answer: in this process, or by handing it to the workers."""
+
+import logging
+import sys
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+
+from planhop.core.errors import InputError, PlanhopError, StoreError
+from planhop.core.events import Event, RunEnded, RunResumed
+from planhop.core.plan import Plan
+from planhop.core.scope import Scope
+from planhop.engine.aftermath import remember
+from planhop.engine.answering import end_early
+from planhop.engine.loop import drive
+from planhop.engine.run import Crew, Log, Run, to_its_end
+from planhop.engine.state import RunState
+from planhop.journal.holds import NO_CLAIM, Claim, Hold
+from planhop.knowledge.within import EVERYTHING, Within
+from planhop.parts import Parts
+from planhop.teams import Teams
+
+MOST_RESTARTS = 5
+"""A run that was cut off this often in a row may be what kills the process."""
+
+_logger = logging.getLogger("planhop")
+_LONELY_SECONDS = 5
+_SORRY = "Sorry, something went wrong on our side. Please try again."
+
+
+@dataclass(frozen=True)
+class Held:
+    log: Log
+    let_go: Callable[[], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Driver:
+    parts: Parts
+    teams: Teams
+    scope: Scope
+
+    async def crew(self, within: Within) -> Crew:
+        if self.teams.has_team(self.scope.brand):
+            return await self.teams.crew(self.scope, within)
+        crew = await self.parts.crew(self.scope, within)
+        if not crew.tools:
+            raise InputError("the store is empty; run `planhop add PATH` first, or ask with --docs PATH")
+        return crew
+
+    @asynccontextmanager
+    async def holding(
+        self, run_id: str, claim: Claim = NO_CLAIM, *, new: bool = False
+    ) -> AsyncIterator[Held]:
+        journal = self.parts.journal
+        if not new:
+            await journal.events(self.scope, run_id, start=sys.maxsize)  # another's run is not ours to lock
+        async with AsyncExitStack() as stack:
+            hold = await stack.enter_async_context(journal.driving(run_id, claim))
+            state = RunState.of(() if new else await journal.events(self.scope, run_id))
+            yield Held(Log(journal, self.scope, run_id, state, hold), stack.aclose)
+
+    async def reopened(self, log: Log) -> Run:
+        started = log.state.root.started
+        maker = self.teams if started.team else self.parts
+        return Run.of(await maker.crew(self.scope, Within.model_validate(started.within)), log)
+
+    async def warm(self, crew: Crew, tools: Collection[str], plan: Plan | None) -> None:
+        if not (crew.team or self.parts.queue):  # most of a team's replies need no chat model
+            await self.parts.warm(tools, plan)
+
+    async def go(self, held: Held, crew: Crew, *opening: Event) -> AsyncGenerator[Event]:
+        """Stores `opening`, and gives those and all later events until the run ends or waits."""
+        log, queue = held.log, self.parts.queue
+        if queue and not isinstance(opening[-1], RunEnded):
+            after = log.state.length - 1
+            await queue.put_run(log.run_id)  # first, so that no stored run is ever without its job
+            await log.append(opening[0].model_copy(update={"queued": True}), *opening[1:])
+            await held.let_go()
+            events = self._follow(log.run_id, after)
+        else:
+            await log.append(*opening)
+            events = self._drive(Run.of(crew, log))
+        async with aclosing(events):
+            async for event in events:
+                yield event
+
+    async def take_up(self, hold: Hold, resumed: RunResumed) -> AsyncGenerator[Event]:
+        """Drives a run for which nobody is waiting to hear an error. So what stops it for good ends it."""
+        history = await self.parts.journal.events(self.scope, hold.name)
+        log = Log(self.parts.journal, self.scope, hold.name, RunState.of(history), hold)
+        if log.state.answer:
+            return
+        run = Run.of(self.parts.crew_with({}, self.scope, EVERYTHING), log)
+        fault = "it was cut off again and again" if _restarts(history) >= MOST_RESTARTS else ""
+        try:
+            if not fault:
+                run = await self.reopened(log)
+            if not (fault or run.crew.team):
+                await self.parts.warm(run.crew.tools, run.task.plan)
+        except StoreError:
+            raise
+        except Exception as error:
+            is_ours = isinstance(error, PlanhopError)
+            fault = str(error) if is_ours else f"planhop raised {type(error).__name__}; see the log"
+            _logger.error("run %s can't go on: %s", hold.name, error, exc_info=None if is_ours else error)
+        await log.append(resumed)
+        if fault:
+            await end_early(
+                run, "failed", _SORRY if run.task.started.team else f"The run can't go on: {fault}"
+            )
+        async with aclosing(self._drive(run)) as events:
+            async for event in events:
+                yield event
+
+    async def remember(self, state: RunState) -> None:
+        await to_its_end(remember(state, self.parts.memory, self.scope, learn=self.parts.settings.run.learn))
+
+    async def _drive(self, run: Run) -> AsyncGenerator[Event]:
+        async with aclosing(drive(replace(run, pause=self.parts.pause))) as events:
+            async for event in events:
+                if isinstance(event, RunEnded):
+                    await self.remember(run.state)
+                yield event
+
+    async def _follow(self, run_id: str, after: int) -> AsyncGenerator[Event]:
+        journal = self.parts.journal
+        lonely_at: float | None = time.monotonic() + _LONELY_SECONDS
+        while True:
+            for event in await journal.events(self.scope, run_id, after + 1):
+                if isinstance(event, RunEnded):
+                    await journal.released(run_id)
+                    yield event
+                    return
+                yield event
+                after = event.sequence
+                if isinstance(event, RunResumed) and event.worker:
+                    lonely_at = None
+            if lonely_at and time.monotonic() > lonely_at:
+                lonely_at = None
+                await self._tell_if_no_worker(run_id)
+            await journal.news(run_id, after)
+
+    async def _tell_if_no_worker(self, run_id: str) -> None:
+        with suppress(StoreError):
+            if self.parts.queue and not await self.parts.queue.workers():
+                _logger.warning(
+                    "run %s waits for a worker; start `planhop worker` with the same settings", run_id
+                )
+
+
+def _restarts(history: Sequence[Event]) -> int:
+    """Those since the run last ended. A worker's first turn at it is none."""
+    since = max((each.sequence + 1 for each in history if isinstance(each, RunEnded)), default=1)
+    resumed = [each for each in history[since:] if isinstance(each, RunResumed)]
+    return sum(not each.queued or bool(each.worker) for each in resumed) - any(
+        each.worker for each in resumed
+    )

@@ -1,0 +1,31 @@
+"""Every format that a store holds, but for the index, whose tables differ between the two kinds of store."""
+
+from planhop.journal import sql as journal
+from planhop.memory import sql as memory
+from planhop.memory import vectors
+from planhop.server.opensearch import agents
+from planhop.shop import stocking
+from planhop.shop.embedded import shop
+from planhop.shop.leads import embedded as leads
+from planhop.shop.orders import bindings
+from planhop.shop.platforms import store as platform
+from planhop.shop.public import ledger
+from planhop.shop.support import embedded as inbox
+from planhop.storage import files, tokens
+
+_OWNERS = (
+    journal,
+    memory,
+    vectors,
+    tokens,
+    files,
+    agents,
+    shop,
+    stocking,
+    bindings,
+    inbox,
+    leads,
+    ledger,
+    platform,
+)
+SCHEMAS = tuple(owner.SCHEMA for owner in _OWNERS)

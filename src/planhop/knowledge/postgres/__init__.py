@@ -1,0 +1,1 @@
+"""The index in PostgreSQL: full text under our own BM25, and pgvector."""

@@ -1,0 +1,126 @@
+"""The `Index` protocol over PostgreSQL."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planhop.core.scope import Scope
+from planhop.knowledge.index import NewDocument
+from planhop.knowledge.passage import Passage
+from planhop.knowledge.postgres import graph, keywords
+from planhop.knowledge.postgres.reach import Known, Reach
+from planhop.knowledge.postgres.schema import SCHEMA
+from planhop.knowledge.sql import reads
+from planhop.knowledge.sql.index import SqlIndex
+from planhop.knowledge.sql.writes import PASSAGE_COLUMNS, PassageRow
+from planhop.knowledge.within import Within
+from planhop.storage.database import Connection, Store
+
+
+class PostgresIndex(SqlIndex):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.database(SCHEMA))
+        self._known: dict[str, Known] = {}
+        self._widths: set[int] = set()
+        self._cache: tempfile.TemporaryDirectory[str] | None = None
+
+    @property
+    def cache_folder(self) -> Path:
+        self._cache = self._cache or tempfile.TemporaryDirectory(
+            prefix="planhop-", ignore_cleanup_errors=True
+        )
+        return Path(self._cache.name)
+
+    async def keep_vectors(
+        self, digests: Sequence[bytes], vectors: NDArray[np.float32], embedder: str, scope: Scope
+    ) -> None:
+        if not digests:
+            return
+        await self._require_graph(vectors.shape[1])
+
+        def keep(db: Connection) -> None:
+            # In one order, so that two workers with the same texts can't each wait for the other.
+            pairs = sorted(zip(digests, map(graph.as_text, vectors.tolist()), strict=True))
+            sql = "INSERT INTO vectors VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+            db.executemany(sql, [(scope.brand, embedder, *pair) for pair in pairs])
+
+        await self._database.write(keep, about=digests[0].hex())
+
+    async def by_keywords(self, terms: Sequence[str], scope: Scope, within: Within, k: int) -> list[Passage]:
+        def search(db: Connection) -> list[Passage]:
+            known = self._known_of(db, scope)
+            return reads.passages(db, keywords.best_matches(db, terms, known, Reach(db, known, within), k))
+
+        return await self._database.read(search)
+
+    async def by_vector(
+        self, vector: NDArray[np.float32], embedder: str, scope: Scope, within: Within, k: int
+    ) -> list[Passage]:
+        def search(db: Connection) -> list[Passage]:
+            reads.state(db, scope.brand).require(embedder)
+            reach = Reach(db, self._known_of(db, scope), within)
+            return reads.passages(db, graph.nearest(db, vector.tolist(), embedder, reach, k))
+
+        return await self._database.read(search)
+
+    async def by_title(
+        self, keys: Sequence[str], scope: Scope, within: Within, k: int
+    ) -> dict[str, list[Passage]]:
+        def search(db: Connection) -> dict[str, list[Passage]]:
+            reach = Reach(db, self._known_of(db, scope), within)
+            sql = f"""
+                SELECT t.key, p.id FROM titles t, LATERAL (
+                    SELECT id, brand, document FROM passages WHERE document = t.document ORDER BY id LIMIT 1
+                ) AS p WHERE t.key = ANY(:keys) AND {reach.condition}
+                ORDER BY t.key COLLATE "C", p.id"""
+            return reads.openings(db, db.execute(sql, reach.values | {"keys": list(keys)}).fetchall(), k)
+
+        return await self._database.read(search)
+
+    async def has_passages(self, scope: Scope, within: Within) -> bool:
+        def look(db: Connection) -> bool:
+            reach = Reach(db, self._known_of(db, scope), within)
+            sql = f"SELECT 1 FROM passages p WHERE {reach.condition} LIMIT 1"
+            return bool(db.execute(sql, reach.values).fetchone())
+
+        return await self._database.read(look)
+
+    async def damage(self) -> list[str]:
+        """The server holds the tables to their constraints, so there is only its own word to go by."""
+        sql = """SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON oid = indexrelid
+            WHERE relnamespace = current_schema()::regnamespace AND NOT indisvalid"""
+        return await self._database.read(
+            lambda db: [f"the index {row[0]} is invalid" for row in db.execute(sql)]
+        )
+
+    async def close(self) -> None:
+        if self._cache:
+            self._cache.cleanup()
+        self._cache, self._known = None, {}
+
+    def _add_passages(
+        self, db: Connection, brand: str, number: int, document: NewDocument, rows: Sequence[PassageRow]
+    ) -> None:
+        fields = [(number, brand, *pair) for pair in document.metadata.items()]
+        db.executemany("INSERT INTO fields VALUES (?, ?, ?, ?)", fields)
+        db.executemany(
+            f"""INSERT INTO passages ({PASSAGE_COLUMNS}, words, length)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, to_tsvector('terms', ?), ?)""",
+            [(*row.values, *keywords.words_of(row.heading, row.body)) for row in rows],
+        )
+
+    async def _require_graph(self, width: int) -> None:
+        if width not in self._widths:
+            if not await self._database.read(lambda db: graph.has_graph(db, width)):
+                await self._database.write(lambda db: graph.make_graph(db, width))
+            self._widths.add(width)
+
+    def _known_of(self, db: Connection, scope: Scope) -> Known:
+        """The version is read in the search's own transaction, so it shows any process's changes."""
+        version, known = reads.state(db, scope.brand).version, self._known.get(scope.brand)
+        if known is None or known.version != version:
+            known = self._known[scope.brand] = Known(scope.brand, version)
+        return known

@@ -1,0 +1,86 @@
+"""The part of the `Index` protocol that needs no search engine."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+
+from planhop.core.scope import Scope
+from planhop.knowledge.index import Entry, IndexState, NewDocument, Source, StoredDocument
+from planhop.knowledge.passage import Passage
+from planhop.knowledge.sql import reads, writes
+from planhop.knowledge.tables import StoredTable, TypedRow
+from planhop.storage.database import Connection, Database
+
+
+class SqlIndex(ABC):
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def state(self, scope: Scope) -> IndexState:
+        return await self._database.read(lambda db: reads.state(db, scope.brand))
+
+    async def missing_vectors(self, digests: Collection[bytes], embedder: str, scope: Scope) -> set[bytes]:
+        return await self._database.read(
+            lambda db: reads.missing_vectors(db, scope.brand, embedder, [*digests])
+        )
+
+    async def put(self, entries: Sequence[Entry], embedder: str, scope: Scope) -> None:
+        await self._database.write(
+            lambda db: writes.put(db, scope.brand, embedder, entries, self._add_passages), about=scope.brand
+        )
+
+    async def remove(
+        self, scope: Scope, *, sources: Sequence[Source] = (), documents: Sequence[StoredDocument] = ()
+    ) -> None:
+        await self._database.write(
+            lambda db: writes.remove(db, scope.brand, sources, documents), about=scope.brand
+        )
+
+    async def tidy(self, scope: Scope) -> None:
+        await self._database.write(lambda db: writes.tidy(db, scope.brand), about=scope.brand)
+
+    async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
+        return await self._database.read(lambda db: reads.unembedded(db, scope.brand, embedder, limit))
+
+    async def switch_embedder(self, embedder: str, scope: Scope) -> bool:
+        return await self._database.write(
+            lambda db: writes.switch_embedder(db, scope.brand, embedder), about=scope.brand
+        )
+
+    async def passages(self, document: str, scope: Scope) -> list[Passage]:
+        return await self._database.read(lambda db: reads.passages_of(db, scope.brand, document))
+
+    async def by_ids(self, passage_ids: Collection[str], scope: Scope) -> list[Passage]:
+        return await self._database.read(lambda db: reads.by_public_ids(db, scope.brand, [*passage_ids]))
+
+    async def sources(self, scope: Scope, collection: str | None = None) -> list[Source]:
+        return await self._database.read(lambda db: reads.sources(db, scope.brand, collection))
+
+    async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
+        return await self._database.read(lambda db: reads.documents(db, scope.brand, collection))
+
+    async def tables(self, scope: Scope) -> list[StoredTable]:
+        sql = """SELECT t.description FROM typed_tables t JOIN documents d ON d.id = t.document
+            WHERE t.brand = ? ORDER BY d.name, t.id"""
+        return await self._database.read(
+            lambda db: [StoredTable.model_validate_json(row[0]) for row in db.execute(sql, [scope.brand])]
+        )
+
+    async def table_rows(self, table_id: str, scope: Scope) -> list[TypedRow] | None:
+        def rows(db: Connection) -> list[TypedRow] | None:
+            sql = "SELECT rows FROM typed_tables WHERE brand = ? AND public_id = ?"
+            stored = db.execute(sql, [scope.brand, table_id]).fetchone()
+            return [(number, values) for number, values in json.loads(stored[0])] if stored else None
+
+        return await self._database.read(rows)
+
+    @abstractmethod
+    def _add_passages(
+        self,
+        db: Connection,
+        brand: str,
+        number: int,
+        document: NewDocument,
+        rows: Sequence[writes.PassageRow],
+    ) -> None:
+        """Stores a document's passages, with whatever its searches need."""

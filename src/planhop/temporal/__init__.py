@@ -1,0 +1,1 @@
+"""Temporal as the queue in front of `planhop worker` processes. It is told ids, and never any text."""

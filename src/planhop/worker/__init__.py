@@ -1,0 +1,1 @@
+"""`planhop worker`: does the jobs that Temporal hands out."""

@@ -1,0 +1,53 @@
+"""The one place where a worker is put together."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+from temporalio.worker import Worker
+
+from planhop.app import Backstage, Planhop
+from planhop.temporal.workflows import RunWorkflow
+from planhop.worker.activities import HEARTBEAT_SECONDS
+from planhop.worker.runs import RunJobs
+
+GRACE = timedelta(seconds=20)
+"""How long a worker that is told to stop goes on with its jobs, before it hands them back."""
+
+
+@asynccontextmanager
+async def working(planhop: Planhop, slots: int | None = None, grace: timedelta = GRACE) -> AsyncIterator[str]:
+    """Takes jobs meanwhile. It gives the worker's name, which the journal records and users may see."""
+    backstage, name = Backstage.of(planhop), secrets.token_hex(4)
+    queue = backstage.parts.queue
+    assert queue
+    await queue.workers()  # so that a wrong namespace or key is told in one line
+    client, task_queue = await queue.connection()
+    runs = Worker(
+        client,
+        task_queue=task_queue,
+        identity=f"{client.identity} {name}",
+        workflows=[RunWorkflow],
+        activities=[RunJobs(backstage, name).drive],
+        max_concurrent_activities=slots or queue.settings.slots,
+        max_cached_workflows=0,  # or a dead worker's workflows would wait for it
+        max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
+        graceful_shutdown_timeout=grace,
+    )
+    async with _running(runs):
+        yield name
+
+
+@asynccontextmanager
+async def _running(*workers: Worker) -> AsyncIterator[None]:
+    """They stop side by side."""
+    async with asyncio.TaskGroup() as group:
+        for worker in workers:
+            group.create_task(worker.run())
+        try:
+            await asyncio.sleep(0)  # one that has not started can't be shut down
+            yield
+        finally:
+            await asyncio.gather(*(worker.shutdown() for worker in workers))

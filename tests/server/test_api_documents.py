@@ -20,16 +20,15 @@ async def client(make_app, serve):
     return await serve(make_app())
 
 
-def kept(tmp_path):
-    return sorted(file.name for file in (tmp_path / "store/uploads").rglob("*") if file.is_file())
-
-
-async def test_an_upload_reports_progress_and_a_citation_leads_to_its_span(client, tmp_path):
+@pytest.mark.both_stores
+async def test_an_upload_reports_progress_and_a_citation_leads_to_its_span(client):
     *progress, report = await upload(client, {"notes/Türme.md": TOWER, "broken.pdf": b"%PDF-1.7 no more"})
     assert {each["type"] for each in progress} == {"progress"}
     assert (progress[-1]["done"], progress[-1]["total"]) == (2, 2)
-    assert report["added"][0].endswith("notes/Türme.md")
-    assert (report["skipped"][0]["name"].endswith("broken.pdf"), kept(tmp_path)) == (True, ["Türme.md"])
+    assert (report["added"], report["skipped"][0]["name"]) == (
+        ["uploads/notes/Türme.md"],
+        "uploads/broken.pdf",
+    )
     answer = (await ask(client, "Who built the tower?", plan="E1 = Who built the tower?"))[-1]["answer"]
     source = answer["evidence"][0]
     asked = {"document": source["document"], "around": source["passage_id"]}
@@ -46,14 +45,15 @@ async def test_a_long_document_is_paged_round_a_passage(client):
     assert (page["total"], page["offset"], page["passages"][2]) == (30, 18, wanted)
 
 
-async def test_a_second_upload_replaces_the_first_and_removing_deletes_the_file(client, tmp_path):
+@pytest.mark.both_stores
+async def test_a_second_upload_replaces_the_first_and_removing_leaves_nothing(client, tmp_path):
     await upload(client, {"a.md": TOWER}, collection="../Sights")
     (name,) = (await upload(client, {"a.md": "The tower is red."}, collection="../Sights"))[-1]["updated"]
     found = (await client.post("/api/search", json={"query": "tower"})).json()
     assert [(each["text"], each["collection"]) for each in found] == [("The tower is red.", "../Sights")]
-    assert "/uploads/default/%2E%2E%2F%53ights/" in name
+    assert name == "uploads (../Sights)/a.md"
     assert (await client.delete("/api/documents", params={"document": name})).status_code == 204
-    assert ((await client.get("/api/documents")).json()["total"], kept(tmp_path)) == (0, [])
+    assert ((await client.get("/api/documents")).json()["total"], [*tmp_path.rglob("*.md")]) == (0, [])
 
 
 async def test_no_route_reads_or_deletes_a_path_that_the_caller_names(make_app, serve, tmp_path):
@@ -71,9 +71,9 @@ async def test_no_route_reads_or_deletes_a_path_that_the_caller_names(make_app, 
 
 
 @pytest.mark.parametrize("name", ["../out.md", "/out.md", "a/../../out.md", "..\\out.md", "x" * 300 + ".md"])
-async def test_a_name_that_would_leave_the_folder_refuses_the_whole_upload(client, tmp_path, name):
+async def test_a_name_that_would_leave_the_folder_refuses_the_whole_upload(client, name):
     response = await client.post("/api/documents", files=[("files", (n, TOWER)) for n in ("fine.md", name)])
-    assert (response.status_code, list(tmp_path.rglob("*.md"))) == (400, [])
+    assert (response.status_code, (await client.get("/api/documents")).json()["total"]) == (400, 0)
 
 
 @given(st.text(st.sampled_from("./\\: a\0~é") | st.characters(), max_size=12))

@@ -12,7 +12,17 @@ from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.embedding import embed_and_keep
 from planhop.knowledge.entries import fields_of, make_entry, recipe_of
-from planhop.knowledge.files import Found, Listing, Stamp, is_url, list_sources, read_bytes, stamp
+from planhop.knowledge.files import (
+    Found,
+    Listing,
+    Stamp,
+    Supplied,
+    is_path,
+    is_url,
+    list_sources,
+    read_bytes,
+    stamp,
+)
 from planhop.knowledge.index import Entry, Index, Source
 from planhop.knowledge.readers import can_read, suffix_for
 from planhop.knowledge.report import AddReport, Moved, OnProgress, Progress, Skipped
@@ -49,13 +59,13 @@ class Adding:
         self._skipped: dict[str, Skipped] = {}
         self._warnings: dict[str, list[str]] = {}
 
-    async def run(self, sources: Sequence[str]) -> AddReport:
+    async def run(self, sources: Sequence[str | Supplied]) -> AddReport:
         listing = await asyncio.to_thread(list_sources, sources)
         (await self.index.state(self.scope)).require(self.embedder.name)
         for source in await self.index.sources(self.scope, self.collection):
             self._before[source.key] = self._stored[source.key] = source
             self._keys_by_name[source.name] = source.key
-            if source.key not in listing.found and not is_url(source.key):
+            if source.key not in listing.found and is_path(source.key):
                 self._by_digest[source.digest].append(source)
         await self._drop(await asyncio.to_thread(self._left_out, listing))
         pending = list(listing.found.values())
@@ -86,7 +96,7 @@ class Adding:
         ]
 
     def _touched(self, listing: Listing) -> list[Found]:
-        files = (found for found in listing.found.values() if not is_url(found.key))
+        files = (found for found in listing.found.values() if is_path(found.key))
         return [f for f in files if f.key not in self._stamps or self._stamps[f.key] != stamp(f.key)]
 
     async def _index_all(self, files: Sequence[Found]) -> None:
@@ -108,6 +118,8 @@ class Adding:
         """`None` when there is nothing to store: the source is unchanged, or can't be read."""
         self._skipped.pop(found.key, None)
         try:
+            if found.content is not None:
+                return await asyncio.to_thread(self._entry, found, found.content, Path(found.name).name)
             if not is_url(found.key):
                 return await asyncio.to_thread(self._read_file, found)
             if page := await self._download(found):
@@ -144,7 +156,7 @@ class Adding:
     def _entry(self, found: Found, data: bytes, file_name: str) -> Entry | None:
         digest = digest_of_file(data)
         stored = self._stored.get(found.key)
-        earlier = stored or self._origin(found, digest)
+        earlier = stored or (self._origin(found, digest) if found.content is None else None)
         given = self.given if self.given is not None else earlier.given if earlier else {}
         name = stored.name if stored else self._free_name(found)
         fields = fields_of(found.key, name, given, self.settings)
@@ -193,7 +205,7 @@ class Adding:
             self._stored.update((entry.source.key, entry.source) for entry in fresh)
 
     def _outdated(self, source: Source) -> bool:
-        if is_url(source.key):
+        if not is_path(source.key):
             return False
         try:
             return digest_of_file(read_bytes(source.key, self.settings.limits)) != source.digest

@@ -11,7 +11,7 @@ from planhop.core.scope import Scope
 from planhop.core.text import sentence_spans
 from planhop.knowledge import embedding, health, table_database
 from planhop.knowledge.adding import Adding, Fetch
-from planhop.knowledge.files import printable
+from planhop.knowledge.files import Supplied, printable
 from planhop.knowledge.fusion import distinct, fuse, rank_titles
 from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.index import Index, StoredDocument
@@ -54,7 +54,7 @@ class Knowledge:
 
     async def add(
         self,
-        sources: Paths,
+        sources: Paths | Sequence[Supplied],
         scope: Scope,
         *,
         collection: str = "default",
@@ -72,7 +72,7 @@ class Knowledge:
             self._index, self._embedder, self._settings, self._fetch, scope, collection, given, on_progress
         )
         async with self._lock(scope):
-            report = await adding.run(_as_names(sources))
+            report = await adding.run(_as_sources(sources))
             await table_database.drop_stale_databases(self._index, scope)
         return report
 
@@ -205,6 +205,11 @@ class Knowledge:
         known = {source.collection for source in await self._index.sources(scope)}
         if known.isdisjoint(names):
             raise InputError(f"there is no collection {names[0]!r}; {did_you_mean(names[0], known)}")
+
+
+def _as_sources(sources: Paths | Sequence[Supplied]) -> list[str | Supplied]:
+    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    return [each if isinstance(each, Supplied) else os.fspath(each) for each in listed]
 
 
 def _as_names(paths: Paths) -> list[str]:

@@ -13,6 +13,15 @@ from planhop.knowledge.report import Skipped
 
 Stamp = tuple[int, int, int]
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
+_SUPPLIED = "supplied:"
+
+
+@dataclass(frozen=True, slots=True)
+class Supplied:
+    """A file that is on no disk, such as an upload. Only the text that is read from it is kept."""
+
+    name: str
+    content: bytes = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +31,8 @@ class Found:
     key: str
     name: str
     root: str
+    content: bytes | None = field(default=None, repr=False)
+    """Of one that was supplied."""
 
 
 @dataclass
@@ -36,17 +47,26 @@ def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
+def is_path(key: str) -> bool:
+    """Whether a source's key leads to the disk."""
+    return not (is_url(key) or key.startswith(_SUPPLIED))
+
+
 def resolved(path: str | Path) -> Path:
     return Path(os.path.realpath(Path(path).expanduser()))  # unlike `Path.resolve`, it bears with a loop
 
 
-def list_sources(sources: Sequence[str]) -> Listing:
+def list_sources(sources: Sequence[str | Supplied]) -> Listing:
     """Each file once, however many ways lead to it."""
     for source in sources:
-        if not is_url(source):
+        if isinstance(source, str) and not is_url(source):
             _require(source)
     listing = Listing()
     for source in sources:
+        if isinstance(source, Supplied):
+            key = _SUPPLIED + source.name
+            listing.found[key] = Found(key, source.name, key, source.content)
+            continue
         if is_url(source):
             url = source.partition("#")[0]
             listing.found[url] = Found(url, url, url)

@@ -7,7 +7,7 @@ from planhop.core.errors import StoreError, UnreadableFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.entries import fields_of, recipe_of
-from planhop.knowledge.files import is_url, read_bytes, stamp
+from planhop.knowledge.files import is_path, read_bytes, stamp
 from planhop.knowledge.index import Index, Source
 from planhop.knowledge.report import Finding
 from planhop.knowledge.settings import KnowledgeSettings
@@ -15,7 +15,7 @@ from planhop.knowledge.within import path_matches
 
 _START_AGAIN = "restore the store from a backup, or add your files again to a new one with --store"
 _REBUILD = "run `planhop add --rebuild`"
-_ADD_AGAIN = "run `planhop add` on them or their folder again"
+_ADD_AGAIN = "run `planhop add` on them or their folder again, or upload them again"
 
 
 async def check(index: Index, embedder: str, settings: KnowledgeSettings, scope: Scope) -> list[Finding]:
@@ -42,7 +42,7 @@ async def check(index: Index, embedder: str, settings: KnowledgeSettings, scope:
 
 
 def _about_files(sources: Sequence[Source], settings: KnowledgeSettings) -> Iterator[Finding]:
-    files = [source for source in sources if not is_url(source.key)]
+    files = [source for source in sources if is_path(source.key)]
     if gone := [source for source in files if stamp(source.key) is None]:
         mend = "run `planhop remove` on them, or `planhop add` on their folder"
         yield Finding(problem=f"gone since they were indexed: {_some(gone)}", mend=mend)

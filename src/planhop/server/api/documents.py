@@ -10,16 +10,17 @@ from pydantic import Field
 from starlette.datastructures import FormData, UploadFile
 
 from planhop.core.record import Record
+from planhop.knowledge.files import Supplied
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.report import AddReport, OnProgress, Progress
+from planhop.knowledge.report import Progress
 from planhop.knowledge.within import EVERYTHING, Within
-from planhop.server.access import Admin, Caller, User
+from planhop.server.access import Admin, User
 from planhop.server.api.bodies import Body, Limit, Name, Offset, Text, routes
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of
 from planhop.server.streams import EventStream, frame
-from planhop.server.uploads import Uploads, plain_name
+from planhop.server.uploads import upload_name
 
 router = routes("/api", "documents")
 
@@ -55,12 +56,10 @@ async def upload_documents(caller: Admin, request: Request, collection: Name = "
     runs_of(request).require_room()
     news: asyncio.Queue[Progress | None] = asyncio.Queue()
     async with request.form(max_fields=0) as form:  # read here, so that no stranger's files reach the disk
-        paths = await asyncio.to_thread(_keep, _uploads(caller), collection, form)
-    try:
-        indexing = runs_of(request).spawn(_index(caller, paths, collection, news.put_nowait))
-    except Problem:
-        await _discard_unindexed(caller, paths)
-        raise
+        files = await _files_in(form, collection)
+    indexing = runs_of(request).spawn(
+        caller.parts.knowledge.add(files, caller.scope, collection=collection, on_progress=news.put_nowait)
+    )
     indexing.add_done_callback(lambda _: news.put_nowait(None))
 
     async def frames() -> AsyncGenerator[str]:
@@ -83,13 +82,10 @@ async def list_documents(
 
 @router.delete("/documents", status_code=204)
 async def remove_document(caller: Admin, document: DocumentName, collection: Name | None = None) -> None:
-    """An uploaded file is deleted with the last of its documents."""
-    stored = await caller.planhop.documents(collection=collection)
-    paths = [each.metadata["path"] for each in stored if each.name == document]
-    if not paths:
+    """Nothing else is kept of an uploaded file, so it goes with the last of its documents."""
+    if all(each.name != document for each in await caller.planhop.documents(collection=collection)):
         raise _no_such(document)
     await caller.planhop.remove(document, collection=collection)
-    await _discard_unindexed(caller, paths)
 
 
 @router.get("/passages")
@@ -114,30 +110,11 @@ async def search(body: Searching, caller: User) -> list[Passage]:
     return await caller.planhop.search(body.query, k=body.k, within=body.within)
 
 
-def _uploads(caller: Caller) -> Uploads:
-    return Uploads(caller.parts.store.location, caller.scope.brand)
-
-
-def _keep(uploads: Uploads, collection: str, form: FormData) -> list[str]:
-    files = {
-        plain_name(each.filename or ""): each
-        for each in form.getlist("files")
-        if isinstance(each, UploadFile)
-    }
+async def _files_in(form: FormData, collection: str) -> list[Supplied]:
+    files = [each for each in form.getlist("files") if isinstance(each, UploadFile)]
     if not files:
         raise Problem(422, "there are no files; send them as multipart/form-data, in the field `files`")
-    return [uploads.keep(collection, name, each.file).as_posix() for name, each in files.items()]
-
-
-async def _index(caller: Caller, paths: list[str], collection: str, on_progress: OnProgress) -> AddReport:
-    report = await caller.planhop.add(paths, collection=collection, on_progress=on_progress)
-    await asyncio.to_thread(_uploads(caller).discard, [each.name for each in report.skipped])
-    return report
-
-
-async def _discard_unindexed(caller: Caller, paths: list[str]) -> None:
-    in_use = {each.metadata["path"] for each in await caller.planhop.documents()}
-    await asyncio.to_thread(_uploads(caller).discard, set(paths) - in_use)
+    return [Supplied(upload_name(each.filename or "", collection), await each.read()) for each in files]
 
 
 def _frame(kind: str, record: Record) -> str:

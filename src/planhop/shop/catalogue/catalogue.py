@@ -1,12 +1,10 @@
 """A brand's products, as its agents see them. The index only ranks: prices and stock are the commerce's."""
 
 import asyncio
-import hashlib
 import json
-import secrets
 from collections.abc import Sequence
-from pathlib import Path
 
+from planhop.knowledge.files import Supplied
 from planhop.knowledge.within import Within
 from planhop.shop.catalogue.lexicon import COLOURS
 from planhop.shop.catalogue.listings import KIND, Listing
@@ -38,11 +36,8 @@ class Catalogue:
         async with self._indexing:
             shelf = await self.shelf()
             if shelf is not self._indexed:
-                brand = hashlib.sha256(self._services.brand.encode()).hexdigest()[:16]
-                path = Path(str(self._services.store.location)) / COLLECTION / f"{brand}.jsonl"
-                if shelf.listings or path.exists():
-                    await asyncio.to_thread(_write_rows, shelf, path)
-                    await self._services.knowledge.add(path, self._services.scope, collection=COLLECTION)
+                rows = await asyncio.to_thread(_rows, shelf)
+                await self._services.knowledge.add([rows], self._services.scope, collection=COLLECTION)
                 self._indexed = shelf
 
     async def shelf(self, *requests: str) -> Shelf:
@@ -100,14 +95,9 @@ def _text(listing: Listing) -> str:
     return " ".join(f"{line.rstrip('.')}." for line in lines) or listing.title
 
 
-def _write_rows(shelf: Shelf, path: Path) -> None:
+def _rows(shelf: Shelf) -> Supplied:
     rows = (
         {"id": DOCUMENT + each.product.id, "title": each.title, "text": _text(each)}
         for each in shelf.listings
     )
-    data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
-    if not path.exists() or path.read_bytes() != data:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{secrets.token_hex(4)}")  # another process may be reading the file
-        draft.write_bytes(data)
-        draft.replace(path)
+    return Supplied("catalogue.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows).encode())

@@ -1,0 +1,52 @@
+"""Sources that are on no disk, and several processes that add the same things at once."""
+
+import asyncio
+
+import pytest
+
+from planhop.core.scope import Scope
+from planhop.knowledge.files import Supplied
+
+pytestmark = pytest.mark.both_stores
+
+SCOPE = Scope()
+NOTE = Supplied("uploads/note.md", b"The tower is red.")
+
+
+async def test_a_supplied_file_is_the_same_from_any_folder_and_is_never_gone(
+    open_knowledge, write, monkeypatch
+):
+    assert (await open_knowledge().add([NOTE], SCOPE)).added == (NOTE.name,)
+    monkeypatch.chdir(write("elsewhere/twin.md", NOTE.content).parent)
+    other = open_knowledge()
+    assert (await other.add(".", SCOPE)).added == ("twin.md",)
+    assert (await other.add([NOTE], SCOPE)).unchanged == (NOTE.name,)
+    assert await other.check(SCOPE) == []
+    assert await other.remove("uploads", SCOPE) == [NOTE.name]
+
+
+async def test_a_supplied_file_does_not_replace_one_of_its_name_on_the_disk(knowledge, write):
+    write(NOTE.name, "The bridge is blue.")
+    await knowledge.add(NOTE.name, SCOPE)
+    await knowledge.add([NOTE], SCOPE)
+    assert len({document.name for document in await knowledge.documents(SCOPE)}) == 2
+
+
+async def test_one_that_is_now_empty_loses_its_text(knowledge):
+    await knowledge.add([NOTE], SCOPE)
+    assert (await knowledge.add([Supplied(NOTE.name, b"")], SCOPE)).removed == (NOTE.name,)
+
+
+async def test_processes_that_start_at_once_may_add_the_same(open_knowledge, write):
+    async def start(knowledge, rows):
+        await knowledge.add([rows], SCOPE, collection="catalogue")
+        await knowledge.add("policies", SCOPE, collection="policies")
+
+    processes = [open_knowledge() for _ in range(4)]
+    for version in range(2):
+        write("policies/returns.md", f"Returns take {version} days.")
+        lines = (f'{{"id": "p{n}", "text": "Product {n + version}."}}\n' for n in range(100))
+        rows = Supplied("catalogue.jsonl", "".join(lines).encode())
+        await asyncio.gather(*(start(each, rows) for each in processes))
+        assert len(await processes[0].documents(SCOPE)) == 101
+        assert await processes[0].check(SCOPE) == []

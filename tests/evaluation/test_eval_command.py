@@ -1,4 +1,6 @@
+import asyncio
 import json
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +12,7 @@ from planhop.cli import main
 from planhop.core.errors import ModelError
 from planhop.models.settings import ROLES
 from tests.fakes import fake_models
+from tests.loopback import Reply, own_ports, serve  # noqa: F401
 
 BORN = "Where was the founder of Harbour Mill born?"
 FOUNDER = "Who founded Harbour Mill?"
@@ -155,3 +158,27 @@ def test_support_that_names_no_document_is_pointed_out(bench):
     bench("--without-gold")
     assert "'mil.md'" in bench.err
     assert "turned_away_without_gold" not in bench.means()
+
+
+def test_a_brand_is_asked_about_its_own_documents(bench):
+    assert bench("--first", "1", "--brand", "finch") == 0
+    assert bench.means()["f1"] == 1
+
+
+async def test_no_question_sends_a_ticket_to_the_help_desk(bench, serve, monkeypatch):  # noqa: F811
+    asked = []
+
+    async def desk(request):
+        asked.append(request.path)
+        return Reply({}, 400)
+
+    monkeypatch.setenv("CHATWOOT_TOKEN", "a token")
+    Path("planhop.toml").write_text(
+        '[shop]\nagents = ["human_transfer"]\n'
+        f'support.chatwoot = {{account_id = 1, inbox_id = 1, url = "{(await serve(desk)).url}"}}'
+    )
+    bench.write([{"question": "I want to talk to a human, at ada@example.com", "answers": ["ticket"]}])
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # only the main thread may set one
+    assert await asyncio.to_thread(bench) == 0
+    assert "as ticket T1" in Path("out/columns/plan.jsonl").read_text()
+    assert asked == []

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -13,10 +13,12 @@ from planhop.cli.session import Session
 from planhop.core.errors import InputError
 
 if TYPE_CHECKING:
-    from planhop.config import Settings
+    from planhop.config import BrandSettings, Settings
     from planhop.core.events import Event
     from planhop.evaluation.questions import Question
     from planhop.evaluation.runner import Runner
+
+_Brand = TypeVar("_Brand", bound="BrandSettings")
 
 
 def evaluate(
@@ -68,7 +70,7 @@ def evaluate(
         try:
             for strategy in strategies:
                 name = ", ".join(filter(None, [strategy, _without_secrets(model), "learning" * learn]))
-                user = app.for_user(f"eval-{digest([str(folder.resolve()), name])}")
+                user = app.for_user(f"eval-{digest([str(folder.resolve()), name])}", brand=session.brand)
                 contender = StrategyContender(name, user, strategy, settings, _narrate)
                 failures += session.wait(runner.measure(contender, first=first, without_gold=without_gold))
         finally:
@@ -117,7 +119,19 @@ def _settings(settings: "Settings", model: str, *, learn: bool) -> "Settings":
     """Nobody is there to approve a plan, and a test question must never send a write."""
     run = {"learn": learn, "approve_plan": False, "preapproved": ()}
     models = settings.models.model_copy(update={"default": model} if model else {})
-    return settings.model_copy(update={"run": settings.run.model_copy(update=run), "models": models})
+    brands = {name: _without_writes(brand) for name, brand in settings.brands.items()}
+    changes = {"run": settings.run.model_copy(update=run), "models": models, "brands": brands}
+    return _without_writes(settings).model_copy(update=changes)
+
+
+def _without_writes(brand: _Brand) -> _Brand:
+    """Tickets and leads need no approval, so they are kept in the store, and go with the column's user."""
+    agents = {name: each.model_copy(update={"preapproved": ()}) for name, each in brand.team.agents.items()}
+    if shop := brand.shop:
+        support = shop.support.model_copy(update={"zendesk": None, "chatwoot": None})
+        leads = shop.leads and shop.leads.model_copy(update={"hubspot": None, "klaviyo": None})
+        shop = shop.model_copy(update={"support": support, "leads": leads})
+    return brand.model_copy(update={"team": brand.team.model_copy(update={"agents": agents}), "shop": shop})
 
 
 def _without_secrets(model: str) -> str:

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from planhop import ScriptedModel
-from planhop.core.errors import ToolError
+from planhop.core.errors import OutcomeUnknownError, ToolError
 from planhop.core.plan import single_step
 from planhop.shop.commerce import Address
 from tests.shop.order_kit import product
@@ -261,6 +261,21 @@ async def test_when_one_of_two_changes_fails_both_fates_are_told(counter, monkey
     answer = await desk.say("cancel all my orders", "yes")
     assert answer.answer.startswith("Order 2003 is cancelled")
     assert answer.answer.endswith("The rest was not done.")
+
+
+async def test_a_change_that_may_yet_show_is_not_said_to_have_failed(counter, monkeypatch):
+    desk = await counter("ben")
+    apply = desk.shop.apply
+
+    async def lose_the_second(customer, change, *rest):
+        if change.order == "2002":
+            raise OutcomeUnknownError("the change was sent, but the order does not show it")
+        await apply(customer, change, *rest)
+
+    monkeypatch.setattr(desk.shop, "apply", lose_the_second)
+    answer = await desk.say("cancel all my orders", "yes")
+    assert answer.answer.startswith("Order 2003 is cancelled")
+    assert "can't tell whether the rest was done" in answer.answer
 
 
 @pytest.mark.parametrize(

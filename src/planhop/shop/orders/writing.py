@@ -24,6 +24,8 @@ MOST_CHANGES = 10
 _PARAMETERS = {"type": "object", "properties": {"changes": {"type": "array"}}, "required": ["changes"]}
 _REMEMBERED_PREVIEWS = 1000
 _MOVED = "That has changed since you saw it, so I have not done it. Please ask again."
+_NOT_DONE = "The rest was not done."
+_MAY_BE_DONE = "I can't tell whether the rest was done. Please check its status, or ask for a person."
 
 
 class Writer:
@@ -75,7 +77,7 @@ class Writer:
             customer, changes
         )
         made: list[tuple[Change, Terms | None]] = []
-        stopped = None
+        rest = ""
         for place, quote in enumerate(quotes):
             ruling = partial(self._ruling, quote)
             try:
@@ -83,11 +85,11 @@ class Writer:
             except ToolError as error:
                 if not made:
                     raise
-                stopped = str(error) if isinstance(error, NotAllowedError) else ""
+                rest = f"{_NOT_DONE} {error}" if isinstance(error, NotAllowedError) else _NOT_DONE
                 break
             made.append((quote.change, quote.terms))
         try:
-            return await self._outcome(customer, made, stopped)
+            return await self._outcome(customer, made, rest)
         except ToolError as error:  # which would say that nothing was changed
             raise OutcomeUnknownError("the order could not be read again after the change") from error
 
@@ -103,27 +105,27 @@ class Writer:
             for place, change in enumerate(changes)
             if await self._commerce.applied(customer.id, change, _key(context, place))
         ]
-        return (
-            await self._outcome(customer, made, None if len(made) == len(changes) else "") if made else None
-        )
+        # One that does not show may have been sent all the same, and a platform can be slow to show it.
+        rest = _MAY_BE_DONE if len(made) < len(changes) else ""
+        return await self._outcome(customer, made, rest) if made else None
 
     async def _outcome(
-        self, customer: Customer, made: Sequence[tuple[Change, Terms | None]], stopped: str | None = None
+        self, customer: Customer, made: Sequence[tuple[Change, Terms | None]], rest: str
     ) -> Outcome:
-        """`stopped` is set when the rest was not done, and says why if the customer may know."""
+        """`rest` says what became of the other changes, if there were any."""
         customer = await self._commerce.customer(customer.id) or customer
         reply, lines = [], []
         for change, terms in made:
             order = await self._commerce.order(customer.id, change.order) if change.order else None
             reply += told(change, Standing(customer, order), self._settings, terms)
             lines += [order.lines[place] for place in terms.lines] if order and terms else []
-        rest = () if stopped is None else (f"The rest was not done. {stopped}".strip(),)
+        missed = (rest,) if rest else ()
         return Outcome(
             value=[change.action for change, _ in made],
             subject=subject_of(lines),
             evidence=tuple(dict.fromkeys(source for statement in reply for source in statement.sources)),
-            reply=(*reply, *(Statement(text, (), "paragraph") for text in rest)),
-            missed=rest,
+            reply=(*reply, *(Statement(text, (), "paragraph") for text in missed)),
+            missed=missed,
         )
 
     async def _customer(self, context: ToolContext) -> Customer:

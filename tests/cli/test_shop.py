@@ -1,6 +1,7 @@
 """`shop`, `drafts`, `--token`, and what `doctor` says of a shop."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,24 @@ async def test_the_settings_export_is_imported_again_only_when_it_changes(shop, 
     assert "12" in await price()
     export("products.csv", 14)
     assert "14" in await price()
+
+
+async def test_the_same_export_in_another_folder_does_not_undo_a_later_import(shop, make_app):
+    export("more.csv", 12)
+    await make_app(config="planhop.toml").shop.import_products("more.csv")
+    Path("elsewhere").mkdir()
+    for name in ("planhop.toml", "products.csv", "orders.json"):
+        shutil.copy(name, "elsewhere")
+    assert "12" in (await make_app(config="elsewhere/planhop.toml").shop.products())[0].price
+
+
+async def test_two_exports_of_one_name_are_told_apart(shop, make_app):
+    Path("sale").mkdir()
+    export("sale/products.csv", 8)
+    config = {"shop": {"catalogue": {"products": ["products.csv", "sale/products.csv"]}}}
+    export("more.csv", 12)
+    await make_app(config=config).shop.import_products("more.csv")
+    assert "12" in (await make_app(config=config).shop.products())[0].price
 
 
 def test_a_token_signs_a_customer_in_and_staff_see_and_close_the_ticket(shop):

@@ -79,8 +79,7 @@ class Shop:
         """Takes in the products and orders that the settings name, and sends what was left unsent."""
         async with self._opening:
             if not self._is_open:
-                for file in self.settings.catalogue.products:
-                    await self.stockroom.keep_up_with(file)
+                await self.stockroom.keep_up()
                 if seed := self.settings.orders.seed:
                     await self._embedded.load(seed)
                 self.inbox.resume()

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 import os
+from collections import Counter
 from datetime import date
 from pathlib import Path
 
@@ -50,9 +51,16 @@ class Stockroom:
             warnings=read.warnings,
         )
 
-    async def keep_up_with(self, file: Path) -> None:
+    async def keep_up(self) -> None:
+        """With the settings' files. They go by name, since each machine may have them in another folder."""
+        seen: Counter[str] = Counter()
+        for file in self._settings.catalogue.products:
+            seen[file.name] += 1
+            await self._keep_up_with(file, f"{file.name}/{seen[file.name]}")
+
+    async def _keep_up_with(self, file: Path, name: str) -> None:
         """An unchanged file is not imported again, which would undo what later imports have changed."""
-        key = (self._brand, os.fsencode(file.resolve()))
+        key = (self._brand, os.fsencode(name))
         sql = "SELECT source, products FROM imports WHERE brand = ? AND file = ?"
         known = await self._database.read(lambda db: db.execute(sql, key).fetchone())
         source = await asyncio.to_thread(self._stamp, file)

@@ -73,3 +73,15 @@ def test_each_piece_of_an_answer_is_shown_once(watch):
 
 def test_a_refusal_is_shown_although_nothing_was_said(watch):
     assert watch(ended("refused", "That is off topic."))[0] == "That is off topic."
+
+
+def test_an_answer_that_another_worker_begins_again_is_marked_and_ends_whole(watch):
+    shown = watch(
+        e.RunResumed(queued=True, worker="one"),
+        e.Said(text="It was Ada"),
+        e.RunResumed(queued=True, worker="two"),
+        e.Said(text="Ada built it."),
+        ended("answered", "Ada built it."),
+    )
+    assert shown[:4] == ["It was Ada", "↻ The answer starts again", "Ada built it.", ""]
+    assert shown[4].startswith("answered")

@@ -53,6 +53,8 @@ class _Board:
                 self._stream.say((f"Understood as: {one_line(question)}", "dim"))
             case e.Said():
                 self._say(event.text)
+            case e.RunResumed() if self._said and not state.root.started.team:
+                self._start_again()
             case e.RunEnded():
                 self._end(event.answer)
             case _ if state.root.plan:
@@ -71,6 +73,12 @@ class _Board:
             self.settle()
             reason = f": {one_line(review.reason)}" if review.reason else ""
             self._stream.say(("↻ Replanned", "magenta"), (reason, "dim"))
+
+    def _start_again(self) -> None:
+        """Another worker has the run. A team goes on from what it has said, and any other run does not."""
+        self.settle()
+        self._stream.say(("↻ The answer starts again", "magenta"))
+        self._said = ""
 
     def _doing(self) -> str:
         task = self._state.root

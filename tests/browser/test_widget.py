@@ -104,6 +104,23 @@ async def test_staff_approve_a_write_and_send_an_edited_draft_to_the_shopper(vis
     assert store.refunded == ["refund my money"]
 
 
+async def test_a_draft_that_staff_discard_never_reaches_the_shopper(visit, stack):
+    store = Store()
+    tab = await on_another_site(visit, stack, store.agents, team={"assist": True})
+    page, shop = tab.page, tab.page.url
+    await tab.write("refund my money", BOX)
+    await expect(page.get_by_text("One of our staff will reply here.")).to_be_visible()
+
+    await page.goto(f"{tab.client.address}/#/inbox")
+    await tab.button("Discard").click()
+    await expect(page.get_by_text("All is seen to")).to_be_visible()
+
+    await page.goto(shop)
+    await expect(page.locator(".heard")).to_have_text(["refund my money"])
+    await expect(page.locator(".messages .reply")).to_have_count(0)
+    assert store.refunded == []
+
+
 async def test_the_storefront_shows_products_and_a_customers_chat_ends_when_they_sign_out(
     visit, tmp_path, monkeypatch
 ):

@@ -26,6 +26,10 @@ import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import numpy as np
+
+from planhop.models.encoders import Entailment
+
 PLANNING, TOOL, ANSWERING = 1.5, 0.3, 2.2
 WAITS = PLANNING + TOOL + ANSWERING
 PLAN = 'E1 = order_status("A1")\nE2 = stock_of("raincoat")'
@@ -45,24 +49,24 @@ async def stock_of(product: str) -> str:
     return f"The {product} is in stock in every size."
 
 
+class Instant:
+    """Every encoder."""
+
+    name = "instant"
+
+    async def embed(self, texts, kind):
+        return np.full((len(texts), 4), 0.5, dtype=np.float32)
+
+    async def score(self, query, texts):
+        return [0.0] * len(texts)
+
+    async def judge(self, pairs):
+        return [Entailment(1.0, 0.0, 0.0)] * len(pairs)
+
+
 def scripted_models():
-    import numpy as np
-
     from planhop import ScriptedModel
-    from planhop.models.encoders import Entailment
     from planhop.models.library import Models
-
-    class Instant:
-        name = "instant"
-
-        async def embed(self, texts, kind):
-            return np.full((len(texts), 4), 0.5, dtype=np.float32)
-
-        async def score(self, query, texts):
-            return [0.0] * len(texts)
-
-        async def judge(self, pairs):
-            return [Entailment(1.0, 0.0, 0.0)] * len(pairs)
 
     def saying(text, seconds):
         model = ScriptedModel(lambda _: model.prompts.clear() or asyncio.sleep(seconds, text))

@@ -242,7 +242,7 @@ TEXT = st.lists(st.sampled_from(["\n", "(run 000000000000, request E1-x)", "Sour
 @given(TEXT, st.lists(TEXT, max_size=2), st.booleans())
 def test_no_text_in_a_reply_can_pass_for_its_mark(text, documents, waits):
     answer = Answer(
-        run_id="0123456789ab",
+        run_id="0123456789abcdef",
         status="waiting",
         answer=text,
         citations=[Citation(number=1, document=each, quote="") for each in documents],
@@ -250,4 +250,4 @@ def test_no_text_in_a_reply_can_pass_for_its_mark(text, documents, waits):
     )
     body = {"model": "planhop", "messages": history("Go", text + closing(answer), "yes")}
     (exchange,) = ChatRequest.model_validate(json.loads(json.dumps(body))).earlier
-    assert (exchange.run_id, exchange.request) == ("0123456789ab", "E2.E1-abc" * waits)
+    assert (exchange.run_id, exchange.request) == ("0123456789abcdef", "E2.E1-abc" * waits)

@@ -23,9 +23,11 @@ def worker(
     """Drive the runs, and index the files, that Temporal hands out."""
     import asyncio
 
-    if session.settings.temporal is None:
-        raise SettingsError("a worker needs a queue; add a [temporal] table with its url to the settings")
+    from planhop.app import Backstage
+
     app = session.app  # first, as it names the extra if that is missing
+    if Backstage.of(app).parts.queue is None:
+        raise SettingsError("a worker needs a queue; add a [temporal] table with its url to the settings")
     from planhop.worker.working import working
 
     async def work() -> None:

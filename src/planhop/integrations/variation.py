@@ -52,7 +52,11 @@ class Variation:
 
 
 def varied(app: Planhop, variation: Variation) -> Planhop:
-    return on_parts(app, _VariedParts(Backstage.of(app).parts, variation))
+    parts = _VariedParts(Backstage.of(app).parts, variation)
+    said = {role: text for role, text in variation.instructions.items() if text}
+    if variation.pause or (not has_team(app) and replace(variation, instructions=said) != Variation()):
+        parts.queue = None  # no worker would know of it
+    return on_parts(app, parts)
 
 
 def has_team(app: Planhop) -> bool:
@@ -86,8 +90,6 @@ class _VariedParts(Parts):
         vars(self).update(vars(parts))
         self._variation = variation
         self.pause = variation.pause
-        if variation != Variation():  # no worker would know of it
-            self.queue = None
 
     def chat(self, role: Role, instead: str | ChatSettings | ChatModel | None = None) -> ChatModel:
         model = self._borrowed(role, instead)

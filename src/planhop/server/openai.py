@@ -67,7 +67,7 @@ async def complete_chat(body: ChatRequest, caller: User, request: Request) -> Re
     variation = Variation(
         models=dict.fromkeys(ROLES, role) if role else {},
         instructions={"solver": body.instructions},  # the one role that chooses no tool
-        turns=move.turns,
+        turns=move.turns or None,
     )
     caller, runs = with_variation(caller, variation), runs_of(request)
     if move.resumes:

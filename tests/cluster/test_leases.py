@@ -1,0 +1,93 @@
+"""Who may append to a run, when its driver is on another machine."""
+
+import asyncio
+import random
+from contextlib import AsyncExitStack, suppress
+
+import pytest
+
+from planhop.core.errors import ConflictError
+from planhop.core.events import RunStarted, Said
+from planhop.core.scope import Scope
+from planhop.journal import leases
+from planhop.journal.holds import Claim
+from planhop.journal.sql import SqlJournal
+
+ANA = Scope(user="ana")
+
+
+@pytest.fixture
+async def journals(open_store, monkeypatch):
+    monkeypatch.setattr(leases, "_WAIT_SECONDS", 0)
+    pair = [SqlJournal(open_store()) for _ in range(2)]
+    await pair[0].append(ANA, RunStarted(run_id="r", question="?"))
+    return pair
+
+
+def said(sequence):
+    return Said(run_id="r", sequence=sequence, text="hello")
+
+
+async def test_a_later_attempt_shuts_out_the_earlier_before_it_has_appended_anything(journals):
+    old, new = journals
+    async with old.driving("r", Claim("job", 1)) as lost, new.driving("r", Claim("job", 2)) as held:
+        with pytest.raises(ConflictError, match="taken over"):
+            await old.append(ANA, said(1), hold=lost)
+        await new.append(ANA, said(1), hold=held)
+        await lost.recalled
+        assert not held.recalled.done()
+
+
+async def test_a_lapsed_lease_is_good_until_another_takes_it(journals, monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", -1)
+    old, new = journals
+    async with old.driving("r") as lapsed:
+        assert await new.interrupted() == [(ANA, "r")]
+        await old.append(ANA, said(1), hold=lapsed)
+        async with new.driving("r"):
+            with pytest.raises(ConflictError):
+                await old.append(ANA, said(2), hold=lapsed)
+
+
+async def test_a_recall_waits_for_the_holder_to_stop(journals):
+    holder, other = journals
+
+    async def cancel():
+        async with other.driving("r", Claim(recall=True)) as hold:
+            await other.append(ANA, said(2), hold=hold)
+
+    async with holder.driving("r") as hold:
+        cancelling = asyncio.create_task(cancel())
+        await hold.recalled
+        await holder.append(ANA, said(1), hold=hold)
+    await cancelling
+    assert len(await holder.events(ANA, "r")) == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_at_any_time_only_the_one_who_should_have_it_can_append(journals, seed):
+    chance, asked, length = random.Random(seed), [], 1
+    rightful = its_claim = None
+    async with AsyncExitStack() as everything:
+        for _ in range(60):
+            if chance.random() < 0.4 or not asked:
+                claim = chance.choice([Claim(), Claim(chance.choice("ab"), chance.randint(1, 4))])
+                journal, stack, got = chance.choice(journals), AsyncExitStack(), None
+                with suppress(ConflictError):
+                    got = await stack.enter_async_context(journal.driving("r", claim))
+                later = its_claim and claim.job == its_claim.job and claim.attempt > its_claim.attempt
+                assert bool(got) == bool(rightful is None or later)
+                if got:
+                    asked.append((journal, got, await everything.enter_async_context(stack)))
+                    rightful, its_claim = got, claim
+                continue
+            journal, hold, stack = chance.choice(asked[-3:])
+            if chance.random() < 0.3:
+                await stack.aclose()
+                rightful = None if hold is rightful else rightful
+                continue
+            [outcome] = await asyncio.gather(
+                journal.append(ANA, said(length), hold=hold), return_exceptions=True
+            )
+            assert (outcome is None) if hold is rightful else isinstance(outcome, ConflictError)
+            length += hold is rightful

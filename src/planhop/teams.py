@@ -104,7 +104,10 @@ class Teams:
         return await agent.deliver(delivery) if agent and agent.deliver else delivery.text
 
     async def erase(self, scope: Scope) -> None:
-        """What the brand's shop keeps of this user: who they signed in as, and their tickets."""
+        """What the brand's shop keeps of this user: sign-ins, tickets, leads, reviews and photos."""
+        from planhop.shop.erasure import erase_stored
+
+        await erase_stored(self._parts.store, scope)
         if self._parts.settings.of_brand(scope.brand).shop:
             await self.shop(scope.brand).erase(scope)
 

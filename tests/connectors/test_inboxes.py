@@ -13,6 +13,8 @@ from planhop.core.errors import SettingsError, ToolError
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
 from planhop.http.settings import HttpSettings
+from planhop.shop.additions import Closable
+from planhop.shop.erasure import erase_stored
 from planhop.shop.support.desks import open_inbox
 from planhop.shop.support.desks.desk import note_for
 from planhop.shop.support.inbox import Line, Ticket, Transfer
@@ -68,7 +70,8 @@ async def make_inbox(table, open_store):
 
     yield make
     for each in made:
-        await each.close()
+        if isinstance(each, Closable):
+            await each.close()
 
 
 @pytest.fixture
@@ -104,13 +107,13 @@ async def test_a_conversation_has_one_open_ticket_until_it_is_closed(inbox, desk
 
 
 @every_inbox
-async def test_tickets_keep_to_their_brand_and_go_with_their_user(make_inbox, location):
+async def test_tickets_keep_to_their_brand_and_go_with_their_user(make_inbox, location, store):
     ours, theirs = make_inbox(), make_inbox(brand="other")
     await ours.file(ADA, transfer(), "1")
     await ours.file(Scope(user="bob"), transfer(contact="bob@example.com"), "1")
     assert await theirs.tickets(Scope(brand="other")) == []
     assert not await theirs.close_ticket(Scope(brand="other"), "T1")
-    await ours.erase(ADA)
+    await erase_stored(store, ADA)
     assert [ticket.user for ticket in await ours.tickets(ADA)] == ["bob"]
     assert b"ada@example.com" not in on_disk(location, "inbox.*")
 
@@ -179,11 +182,13 @@ async def test_transfers_wait_out_an_outage_and_go_in_order(make_inbox, desk):
 
 
 @every_desk
-async def test_the_next_process_sends_what_was_left_but_not_what_was_erased_or_closed(make_inbox, desk):
+async def test_the_next_process_sends_what_was_left_but_not_what_was_erased_or_closed(
+    make_inbox, desk, store
+):
     desk.outage, before = "refusing", make_inbox()
     for user in ("ada", "bob", "cleo"):
         await before.file(Scope(user=user), transfer(user), "1")
-    await before.erase(ADA)
+    await erase_stored(store, ADA)
     await before.close_ticket(ADA, "T2")
     await before.close()
     desk.outage = None

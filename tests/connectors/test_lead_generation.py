@@ -108,6 +108,14 @@ async def test_leads_belong_to_a_brand_and_go_with_their_user(app, kept, tmp_pat
     assert not any(b"ann@example.org" in file.read_bytes() for file in (tmp_path / "store").glob("leads.*"))
 
 
+@pytest.mark.parametrize("later", [{"shop": {}}, {}])
+async def test_a_lead_goes_with_its_user_after_leads_were_turned_off(app, make_app, kept, later):
+    await say(app, f"{JOIN}, ann@example.org", "yes")
+    assert len(await kept()) == 1
+    await make_app(config=later).erase()
+    assert await kept() == []
+
+
 def test_staff_get_the_leads_out(cli):  # noqa: F811
     Path("planhop.toml").write_text('[shop]\nagents = ["lead_generation"]\n[shop.leads]')
     assert cli("shop", "leads", "--json").json == {"leads": []}

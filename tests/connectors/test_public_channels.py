@@ -19,6 +19,7 @@ from planhop.cli import main
 from planhop.core.errors import InputError, OutcomeUnknownError, PlanhopError, SettingsError, ToolError
 from planhop.server import create_app
 from planhop.shop.public import posting
+from planhop.shop.public.ledger import Ledger
 from tests.connectors.fake_public import (
     ACCOUNT,
     HELP_PAGE,
@@ -213,6 +214,12 @@ async def test_an_erased_reviewer_is_gone_and_does_not_come_back(shop, tmp_path)
     await app.for_user(draft.user).erase()
     assert ((await look(app)).drafted, await app.drafts()) == ([], [])
     assert not any(b"strap broke" in each.read_bytes() for each in (tmp_path / "store").glob("public.db*"))
+
+
+async def test_a_reviewer_is_erased_also_after_reviews_were_turned_off(shop, make_app, store):
+    _, draft = await drafted(shop)
+    await make_app(config={"shop": {}}).for_user(draft.user).erase()
+    assert await Ledger(store, "default").entry(draft.user, draft.conversation) is None
 
 
 async def test_naming_the_agent_or_resuming_its_runs_posts_nothing(shop):

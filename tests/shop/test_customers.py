@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from planhop import NotAllowedError, PlanhopError, ToolContext
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
+from planhop.shop.erasure import erase_stored
 from planhop.shop.orders.settings import OrderSettings
 from tests.shop.order_kit import SECRET, customers_of
 
@@ -107,14 +108,14 @@ async def test_tries_run_out_for_the_conversation_but_a_token_still_works(counte
     assert "delayed" in (await (await counter("ada")).say("where is my raincoat")).answer
 
 
-async def test_tries_at_one_address_count_across_conversations_and_outlive_erasure(counter):
+async def test_tries_at_one_address_count_across_conversations_and_outlive_erasure(counter, store):
     customers = (await counter(None, tries_per_email=2, tries=1)).customers
 
     async def attempt(name, text):
         return await customers.identify(ToolContext(Scope(user=name), name, question=text, conversation=name))
 
     await asyncio.gather(attempt("a", WRONG), attempt("b", WRONG), return_exceptions=True)
-    await customers.erase(Scope(user="a"))
+    await erase_stored(store, Scope(user="a"))
     with pytest.raises(NotAllowedError, match="too many"):
         await attempt("c", "ada@example.com 97205")
     assert (await attempt("d", "ben@example.com ls14ab")).id == "ben"
@@ -143,5 +144,5 @@ async def test_a_run_without_a_conversation_binds_only_itself(counter):
 
 async def test_the_check_can_be_switched_off_and_a_binding_erased(counter):
     desk = await counter("ada", tries=0)
-    await desk.customers.erase(Scope())
+    await desk.app.erase()
     assert "sign in" in (await desk.say("where is order 1003? ada@example.com")).answer

@@ -185,8 +185,6 @@ class Commerce(Protocol):
     async def catalogue_version(self) -> str:
         """Cheap, and different whenever `products()` may be."""
 
-    async def close(self) -> None: ...
-
 
 def plain_number(number: str) -> str:
     """An order's number in the form that it is compared in."""

@@ -12,7 +12,7 @@ from planhop.core.scope import Scope
 from planhop.roles.team.agent import REFUSAL, Agent
 from planhop.roles.team.examples import read_examples
 from planhop.shop import examples
-from planhop.shop.additions import Addition, Connector
+from planhop.shop.additions import Addition, Closable, Connector, Erasable
 from planhop.shop.catalogue.agents import product_agents
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.commerce import Commerce
@@ -98,17 +98,15 @@ class Shop:
         return [*own, *(each for addition in self.additions.values() for each in addition.connectors())]
 
     async def erase(self, scope: Scope) -> None:
-        await self.customers.erase(scope)
-        await self.inbox.erase(scope)
         for addition in self.additions.values():
-            await addition.erase(scope)
+            if isinstance(addition, Erasable):
+                await addition.erase(scope)
 
     async def close(self) -> None:
         async with AsyncExitStack() as stack:
-            for part in (self.commerce, self.catalogue, self.inbox):
-                stack.push_async_callback(part.close)
-            for addition in self.additions.values():
-                stack.push_async_callback(addition.close)
+            for part in (self.commerce, self.catalogue, self.inbox, *self.additions.values()):
+                if isinstance(part, Closable):
+                    stack.push_async_callback(part.close)
 
     async def _kinds_sold(self) -> list[str]:
         try:

@@ -26,9 +26,7 @@ CHANGES = [
 @pytest.fixture(params=["embedded", *FAKES])
 async def shop(request, store, served, connect):
     is_embedded = request.param == "embedded"
-    shop = await stocked(store) if is_embedded else connect(await served(request.param))
-    yield shop
-    await shop.close()
+    return await stocked(store) if is_embedded else connect(await served(request.param))
 
 
 @pytest.fixture

@@ -147,9 +147,6 @@ class EmbeddedShop:
     async def catalogue_version(self) -> str:
         return "".join(await self._read("SELECT version FROM catalogues WHERE brand = ?"))
 
-    async def close(self) -> None:
-        """The store is not ours to close."""
-
     async def _read(self, query: str, *values: str) -> list[str]:
         return await self._database.read(lambda connection: self._rows(connection, query, *values))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from planhop.core.scope import Scope
 from planhop.roles.team.agent import Agent
 from planhop.shop.additions import Connector
 from planhop.shop.leads.agent import lead_generation
@@ -19,8 +18,7 @@ class Leads:
     def __init__(
         self, settings: LeadSettings, services: Services, customers: Customers, shop_name: str
     ) -> None:
-        self._embedded = EmbeddedLeads(services.store)
-        self._store: LeadStore = self._embedded
+        self._store: LeadStore = EmbeddedLeads(services.store)
         if settings.hubspot:
             self._store = HubSpot(settings.hubspot, services.http)
         elif settings.klaviyo:
@@ -32,10 +30,3 @@ class Leads:
 
     def connectors(self) -> Sequence[Connector]:
         return [self._store] if isinstance(self._store, Connector) else []
-
-    async def erase(self, scope: Scope) -> None:
-        """Also what was kept here before a vendor was chosen. A vendor's copy is erased at the vendor."""
-        await self._embedded.erase(scope)
-
-    async def close(self) -> None:
-        """Nothing is held."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from typing import Literal, Protocol
+from typing import Literal
 
 from planhop.core.record import Record
 from planhop.core.scope import Scope
@@ -36,38 +36,21 @@ class Focus(Record):
     """The rules would not have `proposed` as it stood, so there was no confirmation to answer."""
 
 
-class Bindings(Protocol):
+class Bindings:
     """A holder is a conversation, or a run that has none."""
 
-    async def customer_of(self, scope: Scope, holder: str) -> str | None:
-        """`None` too when the proof has grown old."""
-
-    async def bind(self, scope: Scope, holder: str, customer_id: str) -> bool:
-        """False when the holder has ever been another customer's."""
-
-    async def focus(self, scope: Scope, holder: str) -> Focus: ...
-
-    async def set_focus(self, scope: Scope, holder: str, focus: Focus) -> None: ...
-
-    async def begin_try(self, scope: Scope, holder: str, try_id: str, email: str) -> Try:
-        """It counts as failed from now on, so that tries made side by side can't pass the limit."""
-
-    async def forgive(self, scope: Scope, try_id: str) -> None: ...
-
-    async def erase(self, scope: Scope) -> None: ...
-
-
-class SqlBindings:
     def __init__(self, store: Store, settings: OrderSettings) -> None:
         self._database, self._settings = store.database(SCHEMA), settings
 
     async def customer_of(self, scope: Scope, holder: str) -> str | None:
+        """`None` too when the proof has grown old."""
         query = "SELECT customer FROM bindings WHERE brand = ? AND user = ? AND holder = ? AND proved > ?"
         values = (scope.brand, scope.user, holder, time.time() - self._settings.signed_in_hours * _HOUR)
         row = await self._database.read(lambda connection: connection.execute(query, values).fetchone())
         return row[0] if row else None
 
     async def bind(self, scope: Scope, holder: str, customer_id: str) -> bool:
+        """False when the holder has ever been another customer's."""
         query = (
             "INSERT INTO bindings (brand, user, holder, customer, proved) VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (brand, user, holder) DO UPDATE SET proved = excluded.proved "
@@ -90,6 +73,7 @@ class SqlBindings:
         await self._database.write(lambda connection: connection.execute(query, values), about=holder)
 
     async def begin_try(self, scope: Scope, holder: str, try_id: str, email: str) -> Try:
+        """It counts as failed from now on, so that tries made side by side can't pass the limit."""
         settings, now = self._settings, time.time()
         mailbox = hashlib.sha256(f"{scope.brand}\n{email.casefold()}".encode()).hexdigest()
 

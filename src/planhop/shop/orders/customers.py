@@ -8,7 +8,7 @@ from planhop.core.tool import ToolContext
 from planhop.shop.commerce import Commerce, Customer
 from planhop.shop.orders import tokens
 from planhop.shop.orders.asking import ask
-from planhop.shop.orders.bindings import Bindings, Focus, SqlBindings
+from planhop.shop.orders.bindings import Bindings, Focus
 from planhop.shop.orders.codes import EMAIL, codes_in, same_postcode
 from planhop.shop.orders.settings import OrderSettings
 from planhop.shop.services import Services
@@ -24,7 +24,7 @@ _LOCKED = (
 class Customers:
     def __init__(self, settings: OrderSettings, services: Services, commerce: Commerce) -> None:
         self._settings, self._brand, self._commerce = settings, services.brand, commerce
-        self._bindings: Bindings = SqlBindings(services.store, settings)
+        self._bindings = Bindings(services.store, settings)
 
     async def known(self, scope: Scope, conversation: str | None) -> Customer | None:
         return await self._bound(scope, _of_conversation(conversation)) if conversation else None
@@ -73,9 +73,6 @@ class Customers:
             raise InputError("the customer token names nobody in this shop; sign in again")
         if not await self._bindings.bind(scope, _of_conversation(conversation), customer_id):
             raise InputError("this conversation belongs to another customer; start a new one")
-
-    async def erase(self, scope: Scope) -> None:
-        await self._bindings.erase(scope)
 
     async def _bound(self, scope: Scope, holder: str) -> Customer | None:
         customer_id = await self._bindings.customer_of(scope, holder) if scope.brand == self._brand else None

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from planhop.core.errors import InputError
 from planhop.core.plan import Plan, single_step
-from planhop.core.scope import Scope
 from planhop.roles.team.agent import Agent, Task
 from planhop.shop.additions import Connector
 from planhop.shop.public.checks import contacts_in, private_data_in
@@ -57,12 +56,6 @@ class Public:
 
     def connectors(self) -> Sequence[Connector]:
         return [*self._sites.values()]
-
-    async def erase(self, scope: Scope) -> None:
-        await self.ledger.erase(scope)
-
-    async def close(self) -> None:
-        """Nothing is held."""
 
     def _agent(self, name: str, noun: str, settings: ReplySettings) -> Agent:
         async def plan(task: Task) -> Plan:

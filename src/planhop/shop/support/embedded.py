@@ -57,9 +57,6 @@ class EmbeddedInbox:
         await self._database.write(lambda db: db.execute(sql, (scope.brand, scope.user)).rowcount)
         await self._database.scrub()
 
-    async def close(self) -> None:
-        """The store is not ours to close."""
-
     def _add(self, db: Connection, scope: Scope, transfer: Transfer, key: str) -> Ticket:
         earlier = _open_for(db, scope, transfer.conversation)
         ticket = _added_to(earlier, transfer) if earlier else _opened(db, scope, transfer)

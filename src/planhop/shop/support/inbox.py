@@ -58,8 +58,3 @@ class Inbox(Protocol):
 
     def resume(self) -> None:
         """Goes on, in the background, with what an earlier process left unsent."""
-
-    async def erase(self, scope: Scope) -> None:
-        """This user's tickets, open or closed."""
-
-    async def close(self) -> None: ...

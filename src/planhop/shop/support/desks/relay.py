@@ -58,9 +58,6 @@ class Relay:
     async def probe(self) -> str:
         return await self._desk.probe()
 
-    async def erase(self, scope: Scope) -> None:
-        await self._outbox.erase(scope)
-
     async def close(self) -> None:
         await self._courier.stop()
 

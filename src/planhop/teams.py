@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -40,12 +42,15 @@ LESSONS = 2000
 """The latest that a brand's team goes by."""
 _RETRIEVED = 8
 _EXAMPLE_REPLIES = 2
+_LOOK_AGAIN_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class _Roster:
     agents: Mapping[str, Agent]
     router: Router
+    look_again_at: float
+    """For a shop whose products were out of reach, or not there yet. Otherwise never."""
 
 
 class Teams:
@@ -78,7 +83,7 @@ class Teams:
     async def checked(self, scope: Scope) -> dict[str, Agent]:
         """The brand's agents, or the first mistake in them. Nothing is stored."""
         settings = self._parts.settings.of_brand(scope.brand)
-        of_shop = self.shop(scope.brand).declared() if settings.shop else []
+        of_shop = self.shop(scope.brand).declared if settings.shop else []
         agents = _declared([*of_shop, *self._own], settings.team)
         for agent in agents.values():
             await self._tools_of(agent, scope)
@@ -99,7 +104,7 @@ class Teams:
     async def deliver(self, delivery: Delivery) -> str:
         """The text that arrived. Most drafts need no taking: their reader finds them in the conversation."""
         brand = delivery.scope.brand
-        of_shop = self.shop(brand).declared() if self._parts.settings.of_brand(brand).shop else []
+        of_shop = self.shop(brand).declared if self._parts.settings.of_brand(brand).shop else []
         agent = next((each for each in (*of_shop, *self._own) if each.name == delivery.draft.agent), None)
         return await agent.deliver(delivery) if agent and agent.deliver else delivery.text
 
@@ -117,16 +122,25 @@ class Teams:
     async def _roster(self, brand: str) -> _Roster:
         async with self._opening.setdefault(brand, asyncio.Lock()):
             if brand not in self._rosters:
-                parts, scope = self._parts, Scope(brand=brand)
-                settings = parts.settings.of_brand(brand)
-                of_shop = await self.shop(brand).agents() if settings.shop else []
-                agents = _declared([*of_shop, *self._own], settings.team)
-                await self._add_documents(settings.team, scope)
-                lessons = partial(parts.memory.lessons.of_brand, scope, LESSONS)
-                kept = SqlVectors(parts.store, brand)
-                router = Router([*agents.values()], parts.models.embedder, lessons, kept)
-                self._rosters[brand] = _Roster(agents, router)
+                roster = await self._new_roster(brand)
+                await self._add_documents(self._parts.settings.of_brand(brand).team, Scope(brand=brand))
+                self._rosters[brand] = roster
+                return roster
+        if time.monotonic() >= (roster := self._rosters[brand]).look_again_at:
+            # First, so that other messages don't wait for a platform that is still down.
+            self._rosters[brand] = replace(roster, look_again_at=time.monotonic() + _LOOK_AGAIN_SECONDS)
+            if (fresh := await self._new_roster(brand)).look_again_at == math.inf:
+                self._rosters[brand] = fresh
         return self._rosters[brand]
+
+    async def _new_roster(self, brand: str) -> _Roster:
+        parts, settings = self._parts, self._parts.settings.of_brand(brand)
+        of_shop = await self.shop(brand).agents() if settings.shop else []
+        agents = _declared([*of_shop, *self._own], settings.team)
+        lessons = partial(parts.memory.lessons.of_brand, Scope(brand=brand), LESSONS)
+        router = Router([*agents.values()], parts.models.embedder, lessons, SqlVectors(parts.store, brand))
+        is_whole = not settings.shop or self.shop(brand).kinds_sold
+        return _Roster(agents, router, math.inf if is_whole else time.monotonic() + _LOOK_AGAIN_SECONDS)
 
     async def _add_documents(self, settings: TeamSettings, scope: Scope) -> None:
         """One unreadable page does not close the shop, but whoever runs it is told."""

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import cached_property
 
 from planhop.core.errors import InputError, ToolError
 from planhop.core.scope import Scope
@@ -41,8 +42,11 @@ class Shop:
         self.inbox = open_inbox(settings.support, services)
         self.stockroom = Stockroom(settings, services, self._embedded)
         self.additions = self._additions()
+        self.kinds_sold: list[str] = []
+        """As `agents` last found them."""
         self._opening, self._is_open = asyncio.Lock(), False
 
+    @cached_property
     def declared(self) -> list[Agent]:
         """Those that the settings name. Of `refusal`, the team takes only the examples."""
         settings, services = self.settings, self.services
@@ -69,10 +73,10 @@ class Shop:
     async def agents(self) -> list[Agent]:
         """As `declared`, and ready to work. The router is told what this shop sells."""
         await self.open()
-        sold = await self._kinds_sold()
+        self.kinds_sold = sold = await self._read_kinds()
         return [
             replace(agent, examples=(*agent.examples, *sold)) if agent.name == "product_search" else agent
-            for agent in self.declared()
+            for agent in self.declared
         ]
 
     async def open(self) -> None:
@@ -108,7 +112,7 @@ class Shop:
                 if isinstance(part, Closable):
                     stack.push_async_callback(part.close)
 
-    async def _kinds_sold(self) -> list[str]:
+    async def _read_kinds(self) -> list[str]:
         try:
             await self.catalogue.refresh()
             products = [each.product for each in (await self.catalogue.shelf()).listings]

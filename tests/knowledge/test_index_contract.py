@@ -15,16 +15,27 @@ from planhop.knowledge.tables import typed_table
 from planhop.knowledge.terms import query_terms
 from planhop.knowledge.within import EVERYTHING, Within
 from tests.fakes import HashEmbedder
+from tests.opensearch.cluster import forbid_own_keywords, scratch_cluster
 
 pytestmark = pytest.mark.both_stores
 
 SCOPE, OTHER = Scope(), Scope(brand="other")
 
 
+@pytest.fixture(params=["own keywords", "opensearch"])
+def settings(request, monkeypatch):
+    if request.param == "own keywords":
+        yield KnowledgeSettings()
+        return
+    with scratch_cluster() as cluster:
+        forbid_own_keywords(monkeypatch)
+        yield KnowledgeSettings(opensearch=cluster.keyword_index)
+
+
 @pytest.fixture
-async def connections(open_store):
+async def connections(open_store, settings):
     """Two connections to one index, as two processes would have."""
-    pair = [open_index(open_store(), KnowledgeSettings(), None) for _ in range(2)]
+    pair = [open_index(open_store(), settings, None) for _ in range(2)]
     yield pair
     for index in pair:
         await index.close()
@@ -204,6 +215,6 @@ async def test_common_words_neither_hide_a_rare_one_nor_find_nothing(index, monk
     monkeypatch.setattr(keywords, "_MOST_SCORED", 5)
     monkeypatch.setattr(keywords, "_MOST_SKIMMED", 20)
     common = [entry(f"c{n}", f"common {'usual' if n < 8 else 'other'} {n}") for n in range(30)]
-    await put(index, *common, entry("rare", "rare thing"), entry("both", "rare usual"))
-    assert await by_keywords(index, "common usual rare", k=2) == ["both", "rare"]
+    await put(index, *common, entry("one", "rare thing"), entry("both", "rare usual"))
+    assert await by_keywords(index, "common usual rare", k=2) == ["both", "one"]
     assert len(await by_keywords(index, "common")) == len(await by_keywords(index, "common unknown")) == 5

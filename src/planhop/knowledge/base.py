@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from planhop.core.errors import InputError, did_you_mean
@@ -12,10 +12,11 @@ from planhop.core.text import sentence_spans
 from planhop.knowledge import embedding, health, table_database
 from planhop.knowledge.adding import Adding, Fetch
 from planhop.knowledge.files import Supplied, printable
-from planhop.knowledge.fusion import distinct, fuse, rank_titles
+from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles
 from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.index import Index, StoredDocument
 from planhop.knowledge.narrowing import Vocabulary, narrowed
+from planhop.knowledge.opensearch.existing import ExistingIndices
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.removing import doomed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
@@ -45,6 +46,7 @@ class Knowledge:
     ) -> None:
         self.glossary = Glossary(settings.glossary)
         self._index = index
+        self._existing = ExistingIndices(settings)
         self._embedder = embedder
         self._reranker = reranker
         self._settings = settings
@@ -107,23 +109,33 @@ class Knowledge:
         """Up to `depth` passages by keywords, vector and title together, not yet reranked or scored."""
         if not query.strip():
             raise InputError("the query is empty; say what to search for")
+        if await self.is_empty(scope):
+            raise InputError("the store is empty; run `planhop add PATH` first")
+        depth = depth or self._settings.rerank_depth
+        expanded = self.glossary.expand(printable(query))
+        stored, existing = await asyncio.gather(
+            self._stored_candidates(expanded, scope, within, max(depth, _RANKING_LENGTH)),
+            self._existing.rankings(expanded, scope, within, depth),
+        )
+        found = in_turns([stored, *existing])
+        if not found and within.collections:
+            await self._require_collections(within.collections, scope)
+        return found[:depth]
+
+    async def _stored_candidates(
+        self, expanded: str, scope: Scope, within: Within, length: int
+    ) -> list[Passage]:
         state = await self._index.state(scope)
         if state.embedder is None:
-            raise InputError("the store is empty; run `planhop add PATH` first")
+            return []
         state.require(self._embedder.name)
-        depth = depth or self._settings.rerank_depth
-        length = max(depth, _RANKING_LENGTH)
-        expanded = self.glossary.expand(printable(query))
         vectors, by_keywords, openings = await asyncio.gather(
             self._embedder.embed([expanded], "query"),
             self._index.by_keywords(query_terms(expanded), scope, within, length),
             self._index.by_title(phrases(expanded), scope, within, _DOCUMENTS_A_TITLE),
         )
         by_vector = await self._index.by_vector(vectors[0], self._embedder.name, scope, within, length)
-        found = fuse(by_keywords, by_vector, rank_titles(expanded, openings))
-        if not found and within.collections:
-            await self._require_collections(within.collections, scope)
-        return found[:depth]
+        return fuse(by_keywords, by_vector, rank_titles(expanded, openings))
 
     async def rerank(self, query: str, passages: Sequence[Passage]) -> list[Passage]:
         """`passages` with their scores, best first."""
@@ -156,24 +168,23 @@ class Knowledge:
 
     async def passages(self, document: str, scope: Scope) -> list[Passage]:
         """A whole document in reading order; none if there is no such document."""
-        return distinct(await self._index.passages(document, scope))
+        stored = await self._index.passages(document, scope)
+        return distinct(stored or await self._existing.passages([document], scope))
 
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
         return await self._index.documents(scope, collection)
 
     async def is_empty(self, scope: Scope) -> bool:
-        return (await self._index.state(scope)).embedder is None
+        return not self._existing.collections(scope) and (await self._index.state(scope)).embedder is None
 
     async def current(self, passage_ids: Iterable[str], scope: Scope) -> set[str]:
         """Those of `passage_ids` that have been neither changed nor removed."""
-        return {passage.id for passage in await self._index.by_ids(set(passage_ids), scope)}
+        return {passage.id for passage in await self._by_ids(set(passage_ids), scope)}
 
     async def recall(self, found: Sequence[Evidence], scope: Scope) -> list[Passage]:
         """The passages that an earlier search gave, as it scored them, less any that have since changed."""
         scores = {source.passage_id: source.score for source in found if source.passage_id}
-        passages = [
-            p.model_copy(update={"score": scores[p.id]}) for p in await self._index.by_ids(scores, scope)
-        ]
+        passages = [p.model_copy(update={"score": scores[p.id]}) for p in await self._by_ids(scores, scope)]
         return sorted(distinct(passages), key=lambda passage: -passage.score)
 
     async def tables(self, scope: Scope, within: Within = EVERYTHING) -> list[StoredTable]:
@@ -185,10 +196,17 @@ class Knowledge:
         return await table_database.table_database(self._index, scope)
 
     async def check(self, scope: Scope) -> list[Finding]:
-        return await health.check(self._index, self._embedder.name, self._settings, scope)
+        findings = await health.check(self._index, self._embedder.name, self._settings, scope)
+        if self._existing.collections(scope):
+            findings = [finding for finding in findings if finding != health.EMPTY]
+        return findings + await self._existing.check(scope)
 
     async def close(self) -> None:
+        await self._existing.close()
         await self._index.close()
+
+    async def _by_ids(self, passage_ids: Collection[str], scope: Scope) -> list[Passage]:
+        return await self._index.by_ids(passage_ids, scope) + await self._existing.by_ids(passage_ids, scope)
 
     def _lock(self, scope: Scope) -> asyncio.Lock:
         return self._writing.setdefault(scope.brand, asyncio.Lock())
@@ -203,6 +221,7 @@ class Knowledge:
 
     async def _require_collections(self, names: Sequence[str], scope: Scope) -> None:
         known = {source.collection for source in await self._index.sources(scope)}
+        known |= self._existing.collections(scope)
         if known.isdisjoint(names):
             raise InputError(f"there is no collection {names[0]!r}; {did_you_mean(names[0], known)}")
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.terms import terms
@@ -23,6 +24,11 @@ def fuse(
             scores[passage.id] += weight / (_DAMPING + rank)
             passages[passage.id] = passage
     return distinct([passages[key] for key in sorted(scores, key=lambda key: -scores[key])])
+
+
+def in_turns(rankings: Sequence[Sequence[Passage]]) -> list[Passage]:
+    """For rankings of different documents, which only the reranker can weigh against each other."""
+    return distinct([passage for turn in zip_longest(*rankings) for passage in turn if passage])
 
 
 def distinct(passages: Sequence[Passage]) -> list[Passage]:

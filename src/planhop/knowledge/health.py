@@ -13,6 +13,8 @@ from planhop.knowledge.report import Finding
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.within import path_matches
 
+EMPTY = Finding(problem="the store is empty", mend="run `planhop add PATH`")
+
 _START_AGAIN = "restore the store from a backup, or add your files again to a new one with --store"
 _REBUILD = "run `planhop add --rebuild`"
 _ADD_AGAIN = "run `planhop add` on them or their folder again, or upload them again"
@@ -31,7 +33,7 @@ async def check(index: Index, embedder: str, settings: KnowledgeSettings, scope:
         problem, _, mend = str(error).rpartition("; ")
         return [Finding(problem=problem or mend, mend=mend if problem else _START_AGAIN)]
     if state.embedder is None:
-        return [Finding(problem="the store is empty", mend="run `planhop add PATH`")]
+        return [EMPTY]
     findings = []
     if state.embedder != embedder:
         problem = f"the store was indexed with the embedder {state.embedder}, not {embedder}"

@@ -125,7 +125,7 @@ class Index(Protocol):
         """Their vectors stay until `tidy`, as a file that has moved will need them again."""
 
     async def tidy(self, scope: Scope) -> None:
-        """Drops the vectors that only removed or replaced passages used."""
+        """Ends a run of changes: drops the vectors that only removed or replaced passages used."""
 
     async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
         """Up to `limit` of the texts that lack a vector from `embedder`, by digest; and how many lack one."""
@@ -165,6 +165,6 @@ class Index(Protocol):
         """`None` when there is no such table any more."""
 
     async def damage(self) -> list[str]:
-        """What is wrong with the stored data itself."""
+        """What is wrong with the stored data itself. A fault that has a milder mend is a `StoreError`."""
 
     async def close(self) -> None: ...

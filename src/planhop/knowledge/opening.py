@@ -4,17 +4,24 @@ from planhop.http.client import HttpClient
 from planhop.knowledge.index import Index
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.sqlite.index import SqliteIndex
-from planhop.storage.database import Store
+from planhop.knowledge.sqlite.schema import SCHEMA
+from planhop.storage.database import Schema, Store
 from planhop.storage.sqlite import SqliteStore
 
 
 def open_index(store: Store, settings: KnowledgeSettings, http: HttpClient) -> Index:
-    return _kept_in(store)
+    kept, schema = _kept_in(store)
+    if settings.opensearch is None:
+        return kept
+    from planhop.knowledge.opensearch.index import OpenSearchIndex
+    from planhop.knowledge.opensearch.remote import Remote
+
+    return OpenSearchIndex(kept, store.database(schema), Remote(store, settings.opensearch))
 
 
-def _kept_in(store: Store) -> Index:
+def _kept_in(store: Store) -> tuple[Index, Schema]:
     if isinstance(store, SqliteStore):
-        return SqliteIndex(store.location / "knowledge.db")
-    from planhop.knowledge.postgres.index import PostgresIndex
+        return SqliteIndex(store.location / "knowledge.db"), SCHEMA
+    from planhop.knowledge.postgres import index, schema
 
-    return PostgresIndex(store)
+    return index.PostgresIndex(store), schema.SCHEMA

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from planhop.core.record import Record
+from planhop.knowledge.opensearch.settings import ExistingIndexSettings, KeywordIndexSettings
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.within import as_text
 
@@ -23,3 +24,7 @@ class KnowledgeSettings(Record):
     metadata: dict[str, dict[str, FieldValue]] = {}
     """For each path glob, the fields that its files get. A later rule overrules an earlier one."""
     limits: ReadLimits = ReadLimits()
+    opensearch: KeywordIndexSettings | None = None
+    """With it, keyword searches go to OpenSearch."""
+    indices: dict[str, ExistingIndexSettings] = {}
+    """The user's own OpenSearch indices, which are searched beside the store."""

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, StringCo
 
 from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
+from planhop.knowledge.opensearch.settings import ClusterSettings, IndexPattern
 
 
 def _service_url(url: str) -> str:
@@ -61,6 +62,13 @@ class SearchSettings(Record):
         if self.provider == "searxng" and not self.url:
             raise ValueError("searxng needs the url of your server")
         return self
+
+
+class OpenSearchSettings(ClusterSettings):
+    indices: Annotated[tuple[IndexPattern, ...], Field(min_length=1)]
+    """The only indices, aliases and data streams that may be read."""
+    description: str = ""
+    results: Annotated[int, Field(ge=1, le=100)] = 10
 
 
 class ApiSettings(Record):
@@ -126,6 +134,7 @@ class ToolSettings(Record):
     sql: dict[_Name, DatabaseSettings] = {}
     search: SearchSettings | None = None
     fetch: bool = False
+    opensearch: OpenSearchSettings | None = None
     openapi: dict[_Name, ApiSettings] = {}
     python: PythonSettings | None = None
     files: FileSettings | None = None

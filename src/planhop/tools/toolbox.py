@@ -22,6 +22,7 @@ from planhop.tools.settings import ToolSettings
 if TYPE_CHECKING:
     from planhop.knowledge.tables import StoredTable
     from planhop.tools.mcp import McpServer
+    from planhop.tools.opensearch import IndexTools
     from planhop.tools.sql.stored import StoredTables
 
 
@@ -46,6 +47,7 @@ class Toolbox:
         self._tables = tables
         self._table_database = table_database
         self._stored: StoredTables | None = None
+        self._opensearch: IndexTools | None = None
         self._configured: list[Tool] | None = None
         self._building = asyncio.Lock()
         self._servers: dict[str, McpServer] = {}
@@ -68,6 +70,8 @@ class Toolbox:
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self._servers.values()))
+        if self._opensearch:
+            await self._opensearch.close()
 
     async def _server_tools(self, name: str) -> list[Tool]:
         from planhop.tools.mcp import McpServer
@@ -99,6 +103,11 @@ class Toolbox:
             from planhop.tools.sql.tool import database_tool
 
             tools.append(await database_tool(name, database, self._executor))
+        if self._settings.opensearch:
+            from planhop.tools.opensearch import IndexTools
+
+            self._opensearch = self._opensearch or IndexTools(self._settings.opensearch)
+            tools += await self._opensearch.tools()
         return tools
 
     def _local_tools(self) -> list[Tool]:

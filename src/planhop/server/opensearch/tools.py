@@ -1,4 +1,4 @@
-"""OpenSearch's tool types as our tools. An index is one of the brand's collections."""
+"""OpenSearch's tool types as our tools. An index is a collection, or one of `[tools.opensearch]`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +22,12 @@ TOOLS_OF = {
     LIST_INDEX: ("list_indexes",),
     INDEX_MAPPING: ("index_mapping",),
 }
+_IN_A_CLUSTER = {
+    SEARCH_INDEX: "opensearch_search",
+    LIST_INDEX: "opensearch_indices",
+    INDEX_MAPPING: "opensearch_mapping",
+}
+"""These reach all that the settings allow, so an agent that is held to some collections has none of them."""
 ARITHMETIC = ("compare", "calculate", "filter", "best")
 
 
@@ -38,6 +44,8 @@ def reach_of(tools: Sequence[AgentTool]) -> tuple[frozenset[str], Within]:
             indexes.append(_indexes(each, f"tools[{place}].parameters.index"))
     collections = sorted({name for names in indexes for name in names}) if all(indexes) else []
     names = [name for each in tools for name in TOOLS_OF[each.type]]
+    if not collections:
+        names += [_IN_A_CLUSTER[each.type] for each in tools]
     return frozenset([*names, *ARITHMETIC]), Within(collections=tuple(collections))
 
 
@@ -52,7 +60,7 @@ def _indexes(search: AgentTool, field: str) -> list[str]:
 
 
 def type_of(use: str) -> str:
-    return next((kind for kind, uses in TOOLS_OF.items() if use in uses), use)
+    return next((kind for kind, uses in TOOLS_OF.items() if use in (*uses, _IN_A_CLUSTER[kind])), use)
 
 
 def index_tools(caller: Caller, within: Within) -> list[Tool]:

@@ -1,0 +1,182 @@
+"""The user's own indices as knowledge. They are read where they are, and nothing of them is kept."""
+
+import asyncio
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from planhop.core.errors import PlanhopError
+from planhop.core.scope import Scope
+from planhop.knowledge.chunking import cut
+from planhop.knowledge.digests import digest_of
+from planhop.knowledge.opensearch.cluster import Cluster
+from planhop.knowledge.opensearch.hits import fields_in, matching, name_of, overlaps, texts_in
+from planhop.knowledge.opensearch.settings import ExistingIndexSettings
+from planhop.knowledge.passage import Passage
+from planhop.knowledge.report import Finding
+from planhop.knowledge.settings import KnowledgeSettings
+from planhop.knowledge.within import Within, value_matches
+
+_MOST_CHARACTERS = 200_000
+"""Of one document."""
+_MOST_HITS = 100
+_LONGEST_TITLE = 300
+_FIELDS = ("path", "title")
+"""The metadata that such a document has."""
+
+
+class ExistingIndices:
+    """Every method sees only the indices of its `scope`'s brand. One that can't be read is a `StoreError`."""
+
+    def __init__(self, settings: KnowledgeSettings) -> None:
+        self._all = [_Index(name, each, settings.chunk_characters) for name, each in settings.indices.items()]
+
+    def collections(self, scope: Scope) -> set[str]:
+        return {index.collection for index in self._of(scope)}
+
+    async def rankings(self, query: str, scope: Scope, within: Within, k: int) -> list[list[Passage]]:
+        """For each index, up to `k` passages, best first."""
+        return await asyncio.gather(*(index.search(query, within, k) for index in self._of(scope)))
+
+    async def passages(self, documents: Collection[str], scope: Scope) -> list[Passage]:
+        """Each document's in reading order."""
+        return [*chain(*await asyncio.gather(*(index.read(documents) for index in self._of(scope))))]
+
+    async def by_ids(self, passage_ids: Collection[str], scope: Scope) -> list[Passage]:
+        """Those that have been neither changed nor removed."""
+        documents = {name for name in map(_document_in, passage_ids) if name}
+        return [passage for passage in await self.passages(documents, scope) if passage.id in passage_ids]
+
+    async def check(self, scope: Scope) -> list[Finding]:
+        return [finding for index in self._of(scope) if (finding := await index.check())]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(index.cluster.close() for index in self._all))
+
+    def _of(self, scope: Scope) -> list["_Index"]:
+        return [index for index in self._all if index.settings.brand == scope.brand]
+
+
+class _Index:
+    def __init__(self, name: str, settings: ExistingIndexSettings, chunk_characters: int) -> None:
+        self.settings = settings
+        self.collection = settings.collection or name
+        self._table = f"knowledge.indices.{name}"
+        self.cluster = Cluster(settings, self._table)
+        self._chunk_characters = chunk_characters
+        self._titles = [settings.title] if settings.title else []
+
+    async def search(self, query: str, within: Within, k: int) -> list[Passage]:
+        if self.collection not in (within.collections or [self.collection]) or any(
+            field.lower() not in _FIELDS for field in within.where
+        ):
+            return []
+        wanted = {"must": matching(query, [*self.settings.text, *(f"{name}^2" for name in self._titles)])}
+        if within.documents:
+            if not (only := _named(within.documents)):
+                return []
+            wanted["filter"] = only
+        if without := _named(within.without):
+            wanted["must_not"] = without
+        sifted = any(field.lower() in _FIELDS for field in (*within.where, *within.about))
+        documents = await self._documents({"bool": wanted}, _MOST_HITS if sifted else min(k, _MOST_HITS))
+        documents = [passages for passages in documents if _passes(passages[0].metadata, within)]
+        return (await asyncio.to_thread(_best_first, query, documents))[:k]
+
+    async def read(self, documents: Collection[str]) -> list[Passage]:
+        names, passages = sorted(documents), []
+        for start in range(0, len(names), _MOST_HITS):
+            if query := _named(names[start : start + _MOST_HITS]):
+                passages += [*chain(*await self._documents(query, _MOST_HITS))]
+        return passages
+
+    async def check(self) -> Finding | None:
+        settings, mend = self.settings, f"correct [{self._table}]"
+        try:
+            await self.cluster.search(settings.index, {"size": 0})
+            mappings = await self.cluster.call("GET", f"{settings.index}/_mapping")
+        except PlanhopError as error:
+            problem, _, mend = str(error).rpartition("; ")
+            return Finding(problem=problem, mend=mend)
+        if not mappings:
+            return Finding(problem=f"OpenSearch has no index {settings.index}", mend=mend)
+        known = fields_in(mappings)
+        if lacking := [name for name in (*settings.text, *self._titles) if name not in known]:
+            return Finding(problem=f"the index {settings.index} has no field {lacking[0]}", mend=mend)
+        return None
+
+    async def _documents(self, query: Mapping[str, Any], size: int) -> list[list[Passage]]:
+        """Always by the name in the settings, so that an alias's filter holds."""
+        fields = [*self.settings.text, *self._titles]
+        body = {"size": size, "query": query, "_source": fields, "track_total_hits": False}
+        hits = (await self.cluster.search(self.settings.index, body, allow_no_indices="false"))["hits"][
+            "hits"
+        ]
+        return await asyncio.to_thread(lambda: [*filter(None, map(self._passages, hits))])
+
+    def _passages(self, hit: Mapping[str, Any]) -> list[Passage]:
+        texts = defaultdict(list)
+        for field, text in texts_in(hit.get("_source")):
+            texts[field].append(text)
+        whole = "\n\n".join(text for field in self.settings.text for text in texts[field])[:_MOST_CHARACTERS]
+        name, title = name_of(hit), " ".join(texts[self.settings.title or ""])[:_LONGEST_TITLE]
+        metadata = {"path": name} | ({"title": title} if title else {})
+        pieces = dict.fromkeys(whole[start:end] for start, end in cut(whole, self._chunk_characters))
+        return [
+            Passage(
+                id=_passage_id(name, self.collection, title, text),
+                document=name,
+                text=text,
+                title=title,
+                collection=self.collection,
+                metadata=metadata,
+            )
+            for text in pieces
+        ]
+
+
+def _passage_id(document: str, *content: str) -> str:
+    """It holds the document's name, so that any process can read the passage again from its id alone."""
+    return f"{digest_of(*content).hex()[:16]}.{urlsafe_b64encode(document.encode()).decode()}"
+
+
+def _document_in(passage_id: str) -> str:
+    with suppress(ValueError):
+        return urlsafe_b64decode(passage_id.partition(".")[2]).decode()
+    return ""
+
+
+def _named(documents: Iterable[str]) -> dict[str, Any]:
+    """A query for these documents; empty if none of them can be in an index."""
+    ids = defaultdict(list)
+    for index, _, key in (name.partition("/") for name in documents):
+        if index and key and not {"*", ":"} & set(index):  # either has a meaning in a query on `_index`
+            ids[index].append(key)
+    each = [
+        {"bool": {"filter": [{"term": {"_index": index}}, {"ids": {"values": keys}}]}}
+        for index, keys in ids.items()
+    ]
+    return {"bool": {"should": each}} if each else {}
+
+
+def _passes(metadata: Mapping[str, str], within: Within) -> bool:
+    def has(field: str, wanted: Sequence[str]) -> bool:
+        return field in metadata and any(value_matches(field, one, metadata[field]) for one in wanted)
+
+    return all(has(field.lower(), wanted) for field, wanted in within.where.items()) and all(
+        has(field.lower(), wanted) or field.lower() not in metadata for field, wanted in within.about.items()
+    )
+
+
+def _best_first(query: str, documents: Sequence[Sequence[Passage]]) -> list[Passage]:
+    """OpenSearch ranks documents. A good one's second passage comes before a poor one's first."""
+    scores = iter(overlaps(query, [passage.text for passages in documents for passage in passages]))
+    places = []
+    for rank, passages in enumerate(documents, start=2):
+        scored = sorted(((next(scores), passage) for passage in passages), key=lambda pair: -pair[0])
+        worth_reading = [passage for score, passage in scored if score] or [passages[0]]
+        places += [(rank * turn, passage) for turn, passage in enumerate(worth_reading, start=1)]
+    return [passage for _, passage in sorted(places, key=lambda pair: pair[0])]

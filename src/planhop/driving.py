@@ -70,6 +70,12 @@ class Driver:
         if not (crew.team or self.parts.queue):  # most of a team's replies need no chat model
             await self.parts.warm(tools, plan)
 
+    async def get_ready(self) -> None:
+        """So that a new worker's first runs don't wait for it. A failure is theirs to report."""
+        with suppress(PlanhopError):
+            if not (crew := await self.crew(EVERYTHING)).team:
+                await self.parts.warm(crew.tools, None)
+
     async def go(self, held: Held, crew: Crew, *opening: Event) -> AsyncGenerator[Event]:
         """Stores `opening`, and gives those and all later events until the run ends or waits."""
         log, queue = held.log, self.parts.queue

@@ -10,7 +10,7 @@ import typer
 from planhop.cli import options
 from planhop.cli.screen import counted
 from planhop.cli.session import Session
-from planhop.core.errors import InputError, SettingsError
+from planhop.core.errors import InputError
 
 
 def worker(
@@ -23,12 +23,9 @@ def worker(
     """Drive the runs, and index the files, that Temporal hands out."""
     import asyncio
 
-    from planhop.app import Backstage
-
-    app = session.app  # first, as it names the extra if that is missing
-    if Backstage.of(app).parts.queue is None:
-        raise SettingsError("a worker needs a queue; add a [temporal] table with its url to the settings")
     from planhop.worker.working import working
+
+    app = session.app
 
     async def work() -> None:
         stop = asyncio.Event()

@@ -1,1 +1,19 @@
 """`planhop worker`: does the jobs that Temporal hands out."""
+
+import asyncio
+
+from planhop.app import Planhop
+from planhop.core.errors import missing_extra
+
+try:
+    from planhop.worker.working import working
+except ImportError:
+    raise missing_extra("a worker", "temporal") from None
+
+__all__ = ["work"]
+
+
+async def work(planhop: Planhop, *, slots: int | None = None) -> None:
+    """Takes jobs until it is cancelled. It is for a `Planhop` that has your own tools or agents."""
+    async with working(planhop, slots):
+        await asyncio.Event().wait()

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import NoReturn
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from planhop.core.errors import PlanhopError
 from planhop.journal.holds import Claim
@@ -26,9 +26,18 @@ async def attempt() -> AsyncIterator[Claim]:
     except Exception as error:
         trace = None if isinstance(error, PlanhopError) else error
         logger.warning("%s is to be tried again: %s", info.workflow_id, error, exc_info=trace)
-        raise ApplicationError("the worker's log has the cause", type=type(error).__name__) from None
+        raise _failure(type(error).__name__) from None
+    except asyncio.CancelledError:
+        logger.warning("%s goes to another worker: this one is stopping, or fell silent", info.workflow_id)
+        raise _failure("Stopped") from None
     finally:
         beating.cancel()
+
+
+def _failure(kind: str) -> ApplicationError:
+    """Benign only so that the SDK does not log it a second time, with a traceback."""
+    category = ApplicationErrorCategory.BENIGN
+    return ApplicationError("the worker's log has the cause", type=kind, category=category)
 
 
 async def _keep_beating() -> NoReturn:

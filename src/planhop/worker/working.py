@@ -9,6 +9,7 @@ from datetime import timedelta
 from temporalio.worker import Worker
 
 from planhop.app import Backstage, Planhop
+from planhop.core.errors import SettingsError
 from planhop.temporal.workflows import RunWorkflow
 from planhop.worker.activities import HEARTBEAT_SECONDS
 from planhop.worker.runs import RunJobs
@@ -22,8 +23,10 @@ async def working(planhop: Planhop, slots: int | None = None, grace: timedelta =
     """Takes jobs meanwhile. It gives the worker's name, which the journal records and users may see."""
     backstage, name = Backstage.of(planhop), secrets.token_hex(4)
     queue = backstage.parts.queue
-    assert queue
+    if queue is None:
+        raise SettingsError("a worker needs a queue; add a [temporal] table with its url to the settings")
     await queue.workers()  # so that a wrong namespace or key is told in one line
+    await backstage.driver(backstage.scope).get_ready()
     client, task_queue = await queue.connection()
     runs = Worker(
         client,

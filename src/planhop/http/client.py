@@ -6,11 +6,11 @@ import asyncio
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from planhop.core.errors import InputError, OutcomeUnknownError, ToolError
 from planhop.http.hosts import Resolver, is_address, is_listed, is_public, system_resolver
-from planhop.http.messages import Files, Response, Service, StatusError
+from planhop.http.messages import Files, Options, Response, Service, StatusError
 from planhop.http.secrets import Secrets
 from planhop.http.settings import HttpSettings
 
@@ -66,21 +66,12 @@ class HttpClient:
         return response.body, response.content_type
 
     async def call(
-        self,
-        service: Service,
-        method: str,
-        path: str = "",
-        *,
-        query: Mapping[str, Any] | None = None,
-        headers: Mapping[str, str] | None = None,
-        json: Any = None,
-        form: Mapping[str, Any] | None = None,
-        files: Files = (),
-        writes: bool | None = None,
+        self, service: Service, method: str, path: str = "", **options: Unpack[Options]
     ) -> Response:
-        """`path` is escaped already. Any method but GET and HEAD writes, unless `writes` says otherwise."""
+        """`path` is escaped already."""
+        query, headers, writes = options.get("query"), options.get("headers") or {}, options.get("writes")
         url = _parse(f"{service.url.rstrip('/')}/{path.lstrip('/')}" if path else service.url)
-        for name, value in (headers or {}).items():
+        for name, value in headers.items():
             if not (value.isascii() and value.isprintable()):
                 raise ToolError(f"the header {name} can hold only plain ASCII text on one line")
         return await self._follow(
@@ -89,10 +80,10 @@ class HttpClient:
                 url.copy_merge_params(query) if query else url,
                 writes=method not in ("GET", "HEAD") if writes is None else writes,
                 service=service,
-                headers={name: value.strip() for name, value in (headers or {}).items()},
-                json=json,
-                form=form,
-                files=files,
+                headers={name: value.strip() for name, value in headers.items()},
+                json=options.get("json"),
+                form=options.get("form"),
+                files=options.get("files", ()),
                 secrets=service.secrets,
             )
         )

@@ -20,9 +20,10 @@ class Credentials(Protocol):
 
     def forget(self, refused: Service) -> bool:
         """Whether another try could bring other credentials."""
+        return False
 
 
-class Key:
+class Key(Credentials):
     """A token that does not expire, in one header."""
 
     def __init__(self, variable: str, header: str = "Authorization", prefix: str = "Bearer ") -> None:
@@ -32,19 +33,13 @@ class Key:
         key = read_token(self._variable)
         return Service("", {self._header: self._prefix + key}, secrets=Secrets([key]))
 
-    def forget(self, refused: Service) -> bool:
-        return False
 
-
-class Anonymous:
+class Anonymous(Credentials):
     async def service(self) -> Service:
         return Service("")
 
-    def forget(self, refused: Service) -> bool:
-        return False
 
-
-class Basic:
+class Basic(Credentials):
     def __init__(self, user_variable: str, password_variable: str) -> None:
         self._variables = user_variable, password_variable
 
@@ -53,11 +48,8 @@ class Basic:
         both = base64.b64encode(f"{user}:{password}".encode()).decode()
         return Service("", {"Authorization": f"Basic {both}"}, secrets=Secrets([password, both]))
 
-    def forget(self, refused: Service) -> bool:
-        return False
 
-
-class Signed:
+class Signed(Credentials):
     """OAuth 1.0a with HMAC-SHA256: the consumer's key and secret, then the token and its secret, if any."""
 
     def __init__(self, *variables: str) -> None:
@@ -71,16 +63,13 @@ class Signed:
         client: Any = Client(str(key), secret, token, token_secret, signature_method=SIGNATURE_HMAC_SHA256)
         return Service("", secrets=Secrets(values), sign=lambda method, url: client.sign(url, method)[1])
 
-    def forget(self, refused: Service) -> bool:
-        return False
-
 
 class _Grant(BaseModel):
     access_token: str
     expires_in: float | None = None
 
 
-class ClientCredentials:
+class ClientCredentials(Credentials):
     """OAuth 2's client-credentials grant. The token is renewed before it expires, and when it is refused."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""A service that the settings name, and a reply."""
+"""A service that the settings name, a request to it, and a reply."""
 
 import json
 import time
@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
+from typing import Any, TypedDict
 
 from pydantic import JsonValue
 
@@ -27,6 +28,18 @@ class Service:
     may_be_private: bool = True
     sign: Callable[[str, str], Mapping[str, str]] | None = field(default=None, repr=False)
     """Headers for a method and a whole URL, made anew for every try."""
+
+
+class Options(TypedDict, total=False):
+    """What a request may have besides its method and path."""
+
+    query: Mapping[str, Any] | None
+    headers: Mapping[str, str] | None
+    json: Any
+    form: Mapping[str, Any] | None
+    files: Files
+    writes: bool | None
+    """Unless this says otherwise, any method but GET and HEAD does."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """A vendor's API over the one client: renewed tokens, throttling, errors inside a 200, and paging."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar, Unpack
 
 from pydantic import TypeAdapter, ValidationError
 
 from planhop.core.errors import OutcomeUnknownError, ToolError
 from planhop.http.client import LONGEST_WAIT, HttpClient
 from planhop.http.credentials import Credentials
-from planhop.http.messages import Files, Response, StatusError
+from planhop.http.messages import Options, Response, StatusError
 
 Item = TypeVar("Item")
 Cursor = TypeVar("Cursor")
@@ -46,28 +46,14 @@ class Vendor:
     ) -> None:
         self._http, self._url, self._credentials, self._check = http, url, credentials, check
 
-    async def call(
-        self,
-        method: str,
-        path: str = "",
-        *,
-        query: Mapping[str, Any] | None = None,
-        headers: Mapping[str, str] | None = None,
-        json: Any = None,
-        form: Mapping[str, Any] | None = None,
-        files: Files = (),
-        writes: bool | None = None,
-    ) -> Response:
+    async def call(self, method: str, path: str = "", **options: Unpack[Options]) -> Response:
         """As `HttpClient.call`."""
-        sent: dict[str, Any] = {"query": query, "headers": headers, "json": json, "form": form}
         pauses, renewed = 0, False
         while True:
             service = await self._credentials.service()
             try:
                 at_vendor = replace(service, url=self._url)
-                return await self._checked(
-                    self._http.call(at_vendor, method, path, **sent, files=files, writes=writes)
-                )
+                return await self._checked(self._http.call(at_vendor, method, path, **options))
             except ExpiredError:
                 if renewed or not self._credentials.forget(service):
                     raise
@@ -77,6 +63,15 @@ class Vendor:
                     raise
                 await asyncio.sleep(max(error.seconds, 0.25 * 2**pauses))
                 pauses += 1
+
+    async def find(self, shape: type[Item], path: str, **options: Unpack[Options]) -> Item | None:
+        """Reads a record. `None` if there is none at that path."""
+        try:
+            return read_as(shape, await self.call("GET", path, **options))
+        except StatusError as error:
+            if error.status == 404:
+                return None
+            raise
 
     async def _checked(self, request: Awaitable[Response]) -> Response:
         try:

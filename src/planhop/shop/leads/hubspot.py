@@ -1,7 +1,6 @@
 """Leads in HubSpot: a contact, a note with the request, and a subscription with its legal basis."""
 
 from html import escape
-from typing import Any
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -10,7 +9,7 @@ from planhop.core.errors import OutcomeUnknownError, SettingsError, ToolError
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
 from planhop.http.credentials import Key
-from planhop.http.messages import Response, StatusError
+from planhop.http.messages import StatusError
 from planhop.http.vendor import Vendor, read_as
 from planhop.shop.leads.consent import Consent
 from planhop.shop.leads.settings import HubSpotSettings
@@ -94,8 +93,8 @@ class HubSpot:
             raise OutcomeUnknownError("HubSpot took the subscription, and does not show it yet")
 
     async def subscribed(self, scope: Scope, lead: Lead) -> bool:
-        reply = await self._get(_statuses_of(lead), {"channel": "EMAIL"})
-        return reply is not None and self._is_subscribed(read_as(_Statuses, reply))
+        statuses = await self._api.find(_Statuses, _statuses_of(lead), query={"channel": "EMAIL"})
+        return statuses is not None and self._is_subscribed(statuses)
 
     async def probe(self) -> str:
         await self._api.call("GET", f"{_OBJECTS}/contacts", query={"limit": 1})
@@ -112,8 +111,7 @@ class HubSpot:
 
     async def _contact(self, lead: Lead) -> _Contact | None:
         path = f"{_OBJECTS}/contacts/{quote(lead.email, safe='')}"
-        reply = await self._get(path, {"idProperty": "email", "associations": "notes"})
-        return read_as(_Contact, reply) if reply else None
+        return await self._api.find(_Contact, path, query={"idProperty": "email", "associations": "notes"})
 
     async def _new_contact(self, lead: Lead) -> _Contact:
         first, last = lead.names
@@ -150,14 +148,6 @@ class HubSpot:
             "associations": [{"to": {"id": str(contact.id)}, "types": [_NOTE_TO_CONTACT]}],
         }
         await self._api.call("POST", f"{_OBJECTS}/notes", json=note)
-
-    async def _get(self, path: str, query: dict[str, Any]) -> Response | None:
-        try:
-            return await self._api.call("GET", path, query=query)
-        except StatusError as error:
-            if error.status == 404:
-                return None
-            raise
 
 
 def _statuses_of(lead: Lead) -> str:

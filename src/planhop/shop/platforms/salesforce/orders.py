@@ -7,8 +7,7 @@ from decimal import Decimal
 from functools import partial
 from urllib.parse import quote
 
-from planhop.http.messages import StatusError
-from planhop.http.vendor import Vendor, read_as
+from planhop.http.vendor import Vendor
 from planhop.shop.commerce import Ability, Action, Address, Change, Order, OrderLine, Shipment, Status, Terms
 from planhop.shop.platforms.platform import Sale
 from planhop.shop.platforms.replies import CamelReply, payments_of, per_unit, unsent
@@ -130,13 +129,7 @@ class SalesforceOrders:
 
     async def search(self, email: str, number: str) -> AsyncIterator[Sale]:
         for spelling in dict.fromkeys([number, number.upper()]):
-            try:
-                response = await self._vendor.call("GET", _path(spelling), query=self._site)
-            except StatusError as error:
-                if error.status != 404:
-                    raise
-            else:
-                record = read_as(SalesforceOrder, response)
+            if record := await self._vendor.find(SalesforceOrder, _path(spelling), query=self._site):
                 yield Sale(record.order(), partial(self._cancel, record))
 
     async def probe(self) -> str:

@@ -93,7 +93,7 @@ class Chatwoot:
     async def holds(self, number: int, note: Note) -> bool:
         async def page(before: int) -> tuple[list[_Message], int | None]:
             query = {"before": before} if before else {}
-            found = await self._if_there(f"conversations/{number}/messages", query, _Messages)
+            found = await self._api.find(_Messages, f"conversations/{number}/messages", query=query)
             messages = found.payload if found else []
             return messages, min((each.id for each in messages), default=None)
 
@@ -101,7 +101,7 @@ class Chatwoot:
 
     async def closed_among(self, numbers: Sequence[int]) -> AsyncIterator[int]:
         for number in numbers:
-            found = await self._if_there(f"conversations/{number}", {}, _Conversation)
+            found = await self._api.find(_Conversation, f"conversations/{number}")
             if found is None or found.status == "resolved":
                 yield number
 
@@ -147,11 +147,3 @@ class Chatwoot:
 
     async def _post(self, path: str, body: dict[str, Any], shape: type[Shape]) -> Shape:
         return read_as(shape, await self._api.call("POST", path, json=body), of_write=True)
-
-    async def _if_there(self, path: str, query: dict[str, int], shape: type[Shape]) -> Shape | None:
-        try:
-            return read_as(shape, await self._api.call("GET", path, query=query))
-        except StatusError as error:
-            if error.status == 404:
-                return None
-            raise

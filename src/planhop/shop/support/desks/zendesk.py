@@ -83,15 +83,10 @@ class Zendesk:
     async def holds(self, number: int, note: Note) -> bool:
         async def page(cursor: str) -> tuple[list[_Comment], str | None]:
             query = {"page[size]": _PAGE, **({"page[after]": cursor} if cursor else {})}
-            found = read_as(_Comments, await self._api.call("GET", f"tickets/{number}/comments", query=query))
-            return found.comments, found.after if found.more else None
+            found = await self._api.find(_Comments, f"tickets/{number}/comments", query=query)
+            return (found.comments, found.after if found.more else None) if found else ([], None)
 
-        try:
-            return any([note.mark in comment.body async for comment in paged(page, "")])
-        except StatusError as error:
-            if error.status == 404:
-                return False
-            raise
+        return any([note.mark in comment.body async for comment in paged(page, "")])
 
     async def closed_among(self, numbers: Sequence[int]) -> AsyncIterator[int]:
         for start in range(0, len(numbers), _PAGE):

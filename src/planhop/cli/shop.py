@@ -1,6 +1,7 @@
 """`drafts` and `shop`."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -105,7 +106,7 @@ def tickets(
         _show(out, found[0])
     elif found:
         rows = (
-            (each.id, (_opened(each), "dim"), each.contact, one_line(each.summary.splitlines()[0], 200))
+            (each.id, (_when(each.opened), "dim"), each.contact, one_line(each.summary.splitlines()[0], 200))
             for each in found
         )
         out.table(("Ticket", "Opened", "Contact", "Summary"), rows)
@@ -116,7 +117,7 @@ def tickets(
 
 
 def _show(out: Stream, ticket: "Ticket") -> None:
-    out.say((f"Ticket {ticket.id}", "bold"), (f", opened {_opened(ticket)}", "dim"))
+    out.say((f"Ticket {ticket.id}", "bold"), (f", opened {_when(ticket.opened)}", "dim"))
     if ticket.at_desk:
         out.say(ticket.at_desk)
     out.say(f"Contact: {ticket.contact or 'none given'}\n{ticket.summary}")
@@ -125,8 +126,10 @@ def _show(out: Stream, ticket: "Ticket") -> None:
         out.say(line.text, indent=2)
 
 
-def _opened(ticket: "Ticket") -> str:
-    return f"{ticket.opened.astimezone():%Y-%m-%d %H:%M}"
+def _when(at: datetime) -> str:
+    from planhop.cli.wording import moment
+
+    return moment(at.timestamp())
 
 
 def leads(
@@ -151,7 +154,7 @@ def leads(
     elif found:
         rows = (
             (
-                (f"{each.at.astimezone():%Y-%m-%d %H:%M}", "dim"),
+                (_when(each.at), "dim"),
                 each.email,
                 "yes" if each.consent else "no",
                 one_line(each.request, 200),

@@ -6,6 +6,9 @@ import pytest
 from playwright.async_api import expect
 
 from planhop import ScriptedModel
+from planhop.app import Backstage
+from planhop.core import events as e
+from planhop.core.answer import Answer
 from planhop.models.settings import ROLES
 from tests.browser.kit import MARKUP, Doors, Relay
 from tests.engine.kit import Shop, of_type
@@ -98,6 +101,29 @@ async def test_a_replan_shows_its_reason_both_plans_and_its_cost(visit):
     figures = [re.compile("s$"), "1", f"{usage.input_tokens:,}", f"{usage.output_tokens:,}"]
     await expect(tab.page.locator(".costs dd")).to_have_text(figures)
     await expect(tab.page.locator(".timeline")).to_contain_text("Reviewed: replan")
+
+
+async def test_a_run_that_passes_between_workers_shows_one_answer_and_who_had_it(visit):
+    tab = await visit(path=None)
+    backstage = Backstage.of(tab.app)
+    async with backstage.driver(backstage.scope).holding("r1", new=True) as held:
+        await held.log.append(
+            e.RunStarted(question="Well?", queued=True),
+            e.RunResumed(queued=True, worker="north"),
+            e.Said(text="Edda was"),
+        )
+        await tab.page.goto(f"{tab.client.address}/#/runs/r1")
+        await expect(tab.page.locator(".reply")).to_have_text("Edda was")
+        await held.log.append(
+            e.RunResumed(queued=True, worker="south"),
+            e.Said(text=BORN),
+            e.RunEnded(answer=Answer(run_id="r1", status="answered", answer=BORN)),
+        )
+    await tab.ends("Answered")
+    await expect(tab.page.locator(".reply")).to_have_text(BORN)
+    await tab.button("Timeline").click()
+    rows = ["Taken up by worker north", "Taken up by worker south", "Answered"]
+    await expect(tab.page.locator(".timeline .what")).to_have_text(rows)
 
 
 async def test_a_mistake_in_an_edited_plan_is_shown_and_the_run_still_waits(visit):

@@ -79,6 +79,8 @@ function describe(event) {
       return event.agent
         ? [`${event.handed_by.length ? "Handed to" : "Given to"} ${spaced(event.agent)}`, event.reason]
         : null;
+    case "run_resumed":
+      return event.worker ? ["Taken up by worker", event.worker] : null;
     case "understood":
       return ["Understood", event.question];
     case "plan_made":

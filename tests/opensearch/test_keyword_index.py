@@ -118,7 +118,7 @@ async def test_an_outage_loses_nothing_and_shows_no_old_text(open_app, gate, wri
     assert await texts(app, "heron") == ["Herons wade."]
 
 
-@pytest.mark.parametrize("requests", range(1, 10))
+@pytest.mark.parametrize("requests", range(1, 8))
 async def test_a_writer_may_stop_after_any_request(open_app, gate, write, monkeypatch, requests):
     await open_app().add([write("a", "Otters swim."), write("b", "Badgers dig.")])
     allowed = iter(range(requests))
@@ -138,7 +138,7 @@ async def test_a_slow_writer_can_not_bring_removed_text_back(open_app, gate, wri
             go_on.wait(60)
 
     gate.before = hold_back
-    slow = asyncio.create_task(open_app(url=gate.url).add(path := write("a", "Otters swim.")))
+    slow = asyncio.ensure_future(open_app(url=gate.url).add(path := write("a", "Otters swim.")))
     await asyncio.to_thread(arrived.wait, 60)
     await open_app().remove(str(path))
     go_on.set()

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 
-from planhop.core.errors import StoreError, UnreadableFileError
+from planhop.core.errors import SettingsError, StoreError, UnreadableFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.entries import fields_of, recipe_of
@@ -29,7 +29,7 @@ async def check(index: Index, embedder: str, settings: KnowledgeSettings, scope:
         state = await index.state(scope)
         sources = await index.sources(scope)
         _, lacking = await index.unembedded(embedder, scope, limit=0)
-    except StoreError as error:
+    except (StoreError, SettingsError) as error:
         problem, _, mend = str(error).rpartition("; ")
         return [Finding(problem=problem or mend, mend=mend if problem else _START_AGAIN)]
     if state.embedder is None:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from planhop.core.errors import SettingsError
+from planhop.core.errors import SettingsError, StoreError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.knowledge.chunking import Chunk
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.tables import StoredTable, TypedRow, TypedTable
 from planhop.knowledge.within import Within
+from planhop.storage.database import Connection
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,7 +27,7 @@ class Source:
 
     collection: str
     key: str
-    """The resolved path, or the URL."""
+    """The resolved path, the URL, or a mark and the name of a file that was supplied."""
     name: str
     """The path as the user gave it."""
     root: str
@@ -69,6 +70,13 @@ class Entry:
 
     source: Source
     documents: tuple[NewDocument, ...]
+    """With none, the source is removed."""
+    fence: Callable[[Connection], None] | None = None
+    """Runs last in the transaction that stores it, and raises if it is no longer wanted."""
+
+
+class VectorsLostError(StoreError):
+    """Vectors that were kept ahead of their passages were tidied away meanwhile."""
 
 
 class StoredDocument(Record):

@@ -91,7 +91,8 @@ class _Index:
         for start in range(0, len(names), _MOST_HITS):
             if query := _named(names[start : start + _MOST_HITS]):
                 passages += [*chain(*await self._documents(query, _MOST_HITS))]
-        return passages
+        # A query on `_index` also takes an alias, which is no document's name.
+        return [passage for passage in passages if passage.document in documents]
 
     async def check(self) -> Finding | None:
         settings, mend = self.settings, f"correct [{self._table}]"

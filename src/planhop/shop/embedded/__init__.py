@@ -1,1 +1,1 @@
-"""A shop in one SQLite file, for trying things out and for those who have no platform."""
+"""A shop in the store itself, for trying things out and for those who have no platform."""

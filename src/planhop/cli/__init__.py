@@ -25,6 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "runs": history.runs,
     "show": history.show,
     "resume": questions.resume,
+    "cancel": cluster.cancel,
     "rate": history.rate,
     "memory": history.memory,
     "verify": questions.verify,

@@ -1,4 +1,4 @@
-"""`worker`, `migrate` and `prune`."""
+"""`worker`, `cancel`, `migrate` and `prune`."""
 
 import signal
 from contextlib import suppress
@@ -38,6 +38,16 @@ def worker(
             await stop.wait()
 
     session.wait(work())
+
+
+def cancel(session: Session, run: options.RunId, as_json: options.Json = False) -> None:
+    """End a run for good, and report what it has written."""
+    session.require_store()
+    answer = session.wait(session.app.cancel(run))
+    if as_json:
+        session.screen.out.json(answer.model_dump(mode="json"))
+    else:
+        session.screen.out.say(answer.answer if answer.status == "cancelled" else "It had already finished.")
 
 
 def migrate(

@@ -39,6 +39,7 @@ _MINE = "brand = :brand AND user = :user"
 _IS_NEXT = f"""
     SELECT 1 FROM runs WHERE id = :run AND {_MINE}
     AND :sequence = (SELECT coalesce(max(sequence) + 1, 0) FROM events WHERE run_id = :run)"""
+_AT_REST = "status NOT IN ('running', 'queued')"
 _ALL = 2**62
 _RELEASE_TRIES, _RELEASE_PAUSE = 100, 0.02
 
@@ -148,9 +149,9 @@ class SqlJournal:
         return await self._database.read(load)
 
     async def ended_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
-        sql = """
+        sql = f"""
             SELECT user, id FROM runs
-            WHERE brand = ? AND started_at < ? AND status NOT IN ('running', 'queued')
+            WHERE brand = ? AND started_at < ? AND {_AT_REST}
             ORDER BY started_at LIMIT ?"""
         rows = await self._database.read(lambda db: db.execute(sql, (brand, moment, limit)).fetchall())
         return [(Scope(brand=brand, user=user), run_id) for user, run_id in rows]
@@ -160,7 +161,8 @@ class SqlJournal:
 
     async def delete(self, run_ids: Collection[str]) -> None:
         each = [(run_id,) for run_id in run_ids]
-        await self._database.write(lambda db: db.executemany("DELETE FROM runs WHERE id = ?", each))
+        sql = f"DELETE FROM runs WHERE id = ? AND {_AT_REST}"
+        await self._database.write(lambda db: db.executemany(sql, each))
 
     async def erase(self, scope: Scope) -> int:
         sql = f"DELETE FROM runs WHERE {_MINE}"

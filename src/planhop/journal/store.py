@@ -55,7 +55,8 @@ class Journal(Protocol):
     def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
         """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken."""
 
-    async def delete(self, run_ids: Collection[str]) -> None: ...
+    async def delete(self, run_ids: Collection[str]) -> None:
+        """Leaves any that is going."""
 
     async def erase(self, scope: Scope) -> int:
         """Deletes all of a user's runs, and says how many there were."""

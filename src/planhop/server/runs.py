@@ -65,7 +65,7 @@ class Runs:
         self._journal = backstage.parts.journal
         self._tasks: set[asyncio.Task[Any]] = set()
         self._driving: dict[tuple[Scope, str], _Driver] = {}
-        self._talking: set[str] = set()
+        self._talking: dict[str, _Driver] = {}
         """The shoppers' conversations that have a run going."""
         self._cancelling: set[str] = set()
         self._stopped = False
@@ -76,6 +76,7 @@ class Runs:
 
     async def resume(self, caller: Caller, run_id: str, decision: Decision | None = None) -> Started:
         await self.summary(caller, run_id)
+        await self._catch_up(self._driving.get((caller.scope, run_id)))
         if (caller.scope, run_id) in self._driving or run_id in self._cancelling:
             raise Problem(409, f"run {run_id} is still going; wait for it to stop")
         return await self._started(caller, aiter(caller.planhop.resume(run_id, decision)), run_id)
@@ -107,7 +108,8 @@ class Runs:
                     async for batch in batches:
                         yield batch
                         after = batch[-1].sequence
-                if driver.events and isinstance(driver.events[-1], RunEnded):
+                last = driver.events[-1] if driver.events else None
+                if isinstance(last, RunEnded) and last.sequence >= after:
                     return
             status = (await self.summary(caller, run_id)).status  # first, so that no last event is missed
             if stored := await self._journal.events(caller.scope, run_id, after + 1):
@@ -185,6 +187,13 @@ class Runs:
         self._stopped = True
         await _stop([*self._tasks])
 
+    async def _catch_up(self, driver: _Driver | None) -> None:
+        """A client may learn from another replica that a worker has ended a run, a moment before we do."""
+        if driver and driver.events:
+            run = await self._journal.run(driver.caller.scope, driver.events[0].run_id)
+            if run and run.status not in ("running", "interrupted"):
+                await asyncio.wait([driver.task])
+
     async def _taken_up(self, scope: Scope, run_id: str) -> AsyncGenerator[Event]:
         with suppress(ConflictError):  # another replica has it
             async with self._journal.driving(run_id) as hold:
@@ -203,6 +212,7 @@ class Runs:
         return (scope, run_id) in self._driving or run_id in self._cancelling
 
     async def _started(self, caller: Caller, events: AsyncGenerator[Event], run_id: str | None) -> Started:
+        await self._catch_up(self._talking.get(caller.conversation or ""))
         self.require_room()
         if caller.conversation in self._talking:
             raise too_many("the last message is still being answered; wait for its reply")
@@ -237,14 +247,14 @@ class Runs:
         def let_go(_: object) -> None:
             if self._driving.get(key := (caller.scope, driver.run_id or "")) is driver:
                 del self._driving[key]
-            self._talking.discard(caller.conversation or "")
+            self._talking.pop(caller.conversation or "", None)
             self._metrics.running.dec()
             driver.wake()
 
         if run_id:
             self._driving[caller.scope, run_id] = driver
         if caller.conversation:
-            self._talking.add(caller.conversation)
+            self._talking[caller.conversation] = driver
         self._metrics.running.inc()
         driver.task = self._own(drain())
         driver.task.add_done_callback(let_go)

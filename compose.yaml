@@ -9,6 +9,7 @@ x-planhop: &planhop
   environment:
     PGPASSWORD: ${PGPASSWORD:?set it to a password for the database}
     PLANHOP_KEY: ${PLANHOP_KEY:?set it to a key of at least 16 characters}
+    TZ: ${TZ:-UTC} # a shop's return windows and sales go by it
   volumes:
     - ./deploy/planhop.toml:/app/planhop.toml:ro
     - models:/models

@@ -248,6 +248,27 @@ async def test_a_write_whose_answer_is_lost_is_read_back_and_not_sent_again(coun
     ]
 
 
+@pytest.mark.parametrize(("price", "paid"), [(25, [50, 5]), (95, [50])])
+async def test_a_write_that_a_crash_held_up_keeps_to_the_price_that_was_shown(
+    counter, monkeypatch, price, paid
+):
+    class Died(BaseException):
+        pass
+
+    async def die(*_):
+        raise Died
+
+    desk = await counter()
+    shown = await desk.say("change the shirt to blue")
+    with monkeypatch.context() as patch, pytest.raises((Died, BaseExceptionGroup)):
+        patch.setattr(desk.shop, "apply", die)
+        await desk.say("yes")
+    await desk.shop.put_products([product("shirt", "Everyday T-Shirt", {"White": 20, "Blue": price}, ["M"])])
+    answer = await desk.app.resume(shown.run_id)
+    assert ("changed since you saw it" in answer.answer) == (price == 95)
+    assert [each.amount for each in (await desk.shop.order("ada", "1004")).payments] == paid
+
+
 async def test_when_one_of_two_changes_fails_both_fates_are_told(counter, monkeypatch):
     desk = await counter("ben")
     apply = desk.shop.apply

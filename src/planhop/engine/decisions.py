@@ -136,18 +136,25 @@ async def approved_arguments(
         request, decision = ruling
         if not decision.approved or decision.arguments is None:
             raise Declined(f"it was rejected: {decision.text}" if decision.text else "it was rejected")
-        if tool.preview and write_key(run, step, tool, decision.arguments) not in run.state.writes:
-            now = await _preview(run, tool, decision.arguments, context)
-            if now != Preview(request.text, request.details):
-                raise NotAllowedError(
-                    "That has changed since you saw it, so I have not done it. Please ask again."
-                )
+        if write_key(run, step, tool, decision.arguments) not in run.state.writes:
+            await require_as_shown(run, tool, decision.arguments, context, [request])
         return decision.arguments
     if _needs_approval(run, step, tool, proposed):
         await run.crew.guardrails.on_tool_call(tool, proposed, run.log.scope)  # for its own words
         await _preview(run, tool, proposed, context)
         raise Blocked("a guardrail does not allow it")
     return proposed
+
+
+async def require_as_shown(
+    run: Run, tool: Tool, arguments: Arguments, context: ToolContext, approved: Sequence[Request]
+) -> None:
+    if tool.preview and approved:
+        now = await _preview(run, tool, arguments, context)
+        if all(now != Preview(request.text, request.details) for request in approved):
+            raise NotAllowedError(
+                "That has changed since you saw it, so I have not done it. Please ask again."
+            )
 
 
 async def ask_user(run: Run, step: Step, question: str, choices: Sequence[str]) -> None:

@@ -9,7 +9,14 @@ from planhop.core.plan import Step
 from planhop.core.progress import describe_call
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
 from planhop.engine.calls import explain, failure, for_journal, in_time
-from planhop.engine.decisions import Declined, Waiting, approved_arguments, request_approval, write_key
+from planhop.engine.decisions import (
+    Declined,
+    Waiting,
+    approved_arguments,
+    request_approval,
+    require_as_shown,
+    write_key,
+)
 from planhop.engine.run import Run, to_its_end
 from planhop.guards.guardrails import Blocked
 
@@ -60,8 +67,19 @@ async def _after_interruption(
     cause = "the run was interrupted"
     found = await _read_back(run, tool, arguments, context, cause)
     # A driver on another machine that was given up for dead may yet wake, and send what it had recorded.
-    may_still_arrive = bool(run.log.hold and run.log.hold.token) and not tool.idempotent
-    return found or (_unknown(cause) if may_still_arrive else None)
+    may_still_arrive = bool(run.log.hold and run.log.hold.token)
+    if found or (may_still_arrive and not tool.idempotent):
+        return found or _unknown(cause)
+    approved = [
+        request
+        for request, decision in run.state.decisions.values()
+        if decision.approved and (request.tool, decision.arguments) == (tool.name, arguments)
+    ]
+    try:
+        await require_as_shown(run, tool, arguments, context, approved)  # a price may have moved meanwhile
+    except NotAllowedError as error:
+        return _unknown(cause) if may_still_arrive else ("failed", failure(error, str(error)))
+    return None
 
 
 async def _send(run: Run, tool: Tool, arguments: Arguments, context: ToolContext) -> Result:

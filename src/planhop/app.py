@@ -112,7 +112,12 @@ class Planhop:
     ) -> AddReport:
         """Brings the store in line with these files, folders and URLs."""
         return await self._parts.knowledge.add(
-            paths, self._scope, collection=collection, metadata=metadata, on_progress=on_progress
+            paths,
+            self._scope,
+            collection=collection,
+            metadata=metadata,
+            on_progress=on_progress,
+            workers=self._parts.indexers,
         )
 
     @call
@@ -126,7 +131,7 @@ class Planhop:
     @call
     async def rebuild(self, *, on_progress: OnProgress | None = None) -> int:
         """Embeds every passage again, after the embedder was changed."""
-        return await self._parts.knowledge.rebuild(self._scope, on_progress)
+        return await self._parts.knowledge.rebuild(self._scope, on_progress, self._parts.indexers)
 
     @call
     async def search(self, query: str, *, k: int = 5, within: Within = EVERYTHING) -> list[Passage]:
@@ -278,6 +283,7 @@ class Planhop:
             return theirs.ask(draft.request, agent=draft.agent, conversation=conversation, approve_plan=False)
 
         async with theirs._driver.holding(run_id) as held:
+            await unsent_draft(memory, self._scope, run_id)  # another may have had it while we waited
             text = await self._teams.deliver(Delivery(theirs._scope, draft, text, again))
             await record_sent(memory, theirs._scope, draft, text, learn=learn)
             await held.log.append(Sent(text=self._parts.guardrails.mask(text)))

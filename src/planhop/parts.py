@@ -20,6 +20,8 @@ from planhop.http.client import HttpClient
 from planhop.journal.sql import SqlJournal
 from planhop.journal.store import Journal
 from planhop.knowledge.base import Knowledge
+from planhop.knowledge.jobs.job import Workers
+from planhop.knowledge.jobs.staged import Staged
 from planhop.knowledge.opening import open_index
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.within import Within
@@ -74,10 +76,13 @@ class Parts:
         self.queue = _queue(settings.temporal, self.store) if settings.temporal else None
         self.journal: Journal = SqlJournal(self.store)
         self.memory: Memory = SqlMemory(self.store, models.embedder)
-        index = open_index(self.store, settings.knowledge, self.http)
+        self.index = open_index(self.store, settings.knowledge, self.http)
+        staged = Staged(self.store) if self.store.shared else None
         self.knowledge = Knowledge(
-            index, models.embedder, models.reranker, settings.knowledge, self.http.download
+            self.index, models.embedder, models.reranker, settings.knowledge, self.http.download, staged
         )
+        # A folder's workers are on this machine, so it gains nothing by indexing through them.
+        self.indexers = _indexers(self.queue, self.store) if self.queue and staged else None
         self.grounder = Grounder(models.entailer)
         self.telemetry = Telemetry(settings.telemetry)
         self.guardrails = FailClosed([*guardrails_from(settings.guards, models.embedder), *guardrails])
@@ -192,6 +197,12 @@ def _queue(settings: TemporalSettings, store: Store) -> "Queue":
     except ImportError:
         raise missing_extra("[temporal]", "temporal") from None
     return Queue(settings, store)
+
+
+def _indexers(queue: "Queue", store: Store) -> Workers:
+    from planhop.temporal.indexing import IndexingQueue
+
+    return Workers(store, IndexingQueue(queue))
 
 
 async def _nothing_named(text: str) -> Sequence[Passage]:

@@ -83,7 +83,7 @@ class ShopCalls:
     async def picture(self, conversation: str, url: str) -> bytes | None:
         """The JPEG that a try-on's image block names. `None` once it has expired, or if it is another's."""
         room = self._fitting_room()
-        return room.picture(self._scope, conversation, url) if room else None
+        return await room.picture(self._scope, conversation, url) if room else None
 
     @call
     async def tickets(self) -> list[Ticket]:

@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 from planhop.core.errors import PlanhopError, UnreadableFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
-from planhop.knowledge.embedding import embed_and_keep
-from planhop.knowledge.entries import fields_of, make_entry, recipe_of
+from planhop.knowledge.embedding import embed_and_keep, texts_of, without_vectors
+from planhop.knowledge.entries import Change, fields_of, make_entry, reason_in, recipe_of
 from planhop.knowledge.files import (
     Found,
     Listing,
@@ -23,7 +23,8 @@ from planhop.knowledge.files import (
     read_bytes,
     stamp,
 )
-from planhop.knowledge.index import Entry, Index, Source
+from planhop.knowledge.index import Entry, Index, Source, VectorsLostError
+from planhop.knowledge.jobs.staged import Staged
 from planhop.knowledge.readers import can_read, suffix_for
 from planhop.knowledge.report import AddReport, Moved, OnProgress, Progress, Skipped
 from planhop.knowledge.settings import KnowledgeSettings
@@ -48,10 +49,13 @@ class Adding:
     collection: str
     given: dict[str, str] | None
     on_progress: OnProgress | None
+    staged: Staged | None
+    """In a store where workers may be storing what an earlier call handed over."""
 
     def __post_init__(self) -> None:
         self._before: dict[str, Source] = {}
         self._stored: dict[str, Source] = {}
+        self._awaited: dict[str, Source] = {}
         self._keys_by_name: dict[str, str] = {}
         self._by_digest: defaultdict[str, list[Source]] = defaultdict(list)
         self._moved_from: dict[str, Source] = {}
@@ -62,6 +66,9 @@ class Adding:
     async def run(self, sources: Sequence[str | Supplied]) -> AddReport:
         listing = await asyncio.to_thread(list_sources, sources)
         (await self.index.state(self.scope)).require(self.embedder.name)
+        for source in await self.staged.awaited(self.scope, self.collection) if self.staged else ():
+            self._awaited[source.key] = source
+            self._keys_by_name[source.name] = source.key
         for source in await self.index.sources(self.scope, self.collection):
             self._before[source.key] = self._stored[source.key] = source
             self._keys_by_name[source.name] = source.key
@@ -91,7 +98,7 @@ class Adding:
 
         return [
             key
-            for key, source in self._stored.items()
+            for key, source in (self._awaited | self._stored).items()
             if key not in listing.found and any(dropped_from(folder, source) for folder in listing.folders)
         ]
 
@@ -104,7 +111,7 @@ class Adding:
         passages = 0
         for done, found in enumerate(files):
             self._tell(Progress(stage="files", done=done, total=len(files), name=found.name))
-            if entry := await self._read(found):
+            if (change := await self._read(found)) and (entry := await self._entry(found, change)):
                 batch.append(entry)
                 passages += sum(len(document.passages) for document in entry.documents)
             if passages >= _BATCH_PASSAGES:
@@ -114,23 +121,32 @@ class Adding:
             await self._store(batch)
         self._tell(Progress(stage="files", done=len(files), total=len(files)))
 
-    async def _read(self, found: Found) -> Entry | None:
+    async def _read(self, found: Found) -> Change | None:
         """`None` when there is nothing to store: the source is unchanged, or can't be read."""
         self._skipped.pop(found.key, None)
         try:
             if found.content is not None:
-                return await asyncio.to_thread(self._entry, found, found.content, Path(found.name).name)
+                return await asyncio.to_thread(self._change, found, found.content, Path(found.name).name)
             if not is_url(found.key):
                 return await asyncio.to_thread(self._read_file, found)
             if page := await self._download(found):
-                return await asyncio.to_thread(self._entry, found, *page)
+                return await asyncio.to_thread(self._change, found, *page)
         except UnreadableFileError as error:
-            await self._give_up(found, str(error).removeprefix(f"{Path(found.name).name}: "))
+            await self._give_up(found, str(error))
         return None
 
-    def _read_file(self, found: Found) -> Entry | None:
+    async def _entry(self, found: Found, change: Change) -> Entry | None:
+        try:
+            entry, warnings = await asyncio.to_thread(make_entry, change, self.settings, self.scope)
+        except UnreadableFileError as error:
+            await self._give_up(found, reason_in(error, change.file_name))
+            return None
+        self._warnings[change.source.name] = warnings
+        return entry
+
+    def _read_file(self, found: Found) -> Change | None:
         self._stamps[found.key] = stamp(found.key)
-        return self._entry(found, read_bytes(found.key, self.settings.limits), Path(found.name).name)
+        return self._change(found, read_bytes(found.key, self.settings.limits), Path(found.name).name)
 
     async def _download(self, found: Found) -> tuple[bytes, str] | None:
         """The body, and a file name to read it by. A page that can't be reached keeps its stored text."""
@@ -153,20 +169,20 @@ class Adding:
             )
         return data, PurePosixPath(name).stem + suffix
 
-    def _entry(self, found: Found, data: bytes, file_name: str) -> Entry | None:
+    def _change(self, found: Found, data: bytes, file_name: str) -> Change | None:
         digest = digest_of_file(data)
-        stored = self._stored.get(found.key)
-        earlier = stored or (self._origin(found, digest) if found.content is None else None)
+        awaited = self._awaited.get(found.key)
+        known = awaited or self._stored.get(found.key)
+        earlier = known or (self._origin(found, digest) if found.content is None else None)
         given = self.given if self.given is not None else earlier.given if earlier else {}
-        name = stored.name if stored else self._free_name(found)
+        name = known.name if known else self._free_name(found)
         fields = fields_of(found.key, name, given, self.settings)
         source = Source(
             self.collection, found.key, name, found.root, digest, recipe_of(self.settings), given, fields
         )
-        if stored and replace(source, root=stored.root) == stored:
+        if known and not awaited and replace(source, root=known.root) == known:
             return None
-        entry, self._warnings[name] = make_entry(source, data, file_name, self.settings, self.scope)
-        return entry
+        return Change(source, data, file_name)
 
     def _origin(self, found: Found, digest: str) -> Source | None:
         """The stored file that `found` was moved from: one with the same bytes, no longer in its place."""
@@ -183,26 +199,34 @@ class Adding:
         return found.name if self._keys_by_name.setdefault(found.name, found.key) == found.key else found.key
 
     async def _store(self, batch: Sequence[Entry]) -> None:
-        texts = {
-            passage.digest: passage.context + passage.chunk.text
-            for entry in batch
-            for document in entry.documents
-            for passage in document.passages
-            if passage.digest
-        }
-        missing = await self.index.missing_vectors(texts.keys(), self.embedder.name, self.scope)
-        wanted = {digest: text for digest, text in texts.items() if digest in missing}
+        for tries_left in reversed(range(_ATTEMPTS)):
+            await self._embed(batch)
+            try:
+                await self._put(batch)
+                return
+            except VectorsLostError:
+                if not tries_left:
+                    raise
+
+    async def _embed(self, batch: Sequence[Entry]) -> None:
+        wanted = await without_vectors(texts_of(batch), self.index, self.embedder, self.scope)
         name = batch[-1].source.name
         async for done in embed_and_keep(wanted, self.index, self.embedder, self.scope):
             self._tell(Progress(stage="passages", done=done, total=len(wanted), name=name))
-        outdated = await asyncio.to_thread(lambda: {e.source.key for e in batch if self._outdated(e.source)})
-        origins = [self._moved_from[e.source.key].key for e in batch if e.source.key in self._moved_from]
-        await self._drop([*outdated, *origins])
+
+    async def _put(self, batch: Sequence[Entry]) -> None:
+        sources = [entry.source for entry in batch]
+        outdated = await asyncio.to_thread(lambda: {each.key for each in sources if self._outdated(each)})
+        await self._drop([*outdated, *self._origins(sources)])
         for key in outdated:
-            del self._stamps[key]  # so that it counts as touched
+            self._stamps.pop(key, None)  # so that it counts as touched
         if fresh := [entry for entry in batch if entry.source.key not in outdated]:
+            await self._call_off([entry.source.key for entry in fresh])
             await self.index.put(fresh, self.embedder.name, self.scope)
             self._stored.update((entry.source.key, entry.source) for entry in fresh)
+
+    def _origins(self, sources: Sequence[Source]) -> list[str]:
+        return [self._moved_from[source.key].key for source in sources if source.key in self._moved_from]
 
     def _outdated(self, source: Source) -> bool:
         if not is_path(source.key):
@@ -217,11 +241,19 @@ class Adding:
         await self._drop([found.key])
 
     async def _drop(self, keys: Sequence[str]) -> None:
-        if sources := [self._stored.pop(key) for key in keys if key in self._stored]:
+        stored = [self._stored.pop(key) for key in keys if key in self._stored]
+        if sources := stored + await self._call_off(keys):
             await self.index.remove(self.scope, sources=sources)
             for source in sources:
                 if self._keys_by_name.get(source.name) == source.key:
                     del self._keys_by_name[source.name]
+
+    async def _call_off(self, keys: Sequence[str]) -> list[Source]:
+        """Gives those that were awaited, as any of them may have been stored since."""
+        awaited = [self._awaited.pop(key) for key in keys if key in self._awaited]
+        if self.staged:
+            await self.staged.call_off(awaited, self.scope)
+        return awaited
 
     def _tell(self, progress: Progress) -> None:
         if self.on_progress:
@@ -238,6 +270,9 @@ class Adding:
             moved=tuple(Moved(old=old.name, new=new.name) for old, new in moves),
             removed=tuple(s.name for key, s in before.items() if key not in stored and key not in origins),
             unchanged=tuple(s.name for s in now if s == before.get(s.key)),
-            skipped=(*self._skipped.values(), *listing.skipped),
+            skipped=(
+                *(self._skipped[key] for key in listing.found if key in self._skipped),
+                *listing.skipped,
+            ),
             warnings=tuple(f"{s.name}: {warning}" for s in now for warning in self._warnings.get(s.name, ())),
         )

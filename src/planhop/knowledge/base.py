@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from planhop.core.errors import InputError, did_you_mean
@@ -14,7 +15,10 @@ from planhop.knowledge.adding import Adding, Fetch
 from planhop.knowledge.files import Supplied, printable
 from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles
 from planhop.knowledge.glossary import Glossary
-from planhop.knowledge.index import Index, StoredDocument
+from planhop.knowledge.index import Index, Source, StoredDocument
+from planhop.knowledge.jobs.handing_over import HandingOver
+from planhop.knowledge.jobs.job import Job, Workers
+from planhop.knowledge.jobs.staged import Staged
 from planhop.knowledge.narrowing import Vocabulary, narrowed
 from planhop.knowledge.opensearch.existing import ExistingIndices
 from planhop.knowledge.passage import Passage
@@ -43,6 +47,7 @@ class Knowledge:
         reranker: Reranker,
         settings: KnowledgeSettings,
         fetch: Fetch | None = None,
+        staged: Staged | None = None,
     ) -> None:
         self.glossary = Glossary(settings.glossary)
         self._index = index
@@ -51,6 +56,7 @@ class Knowledge:
         self._reranker = reranker
         self._settings = settings
         self._fetch = fetch
+        self._staged = staged
         self._writing: dict[str, asyncio.Lock] = {}
         self._vocabularies: dict[str, tuple[int, Vocabulary]] = {}
 
@@ -62,6 +68,7 @@ class Knowledge:
         collection: str = "default",
         metadata: Mapping[str, object] | None = None,
         on_progress: OnProgress | None = None,
+        workers: Workers | None = None,
     ) -> AddReport:
         """Brings `collection` in line with these files, folders and URLs.
 
@@ -70,10 +77,10 @@ class Knowledge:
         if not collection.strip():
             raise InputError("the collection's name is empty; give it one, or leave it out")
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
-        adding = Adding(
-            self._index, self._embedder, self._settings, self._fetch, scope, collection, given, on_progress
-        )
-        async with self._lock(scope):
+        parts = self._index, self._embedder, self._settings, self._fetch
+        call = *parts, scope, collection, given, on_progress, self._staged
+        adding = HandingOver(*call, workers) if workers else Adding(*call)
+        async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
             report = await adding.run(_as_sources(sources))
             await table_database.drop_stale_databases(self._index, scope)
         return report
@@ -81,16 +88,18 @@ class Knowledge:
     async def remove(self, documents: Paths, scope: Scope, collection: str | None = None) -> list[str]:
         """Takes names of documents, files or folders, and gives the names of the documents that went."""
         async with self._lock(scope):
-            sources = await self._index.sources(scope, collection)
-            stored = await self._index.documents(scope, collection)
-            chosen = await asyncio.to_thread(doomed, _as_names(documents), sources, stored)
+            chosen = await self._doomed(_as_names(documents), scope, collection)
             await self._index.remove(scope, documents=chosen)
             await self._index.tidy(scope)
             await table_database.drop_stale_databases(self._index, scope)
         return [document.name for document in chosen]
 
-    async def rebuild(self, scope: Scope, on_progress: OnProgress | None = None) -> int:
+    async def rebuild(
+        self, scope: Scope, on_progress: OnProgress | None = None, workers: Workers | None = None
+    ) -> int:
         """Moves the stored text over to the present embedder, and says how many passages it embedded."""
+        if workers:
+            return await Job(workers, self._embedder.name, self._settings, scope, on_progress).rebuild()
         async with self._lock(scope):
             return await embedding.rebuild(self._index, self._embedder, scope, on_progress)
 
@@ -207,6 +216,21 @@ class Knowledge:
 
     async def _by_ids(self, passage_ids: Collection[str], scope: Scope) -> list[Passage]:
         return await self._index.by_ids(passage_ids, scope) + await self._existing.by_ids(passage_ids, scope)
+
+    async def _doomed(self, names: list[str], scope: Scope, collection: str | None) -> list[StoredDocument]:
+        """No worker will bring any of them back."""
+        awaited = await self._staged.awaited(scope, collection) if self._staged else []
+
+        async def choose() -> tuple[list[StoredDocument], list[Source]]:
+            sources = await self._index.sources(scope, collection)
+            stored = await self._index.documents(scope, collection)
+            return await asyncio.to_thread(doomed, names, sources, stored, awaited)
+
+        chosen, unwanted = await choose()
+        if self._staged and unwanted:
+            await self._staged.call_off(unwanted, scope)
+            chosen, _ = await choose()  # as a worker may have just stored one
+        return chosen
 
     def _lock(self, scope: Scope) -> asyncio.Lock:
         return self._writing.setdefault(scope.brand, asyncio.Lock())

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 from planhop.core.errors import UnreadableFileError
 from planhop.core.scope import Scope
@@ -21,6 +22,15 @@ _VERSION = 1
 """Raised when files are read or cut in a new way, so that the next `add` reads them again."""
 
 
+class Change(NamedTuple):
+    """A source that is new or has changed, before it is read."""
+
+    source: Source
+    data: bytes
+    file_name: str
+    """Its suffix picks the reader."""
+
+
 def recipe_of(settings: KnowledgeSettings) -> str:
     return f"{_VERSION}/{settings.chunk_characters}/{settings.embedded_rows}"
 
@@ -35,10 +45,13 @@ def fields_of(key: str, name: str, given: dict[str, str], settings: KnowledgeSet
     return {field.lower(): value for fields in (*matching, given) for field, value in fields.items()}
 
 
-def make_entry(
-    source: Source, data: bytes, file_name: str, settings: KnowledgeSettings, scope: Scope
-) -> tuple[Entry, list[str]]:
+def reason_in(error: UnreadableFileError, file_name: str) -> str:
+    return str(error).removeprefix(f"{file_name}: ")
+
+
+def make_entry(change: Change, settings: KnowledgeSettings, scope: Scope) -> tuple[Entry, list[str]]:
     """The entry, and warnings on what it leaves out. It blocks, and may raise `UnreadableFileError`."""
+    source, data, file_name = change
     documents: dict[str, NewDocument] = {}
     warnings: list[str] = []
     for document in read(data, file_name, settings.limits):

@@ -24,3 +24,5 @@ class TemporalSettings(Record):
     """The start of the task queues' names. The store's id follows, so that no job reaches a stranger."""
     slots: PositiveInt = 16
     """How many runs one worker drives at once."""
+    indexing_slots: PositiveInt = 1
+    """How many pieces of indexing one worker does at once, besides. One keeps a local embedder busy."""

@@ -5,13 +5,17 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from functools import partial
 
 from temporalio.worker import Worker
 
 from planhop.app import Backstage, Planhop
 from planhop.core.errors import SettingsError
+from planhop.knowledge.jobs.indexer import Indexer
+from planhop.temporal.indexing import IndexWorkflow, indexing_queue
 from planhop.temporal.workflows import RunWorkflow
 from planhop.worker.activities import HEARTBEAT_SECONDS
+from planhop.worker.indexing import IndexJobs
 from planhop.worker.runs import RunJobs
 
 GRACE = timedelta(seconds=20)
@@ -22,24 +26,34 @@ GRACE = timedelta(seconds=20)
 async def working(planhop: Planhop, slots: int | None = None, grace: timedelta = GRACE) -> AsyncIterator[str]:
     """Takes jobs meanwhile. It gives the worker's name, which the journal records and users may see."""
     backstage, name = Backstage.of(planhop), secrets.token_hex(4)
-    queue = backstage.parts.queue
+    parts, queue = backstage.parts, backstage.parts.queue
     if queue is None:
         raise SettingsError("a worker needs a queue; add a [temporal] table with its url to the settings")
     await queue.workers()  # so that a wrong namespace or key is told in one line
     await backstage.driver(backstage.scope).get_ready()
     client, task_queue = await queue.connection()
-    runs = Worker(
+    worker = partial(
+        Worker,
         client,
-        task_queue=task_queue,
         identity=f"{client.identity} {name}",
-        workflows=[RunWorkflow],
-        activities=[RunJobs(backstage, name).drive],
-        max_concurrent_activities=slots or queue.settings.slots,
         max_cached_workflows=0,  # or a dead worker's workflows would wait for it
         max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
         graceful_shutdown_timeout=grace,
     )
-    async with _running(runs):
+    runs = worker(
+        task_queue=task_queue,
+        workflows=[RunWorkflow],
+        activities=[RunJobs(backstage, name).drive],
+        max_concurrent_activities=slots or queue.settings.slots,
+    )
+    jobs = IndexJobs(Indexer(parts.store, parts.index, parts.models.embedder))
+    indexing = worker(
+        task_queue=indexing_queue(task_queue),
+        workflows=[IndexWorkflow],
+        activities=[jobs.ready, jobs.do_piece],
+        max_concurrent_activities=queue.settings.indexing_slots,
+    )
+    async with _running(runs, indexing):
         yield name
 
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
-from planhop.core.errors import StoreError
-from planhop.knowledge.index import Entry, NewDocument, Source, StoredDocument
+from planhop.knowledge.index import Entry, NewDocument, Source, StoredDocument, VectorsLostError
 from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import indexed_terms, title_keys
 from planhop.storage.database import Connection
@@ -30,9 +29,11 @@ def put(db: Connection, brand: str, embedder: str, entries: Sequence[Entry], add
     reads.state(db, brand).require(embedder)
     digests = [p.digest for entry in entries for d in entry.documents for p in d.passages if p.digest]
     if reads.missing_vectors(db, brand, embedder, digests):
-        raise StoreError("another process changed the store while these files were indexed; add them again")
+        raise VectorsLostError(
+            "another process changed the store while these files were indexed; add them again"
+        )
     _delete_sources(db, brand, [entry.source for entry in entries])
-    for entry in entries:
+    for entry in (entry for entry in entries if entry.documents):
         source = entry.source
         encoded = {"brand": brand, "given": json.dumps(source.given), "fields": json.dumps(source.fields)}
         [(source_id,)] = db.execute(
@@ -43,6 +44,9 @@ def put(db: Connection, brand: str, embedder: str, entries: Sequence[Entry], add
         )
         for document in entry.documents:
             _insert_document(db, brand, source_id, document, add)
+    for entry in entries:
+        if entry.fence:
+            entry.fence(db)
     _changed(db, brand, embedder)
 
 

@@ -58,7 +58,13 @@ async def upload_documents(caller: Admin, request: Request, collection: Name = "
     async with request.form(max_fields=0) as form:  # read here, so that no stranger's files reach the disk
         files = await _files_in(form, collection)
     indexing = runs_of(request).spawn(
-        caller.parts.knowledge.add(files, caller.scope, collection=collection, on_progress=news.put_nowait)
+        caller.parts.knowledge.add(
+            files,
+            caller.scope,
+            collection=collection,
+            on_progress=news.put_nowait,
+            workers=caller.parts.indexers,
+        )
     )
     indexing.add_done_callback(lambda _: news.put_nowait(None))
 

@@ -41,7 +41,7 @@ def virtual_try_on(room: "FittingRoom", catalogue: Catalogue) -> Agent:
 
 
 async def _fit(room: "FittingRoom", visit: Visit) -> Outcome:
-    has_photo = room.has_photo(visit.context.scope, visit.context.conversation)
+    has_photo = await room.has_photo(visit.context.scope, visit.context.conversation)
     meant: Sequence[Offer] = subjects_of(visit).offers
     if has_photo and not meant:
         meant = subjects_of(replace(visit, request=visit.context.ask(_WHAT)[:MOST_CHARACTERS])).offers

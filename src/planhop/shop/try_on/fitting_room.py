@@ -17,9 +17,10 @@ from planhop.shop.catalogue.listings import Listing, Offer
 from planhop.shop.services import Services
 from planhop.shop.try_on.fashn import Fashn
 from planhop.shop.try_on.image_edits import ImageEdits
-from planhop.shop.try_on.locker import Locker, Place
+from planhop.shop.try_on.locker import Locker, MemoryLocker, Place
 from planhop.shop.try_on.pictures import decoded, redrawn
 from planhop.shop.try_on.settings import TryOnSettings
+from planhop.shop.try_on.shared_locker import SharedLocker
 from planhop.shop.try_on.studio import Studio
 
 PICTURES = "/api/shop/pictures/"
@@ -34,7 +35,7 @@ class FittingRoom:
         # A picture takes longer than any other request may.
         self._http = HttpClient(services.http.settings.model_copy(update={"timeout": settings.timeout}))
         self._studio: Studio = (Fashn if settings.service == "fashn" else ImageEdits)(settings, self._http)
-        self._photos, self._results = Locker(60 * settings.minutes), Locker(60 * settings.minutes)
+        self._photos, self._results = self._locker("photo"), self._locker("result")
         self._made: deque[float] = deque(maxlen=settings.most_an_hour)
         self._decoding = asyncio.Lock()  # one large picture can take 100 MB
 
@@ -52,6 +53,8 @@ class FittingRoom:
     def agents(self) -> list[Agent]:
         from planhop.shop.try_on.agent import virtual_try_on
 
+        self._photos.open()
+        self._results.open()
         return [virtual_try_on(self, self._catalogue)]
 
     def connectors(self) -> list[Connector]:
@@ -60,10 +63,10 @@ class FittingRoom:
     async def give(self, scope: Scope, conversation: str, photo: bytes, *, consent: bool) -> None:
         if consent is not True:
             raise InputError("a photo is taken only with the shopper's consent; show them the terms, and ask")
-        self._photos.put(Place(scope, conversation, _PHOTO), await self._redrawn(photo))
+        await self._photos.put(Place(scope, conversation, _PHOTO), await self._redrawn(photo))
 
-    def has_photo(self, scope: Scope, conversation: str | None) -> bool:
-        return self._photos.get(Place(scope, conversation, _PHOTO)) is not None
+    async def has_photo(self, scope: Scope, conversation: str | None) -> bool:
+        return await self._photos.get(Place(scope, conversation, _PHOTO)) is not None
 
     def can_show(self, offer: Offer) -> bool:
         image = _image_of(offer)
@@ -75,28 +78,30 @@ class FittingRoom:
         garment = await self._garment(offer)
         if len(self._made) == self._made.maxlen and self._made[0] > time.monotonic() - _HOUR:
             raise NotAllowedError("The fitting room is very busy. Please try again later.")
-        if (photo := self._photos.take(Place(scope, conversation, _PHOTO))) is None:
+        if (photo := await self._photos.take(Place(scope, conversation, _PHOTO))) is None:
             raise NotAllowedError("I no longer have your photo. Please add it again.")
         self._made.append(time.monotonic())
         # Letters alone, so that masking never takes the name for a card number or a key.
         place = Place(scope, conversation, "".join(secrets.choice(string.ascii_lowercase) for _ in range(16)))
-        self._results.put(place, b"")  # an erasure meanwhile takes this, and the result then has no place
-        result = await self._dressed(photo, garment, offer.listing)
-        if self._results.take(place) is not None:
-            self._results.put(place, result)
+        await self._results.put(place, b"")  # an erasure meanwhile takes this, and so the result's place
+        await self._results.replace(place, await self._dressed(photo, garment, offer.listing))
         return PICTURES + place.name
 
-    def picture(self, scope: Scope, conversation: str, url: str) -> bytes | None:
-        return self._results.get(Place(scope, conversation, url.removeprefix(PICTURES))) or None
+    async def picture(self, scope: Scope, conversation: str, url: str) -> bytes | None:
+        return await self._results.get(Place(scope, conversation, url.removeprefix(PICTURES))) or None
 
     async def erase(self, scope: Scope) -> None:
-        self._photos.erase(scope)
-        self._results.erase(scope)
+        await self._photos.erase(scope)
+        await self._results.erase(scope)
 
     async def close(self) -> None:
-        self._photos.clear()
-        self._results.clear()
+        await self._photos.close()
+        await self._results.close()
         await self._http.close()
+
+    def _locker(self, kind: str) -> Locker:
+        store, seconds = self._services.store, 60 * self._settings.minutes
+        return SharedLocker(store, kind, seconds) if store.shared else MemoryLocker(seconds)
 
     async def _garment(self, offer: Offer) -> bytes:
         image = _image_of(offer)

@@ -1,0 +1,1 @@
+"""Indexing that is done by workers, which share nothing with its caller but the store."""

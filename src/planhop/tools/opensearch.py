@@ -39,7 +39,7 @@ class IndexTools:
 
     async def tools(self) -> list[Tool]:
         await self._cluster.open()
-        search = tool(self.opensearch_search, examples=("Find the records that mention this",))
+        search = tool(self.opensearch_search, examples=("Search for entries that mention this",))
         hit = {"index": {"type": "string"}, "id": {"type": "string"}, "source": {"type": "object"}}
         return [
             tool(self.opensearch_indices, examples=("Which indices are there?",)),
@@ -77,7 +77,7 @@ class IndexTools:
     async def opensearch_search(
         self, query: str, index: str = "", where: dict[str, JsonValue] | None = None
     ) -> Outcome:
-        """Search OpenSearch indices for documents.
+        """Find the records in OpenSearch that hold some words.
 
         Args:
             query: Plain words. If it is empty, every document fits.

@@ -53,6 +53,8 @@ async def examine(parts: Parts, scope: Scope, teams: Teams | None = None) -> lis
     fault = await (
         asyncio.to_thread(_fault_of_folder, place) if isinstance(place, Path) else _unreachable(parts)
     )
+    if fault and fault.state == "note" and parts.settings.knowledge.indices:
+        fault = None  # they need no store, but do need checking
     store = [fault] if fault else await _store(parts, scope)
     tools = [await _tool(parts, *each) for each in _each_tool(parts.settings.of_brand(scope.brand).tools)]
     valid = Check(area="settings", state="ok", text="valid")
@@ -127,6 +129,9 @@ def _unreadable(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
 
 
 async def _holds(parts: Parts, scope: Scope, collection: str) -> bool:
+    indices = parts.settings.knowledge.indices.items()
+    if any((each.brand, each.collection or name) == (scope.brand, collection) for name, each in indices):
+        return True
     with suppress(PlanhopError):  # a broken store is reported as such
         place = parts.store.location
         is_there = not isinstance(place, Path) or any(place.glob("*.db"))

@@ -94,7 +94,7 @@ class Session:
 
     def require_store(self, *, unless_tools: bool = False) -> None:
         other_sources = self.has_team or self.settings.of_brand(self.brand).tools.model_fields_set
-        if not (self.has_store or (unless_tools and other_sources)):
+        if not (self.has_store or self.settings.knowledge.indices or (unless_tools and other_sources)):
             raise InputError(
                 f"the store is empty: there is no folder {self.store}; "
                 "run `planhop add PATH` first, or name another with --store"

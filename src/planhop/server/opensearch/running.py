@@ -64,7 +64,7 @@ async def start(
     agent: Registration, options: ExecuteOptions, caller: Caller, agents: Agents, runs: Runs
 ) -> Started:
     await check(agent, caller, agents)  # the settings may have changed since
-    if await caller.parts.knowledge.is_empty(caller.scope):
+    if not caller.brand_settings.tools.opensearch and await caller.parts.knowledge.is_empty(caller.scope):
         raise Problem(400, "the store is empty; add documents first")
     (allowed, within), memory_id = reach_of(agent.tools), options.memory_id
     latest = await caller.planhop.runs(limit=1, conversation=memory_id) if memory_id else []

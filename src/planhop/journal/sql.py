@@ -24,6 +24,7 @@ _VERSION_1 = (
         id TEXT PRIMARY KEY, brand TEXT NOT NULL, user TEXT NOT NULL,
         question TEXT NOT NULL, status TEXT NOT NULL, started_at REAL NOT NULL, conversation TEXT)""",
     "CREATE INDEX runs_of_user ON runs (brand, user, started_at)",
+    "CREATE INDEX runs_of_conversation ON runs (brand, user, conversation, started_at)",
     "CREATE INDEX runs_by_age ON runs (brand, started_at)",
     "CREATE INDEX runs_going ON runs (started_at) WHERE status = 'running'",
     """CREATE TABLE events (

@@ -63,6 +63,12 @@ _VERSION_1 = (
         public_id TEXT NOT NULL, description TEXT NOT NULL, rows TEXT NOT NULL)""",
     "CREATE INDEX typed_tables_by_document ON typed_tables (document)",
     "CREATE INDEX typed_tables_by_public_id ON typed_tables (brand, public_id)",
+    # Until it is counted, a new brand or collection is taken to have one row, and is scanned for each lookup.
+    # By default that would last until it was a tenth of the table.
+    *(
+        f"ALTER TABLE {table} SET (autovacuum_analyze_scale_factor = 0, autovacuum_analyze_threshold = 2000)"
+        for table in ("sources", "documents", "fields", "passages", "vectors")
+    ),
 )
 
 SCHEMA = Schema("knowledge", (_VERSION_1,))

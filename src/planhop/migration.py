@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+import psycopg
+
 from planhop.core.errors import InputError, StoreError
 from planhop.formats import SCHEMAS
 from planhop.knowledge.postgres import schema as shared_index
@@ -84,12 +86,20 @@ def _require_empty(
 
 
 def _copy(source: sqlite3.Connection, db: PostgresConnection, name: str) -> dict[str, int]:
-    if name == _INDEX:
-        counts = copy_index(source, db)
-    else:
-        counts = {table: copy_table(source, db, table) for table in tables_of(source)}
+    try:
+        if name == _INDEX:
+            counts = copy_index(source, db)
+        else:
+            counts = {table: copy_table(source, db, table) for table in tables_of(source)}
+    except (ValueError, psycopg.DataError, psycopg.IntegrityError) as error:
+        cause = str(error).partition("\n")[0]
+        raise _damaged(name, cause) from error
     for table, copied in counts.items():
         if copied != source.execute(f'SELECT count(*) FROM "{table}"').fetchone()[0]:
-            raise StoreError(f"{name}.db is damaged, in {table}; run `planhop doctor`")
+            raise _damaged(name, f"rows of {table} are missing")
         db.execute(f'ANALYZE "{table}"')
     return counts
+
+
+def _damaged(name: str, cause: str) -> StoreError:
+    return StoreError(f"{name}.db is damaged ({cause}); run `planhop doctor`, or restore it from a backup")

@@ -48,7 +48,7 @@ class Reach:
     def _having(self, name: str, wanted: Sequence[str] | None = None) -> str:
         """Values are matched here, so that they match just as they do in every other index."""
         name = name.lower()
-        condition = f"document = p.document AND brand = :brand AND key = ANY({self._bind([name])})"
+        condition = f"document = p.document AND key = ANY({self._bind([name])})"
         if wanted is not None:
             matching = [
                 v for v in self._values_of(name) if any(value_matches(name, one, v) for one in wanted)

@@ -44,10 +44,11 @@ _VERSION_1 = (
     "CREATE INDEX passages_by_public_id ON passages (public_id)",
     "CREATE INDEX passages_by_digest ON passages (brand, digest)",
     "CREATE INDEX passages_by_word ON passages USING gin (words) WITH (gin_pending_list_limit = 256)",
-    # The HNSW graph needs a width, so it is made when the first vector comes.
+    # The HNSW graph needs a width, so it is made when the first vector comes. The key starts with
+    # the digest, so that no plan can walk a brand's vectors once for each passage.
     """CREATE TABLE vectors (
         brand TEXT NOT NULL, embedder TEXT NOT NULL, digest BLOB NOT NULL, vector halfvec NOT NULL,
-        PRIMARY KEY (brand, digest, embedder))""",
+        PRIMARY KEY (digest, brand, embedder))""",
     # The vectors that may have lost their last passage.
     "CREATE TABLE released (brand TEXT, digest BLOB, PRIMARY KEY (brand, digest))",
     """CREATE FUNCTION release() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -66,7 +67,7 @@ _VERSION_1 = (
     # Until it is counted, a new brand or collection is taken to have one row, and is scanned for each lookup.
     # By default that would last until it was a tenth of the table.
     *(
-        f"ALTER TABLE {table} SET (autovacuum_analyze_scale_factor = 0, autovacuum_analyze_threshold = 2000)"
+        f"ALTER TABLE {table} SET (autovacuum_analyze_scale_factor = 0, autovacuum_analyze_threshold = 200)"
         for table in ("sources", "documents", "fields", "passages", "vectors")
     ),
 )

@@ -202,7 +202,7 @@ async def test_a_job_outlives_its_caller_and_its_files(app, worker, start_worker
 @pytest.mark.parametrize("later", ["changed", "changed back", "by one process", "removed", "deleted"])
 @pytest.mark.parametrize("was_stored", [True, False])
 async def test_a_slow_worker_never_puts_back_an_old_version(
-    app, worker, make_app, temporal, start_worker, write, later, was_stored
+    app, make_app, temporal, start_worker, write, later, was_stored
 ):
     reached, go = asyncio.Event(), asyncio.Event()
 
@@ -231,6 +231,17 @@ async def test_a_slow_worker_never_puts_back_an_old_version(
     go.set()
     await until_none(app, "pieces WHERE NOT done")
     assert await texts(app) == expected
+
+
+async def test_a_large_file_that_is_removed_is_embedded_no_further(
+    app, worker, start_worker, write, monkeypatch
+):
+    monkeypatch.setattr(pieces, "SHARE_PASSAGES", 10)
+    before_embedding(worker, lambda _: app.remove("docs"))
+    await start_worker(worker)
+    write("corpus.jsonl", rows(40))
+    assert (await app.add("docs")).added == ()
+    assert (len(embedder_of(worker).embedded), await texts(app)) == (10, [])
 
 
 async def test_a_caller_whose_file_is_removed_meanwhile_is_told(app, worker, start_worker, write):
@@ -277,7 +288,7 @@ async def test_an_embedder_that_keeps_failing_ends_the_job(app, worker, start_wo
     assert await count(app) == 0
 
 
-async def test_runs_go_on_while_indexing_fills_its_slots(app, make_app, temporal, start_worker, write):
+async def test_runs_go_on_while_indexing_fills_its_slots(make_app, temporal, start_worker, write):
     reached = asyncio.Event()
 
     async def stall(texts):

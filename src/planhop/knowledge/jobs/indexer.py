@@ -58,8 +58,7 @@ class Indexer:
         elif piece.kind == "rebuild":
             await self._rebuild(piece)
         else:
-            await self._embed(piece, await self._lacking(piece, piece.texts))
-            await self._finish(piece)
+            await self._embed_share(piece)
 
     async def survived(self, number: int) -> None:
         """For a try that was cut short by something other than its worker's death."""
@@ -84,6 +83,11 @@ class Indexer:
         else:
             texts, lacking = await self._index.unembedded(piece.embedder, piece.scope, REBUILD_PAGE)
             await self._spread(piece, texts, lacking - len(texts))
+
+    async def _embed_share(self, piece: Piece) -> None:
+        if await self._database.read(lambda db: pieces.is_wanted(db, piece.job)):
+            await self._embed(piece, await self._lacking(piece, piece.texts))
+        await self._finish(piece)
 
     async def _give_up(self, piece: Piece) -> None:
         """Texts that are given up fall back to the piece whose files they came from."""

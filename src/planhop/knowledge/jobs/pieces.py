@@ -128,6 +128,12 @@ def is_rebuild(db: Connection, job: str) -> bool:
     return bool(db.execute("SELECT 1 FROM pieces WHERE job = ? AND kind = 'rebuild'", [job]).fetchone())
 
 
+def is_wanted(db: Connection, job: str) -> bool:
+    """False once all of its files have been stored, replaced or removed."""
+    awaited = db.execute("SELECT 1 FROM files WHERE job = ? AND outcome IS NULL LIMIT 1", [job]).fetchone()
+    return bool(awaited) or is_rebuild(db, job)
+
+
 def fail(db: Connection, job: str, error: Exception) -> None:
     """What was stored stays, and all that waits goes."""
     sql = "UPDATE jobs SET error_kind = ?, error = ? WHERE id = ?"

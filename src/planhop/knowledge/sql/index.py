@@ -37,7 +37,10 @@ class SqlIndex(ABC):
         )
 
     async def tidy(self, scope: Scope) -> None:
-        await self._database.write(lambda db: writes.tidy(db, scope.brand), about=scope.brand)
+        """It looks first, so that a call that changed nothing never waits behind a long write."""
+        sql = "SELECT 1 FROM released WHERE brand = ? LIMIT 1"
+        if await self._database.read(lambda db: db.execute(sql, [scope.brand]).fetchone()):
+            await self._database.write(lambda db: writes.tidy(db, scope.brand), about=scope.brand)
 
     async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
         return await self._database.read(lambda db: reads.unembedded(db, scope.brand, embedder, limit))

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from planhop.knowledge.index import Entry, NewDocument, Source, StoredDocument, VectorsLostError
+from planhop.knowledge.index import Entry, NewDocument, NewPassage, Source, StoredDocument, VectorsLostError
 from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import indexed_terms, title_keys
 from planhop.storage.database import Connection
 
 PASSAGE_COLUMNS = "brand, document, public_id, digest, page, location, unit, cells, context, text"
+
+_PASSAGES_AT_ONCE = 5000
 
 
 class PassageRow(NamedTuple):
@@ -61,19 +63,24 @@ def _insert_document(
         "INSERT INTO titles VALUES (?, ?, ?)",
         [(document_id, key, brand) for key in title_keys(document.title)],
     )
-    rows = []
-    for passage in document.passages:
-        chunk = passage.chunk
-        identity = (brand, document_id, passage.id, passage.digest)
-        content = (chunk.place.page, chunk.location, chunk.unit, json.dumps(chunk.cells), passage.context)
-        heading = indexed_terms(" ".join(dict.fromkeys((*document.labels, *chunk.headings))))
-        rows.append(PassageRow((*identity, *content, chunk.text), heading, indexed_terms(chunk.text)))
-    add(db, brand, document_id, document, rows)
+    # In parts, since PostgreSQL ends a transaction that is silent for long. Its fields go with the first.
+    for start in range(0, len(document.passages) or 1, _PASSAGES_AT_ONCE):
+        part = document.passages[start : start + _PASSAGES_AT_ONCE]
+        rows = [_row(brand, document_id, document, passage) for passage in part]
+        add(db, brand, document_id, replace(document, metadata={}) if start else document, rows)
     for table in document.tables:
         db.execute(
             "INSERT INTO typed_tables (brand, document, public_id, description, rows) VALUES (?, ?, ?, ?, ?)",
             [brand, document_id, table.about.id, table.about.model_dump_json(), json.dumps(table.rows)],
         )
+
+
+def _row(brand: str, document_id: int, document: NewDocument, passage: NewPassage) -> PassageRow:
+    chunk = passage.chunk
+    identity = (brand, document_id, passage.id, passage.digest)
+    content = (chunk.place.page, chunk.location, chunk.unit, json.dumps(chunk.cells), passage.context)
+    heading = indexed_terms(" ".join(dict.fromkeys((*document.labels, *chunk.headings))))
+    return PassageRow((*identity, *content, chunk.text), heading, indexed_terms(chunk.text))
 
 
 def remove(

@@ -39,7 +39,7 @@ async def test_a_chunked_body_is_counted_and_uploads_have_their_own_limit(make_a
     form = {"Content-Type": "multipart/form-data; boundary=x"}
     response = await client.post("/api/documents", content=pieces(opening, b"a" * 1000), headers=form)
     assert (response.status_code, "upload_bytes" in response.json()["error"]) == (413, True)
-    assert not (tmp_path / "store/uploads").exists()
+    assert (await client.get("/api/documents")).json()["total"] == 0
     assert (await upload(client, {"a.md": "word " * 100}))[-1]["added"]
 
 

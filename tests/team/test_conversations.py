@@ -1,5 +1,8 @@
 """Confirming, amending and declining in a conversation; drafts, lessons and brands."""
 
+import asyncio
+from dataclasses import replace
+
 import pytest
 
 from planhop import Agent, Approve, Edit, PlanhopError, ScriptedModel, ToolContext
@@ -156,3 +159,17 @@ async def test_brands_have_their_own_agents_and_documents(make_app, tmp_path):
         assert all(source.document.endswith(f"{brand}.md") for source in answer.evidence)
     with pytest.raises(PlanhopError, match="no brand 'nort'; did you mean 'north'"):
         await app.for_user("u", brand="nort").ask("hello")
+
+
+async def test_a_draft_that_two_of_staff_send_at_once_is_delivered_once(make_app):
+    delivered = []
+
+    async def deliver(delivery):
+        delivered.append(delivery.text)
+        return delivery.text
+
+    agent = replace(doing("support", "tickets", Store().ticket), deliver=deliver)
+    app = make_app(agents=[agent], config={"team": {"assist": True}})
+    run_id = (await app.ask("help", agent="support", conversation="c")).run_id
+    await asyncio.gather(app.send(run_id, "One"), app.send(run_id, "Two"), return_exceptions=True)
+    assert len(delivered) == 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -80,12 +81,8 @@ class SqliteDatabase:
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             connection.row_factory = sqlite3.Row
-            for pragma in (
-                "journal_mode = WAL",
-                "synchronous = NORMAL",
-                "foreign_keys = ON",
-                "secure_delete = ON",
-            ):
+            _use_log(connection)
+            for pragma in ("synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
             if self._pending(connection):
                 self._migrate(connection)
@@ -122,6 +119,19 @@ class SqliteStore:
 
     async def close(self) -> None:
         await asyncio.gather(*(database.close() for database in self._databases.values()))
+
+
+def _use_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for the lock that this takes, when two processes make the file at once."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _mend_for(error: Exception) -> str:

@@ -19,9 +19,9 @@ def has_graph(db: Connection, width: int) -> bool:
 
 
 def make_graph(db: Connection, width: int) -> None:
-    if not has_graph(db, width):
+    if width <= _WIDEST:  # `has_graph` may not yet see one that another process has just made
         db.execute(
-            f"""CREATE INDEX nearest_{width} ON vectors
+            f"""CREATE INDEX IF NOT EXISTS nearest_{width} ON vectors
             USING hnsw ((vector::halfvec({width})) halfvec_cosine_ops) WHERE vector_dims(vector) = {width}"""
         )
 

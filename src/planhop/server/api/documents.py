@@ -98,7 +98,9 @@ async def remove_document(caller: Admin, document: DocumentName, collection: Nam
 async def list_passages(
     caller: User,
     document: DocumentName,
-    around: Annotated[Name | None, Query(description="A passage's id, to put mid-page.")] = None,
+    around: Annotated[
+        str | None, Query(max_length=4096, description="A passage's id, to put mid-page.")
+    ] = None,
     offset: Offset = 0,
     limit: Limit = 200,
 ) -> Passages:

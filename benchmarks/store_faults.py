@@ -49,7 +49,7 @@ def change_files(folder, chance, version):
 @asynccontextmanager
 async def opened(location):
     store, settings = open_store(location), KnowledgeSettings()
-    index = open_index(store, settings, None)
+    index = open_index(store, settings)
     try:
         yield index, Knowledge(index, EMBEDDER, OverlapReranker(), settings)
     finally:

@@ -11,10 +11,15 @@ if TYPE_CHECKING:
     from planhop.core.decision import Edit as Edit
     from planhop.core.decision import Reject as Reject
     from planhop.core.decision import Reply as Reply
+    from planhop.core.errors import InputError as InputError
     from planhop.core.errors import NotAllowedError as NotAllowedError
+    from planhop.core.errors import PlanError as PlanError
     from planhop.core.errors import PlanhopError as PlanhopError
     from planhop.core.errors import ToolError as ToolError
+    from planhop.core.evidence import Evidence as Evidence
     from planhop.core.plan import Plan as Plan
+    from planhop.core.statements import Statement as Statement
+    from planhop.core.tool import Outcome as Outcome
     from planhop.core.tool import ToolContext as ToolContext
     from planhop.core.usage import Budget as Budget
     from planhop.guards.guardrails import Blocked as Blocked
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
     from planhop.knowledge.within import Within as Within
     from planhop.models.scripted import ScriptedModel as ScriptedModel
     from planhop.roles.team.agent import Agent as Agent
+    from planhop.roles.team.agent import Task as Task
     from planhop.tools.function import tool as tool
 
 # Imported on first use, so that `planhop --help` loads none of it.
@@ -32,14 +38,20 @@ _HOMES = {
     "Blocked": "guards.guardrails",
     "Budget": "core.usage",
     "Edit": "core.decision",
+    "Evidence": "core.evidence",
     "Guardrail": "guards.guardrails",
+    "InputError": "core.errors",
     "NotAllowedError": "core.errors",
+    "Outcome": "core.tool",
     "Plan": "core.plan",
+    "PlanError": "core.errors",
     "Planhop": "app",
     "PlanhopError": "core.errors",
     "Reject": "core.decision",
     "Reply": "core.decision",
     "ScriptedModel": "models.scripted",
+    "Statement": "core.statements",
+    "Task": "roles.team.agent",
     "ToolContext": "core.tool",
     "ToolError": "core.errors",
     "Within": "knowledge.within",

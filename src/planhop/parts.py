@@ -76,7 +76,7 @@ class Parts:
         self.queue = _queue(settings.temporal, self.store) if settings.temporal else None
         self.journal: Journal = SqlJournal(self.store)
         self.memory: Memory = SqlMemory(self.store, models.embedder)
-        self.index = open_index(self.store, settings.knowledge, self.http)
+        self.index = open_index(self.store, settings.knowledge)
         staged = Staged(self.store) if self.store.shared else None
         self.knowledge = Knowledge(
             self.index, models.embedder, models.reranker, settings.knowledge, self.http.download, staged

@@ -130,7 +130,7 @@ class FakeKlaviyo(LeadsFake):
         self.profiles, self.listed = {}, set()
 
     def settings(self, url):
-        return {"klaviyo": {"url": url, "list_id": "News1", "key_env": "LEADS_KEY"}}
+        return {"klaviyo": {"url": url, "list_id": "News1", "api_key_env": "LEADS_KEY"}}
 
     def seen(self, email):
         profile = self.profiles[email]

@@ -123,5 +123,5 @@ def shop_with(fake, url, folder, monkeypatch, *, coat=None, **settings):
             ]
         )
     shop = {"agents": ["product_search", "virtual_try_on"], "catalogue": {"products": [products]}}
-    try_on = {**fake.settings, "url": f"{url}/v1", "key_env": "TRY_ON_KEY", **settings}
+    try_on = {**fake.settings, "url": f"{url}/v1", "api_key_env": "TRY_ON_KEY", **settings}
     return {"shop": shop | {"try_on": try_on}}

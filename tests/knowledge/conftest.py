@@ -17,7 +17,7 @@ async def open_knowledge(open_store, embedder):
     opened = []
 
     def open_it(embedder=embedder, fetch=None, **settings):
-        index = open_index(open_store(), KnowledgeSettings(), None)
+        index = open_index(open_store(), KnowledgeSettings())
         opened.append(Knowledge(index, embedder, OverlapReranker(), KnowledgeSettings(**settings), fetch))
         return opened[-1]
 

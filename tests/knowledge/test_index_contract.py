@@ -35,7 +35,7 @@ def settings(request, monkeypatch):
 @pytest.fixture
 async def connections(open_store, settings):
     """Two connections to one index, as two processes would have."""
-    pair = [open_index(open_store(), settings, None) for _ in range(2)]
+    pair = [open_index(open_store(), settings) for _ in range(2)]
     yield pair
     for index in pair:
         await index.close()

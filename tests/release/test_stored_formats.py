@@ -22,6 +22,7 @@ from planhop.knowledge.jobs.indexer import Indexer
 from planhop.knowledge.opening import open_index
 from planhop.shop.products import Product
 from planhop.shop.try_on.shared_locker import SharedLocker
+from planhop.storage.sqlite import SqliteStore
 from tests.release import dumps
 from tests.release.full_store import BULK, PHOTO_PLACE, app_on
 from tests.release.remake import COMMAND
@@ -69,7 +70,7 @@ async def test_what_a_released_cluster_had_in_transit_arrives(release):
         [(job, *_)] = dumps.contents(url)["indexing", "jobs"]
         async with app_on(url) as app:
             parts = Backstage.of(app).parts
-            index = open_index(parts.store, parts.settings.knowledge, parts.http)
+            index = open_index(parts.store, parts.settings.knowledge)
             indexer = Indexer(parts.store, index, parts.models.embedder)
             for piece in await indexer.ready(job):
                 await indexer.do(piece)
@@ -177,3 +178,22 @@ async def test_a_migration_that_fails_halfway_changes_nothing(location, store):
         with pytest.raises(StoreError, match="missing"):
             await opening(store, with_next(with_next(schema, *MADE_UP), "DELETE FROM missing"))
     assert dumps.contents(location) == before
+
+
+async def test_a_version_that_changes_only_what_rows_hold_still_shuts_out_older_planhops(
+    location, open_store
+):
+    schema = schemas_of(location)[0]
+    await opening(open_store(), schema)
+    await opening(open_store(), with_next(schema))
+    with pytest.raises(StoreError, match="upgrade planhop"):
+        await opening(open_store(), schema)
+
+
+async def test_several_can_open_a_new_folder_at_once(tmp_path):
+    schema = dumps.SCHEMAS["folder"][0]
+    for number in range(60):
+        stores = [SqliteStore(tmp_path / str(number)) for _ in range(3)]
+        await asyncio.gather(*(opening(store, schema) for store in stores))
+        await asyncio.gather(*(store.close() for store in stores))
+        assert dumps.contents(stores[0].location)[schema.name, "format"] == [(schema.version,)]

@@ -1,6 +1,5 @@
 """Puts together the index that a store and the settings call for."""
 
-from planhop.http.client import HttpClient
 from planhop.knowledge.index import Index
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.sqlite.index import SqliteIndex
@@ -9,7 +8,7 @@ from planhop.storage.database import Schema, Store
 from planhop.storage.sqlite import SqliteStore
 
 
-def open_index(store: Store, settings: KnowledgeSettings, http: HttpClient) -> Index:
+def open_index(store: Store, settings: KnowledgeSettings) -> Index:
     kept, schema = _kept_in(store)
     if settings.opensearch is None:
         return kept

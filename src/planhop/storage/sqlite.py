@@ -84,23 +84,18 @@ class SqliteDatabase:
             _use_log(connection)
             for pragma in ("synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
-            if self._pending(connection):
+            if _version_of(connection) != self._schema.version:
                 self._migrate(connection)
         except BaseException:
             connection.close()
             raise
         return connection
 
-    def _pending(self, connection: sqlite3.Connection) -> list[str]:
-        return self._schema.statements_from(
-            connection.execute("PRAGMA user_version").fetchone()[0], self.path
-        )
-
     def _migrate(self, connection: sqlite3.Connection) -> None:
         connection.execute("BEGIN IMMEDIATE")
         with connection:
             # Read again under the lock: another process may have just done this.
-            for statement in self._pending(connection):
+            for statement in self._schema.statements_from(_version_of(connection), self.path):
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {self._schema.version}")
 
@@ -119,6 +114,10 @@ class SqliteStore:
 
     async def close(self) -> None:
         await asyncio.gather(*(database.close() for database in self._databases.values()))
+
+
+def _version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _use_log(connection: sqlite3.Connection) -> None:

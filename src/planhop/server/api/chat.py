@@ -64,12 +64,12 @@ class Ended(_Seen):
     requests: tuple[Prompt, ...] = ()
 
 
-class Rated(_Seen):
+class Judged(_Seen):
     type: Literal["rated"] = "rated"
     good: bool
 
 
-ChatEvent = Annotated[Heard | Told | Ended | Rated, Field(discriminator="type")]
+ChatEvent = Annotated[Heard | Told | Ended | Judged, Field(discriminator="type")]
 
 
 def public_id(request: Request) -> str:
@@ -98,7 +98,7 @@ class Chat:
             case e.Sent():
                 return Told(sequence=event.sequence, text=event.text)
             case e.Rated():
-                return Rated(sequence=event.sequence, good=event.good)
+                return Judged(sequence=event.sequence, good=event.good)
             case e.RunEnded() if self._assist:
                 if event.answer.draft:
                     return Ended(sequence=event.sequence, status="with_staff")

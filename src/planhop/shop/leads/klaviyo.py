@@ -39,7 +39,7 @@ class _List(BaseModel):
 class Klaviyo:
     def __init__(self, settings: KlaviyoSettings, http: HttpClient) -> None:
         self._list = settings.list_id
-        self._api = Vendor(http, settings.url, Key(settings.key_env, prefix="Klaviyo-API-Key "))
+        self._api = Vendor(http, settings.url, Key(settings.api_key_env, prefix="Klaviyo-API-Key "))
 
     async def save(self, scope: Scope, lead: Lead) -> None:
         first, last = ("", "") if await self._profile(lead) else lead.names

@@ -17,7 +17,7 @@ class HubSpotSettings(Record):
 class KlaviyoSettings(Record):
     list_id: str = Field(pattern=r"^\w+$")
     """The list that a yes signs the shopper up for."""
-    key_env: str = "KLAVIYO_API_KEY"
+    api_key_env: str = "KLAVIYO_API_KEY"
     url: str = "https://a.klaviyo.com"
 
 

@@ -14,7 +14,7 @@ class TryOnSettings(Record):
     """`openai` is any server with OpenAI's image-edit endpoint."""
     url: Annotated[str, StringConstraints(pattern=r"^https?://[^/\s]")] | None = None
     """Up to and with `/v1`. By default, the vendor's own."""
-    key_env: str = ""
+    api_key_env: str = ""
     """By default FASHN_API_KEY or OPENAI_API_KEY. Neither goes to another `url` unless it is named here."""
     model: str = ""
     recipient: str = ""

@@ -26,5 +26,5 @@ class Studio(Connector, Protocol):
 
 
 def vendor_at(settings: TryOnSettings, http: HttpClient, own_url: str, own_variable: str) -> Vendor:
-    variable = settings.key_env or ("" if settings.url else own_variable)
+    variable = settings.api_key_env or ("" if settings.url else own_variable)
     return Vendor(http, settings.url or own_url, Key(variable) if variable else Anonymous())

@@ -84,6 +84,7 @@ class Driver:
             await queue.put_run(log.run_id)  # first, so that no stored run is ever without its job
             await log.append(opening[0].model_copy(update={"queued": True}), *opening[1:])
             await held.let_go()
+            self._tell_if_model_unused()
             events = self._follow(log.run_id, after)
         else:
             await log.append(*opening)
@@ -147,6 +148,13 @@ class Driver:
                 lonely_at = None
                 await self._tell_if_no_worker(run_id)
             await journal.news(run_id, after)
+
+    def _tell_if_model_unused(self) -> None:
+        parts = self.parts
+        if parts.queue and parts.models.settings.default != parts.settings.models.default:
+            parts.queue.warn_once(
+                "runs go to the workers, which use their own model; give --model to `planhop worker` instead"
+            )
 
     async def _tell_if_no_worker(self, run_id: str) -> None:
         with suppress(StoreError):

@@ -6,12 +6,14 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
+from planhop import tool
 from planhop.core.errors import ConflictError
 from planhop.core.events import RunStarted, Said
 from planhop.core.scope import Scope
 from planhop.journal import leases
 from planhop.journal.holds import Claim
 from planhop.journal.sql import SqlJournal
+from tests.engine.kit import of_type
 
 ANA = Scope(user="ana")
 
@@ -62,6 +64,25 @@ async def test_a_recall_waits_for_the_holder_to_stop(journals):
         await holder.append(ANA, said(1), hold=hold)
     await cancelling
     assert len(await holder.events(ANA, "r")) == 3
+
+
+async def test_a_write_lands_though_its_run_is_both_recalled_and_stopped(make_app):
+    sending, land = asyncio.Event(), asyncio.Event()
+
+    async def pay() -> str:
+        sending.set()
+        await land.wait()
+        return "paid"
+
+    app = make_app(config={"run": {"preapproved": ["pay"]}}, tools=[tool(pay, writes=True)])
+    asking = asyncio.ensure_future(app.ask("Pay", plan="E1 = pay()"))
+    await sending.wait()
+    (hold,) = app._parts.journal._holds._ours
+    for stop in (lambda: hold.recalled.set_result(None), asking.cancel, land.set):
+        stop()
+        await asyncio.sleep(0.05)
+    await asyncio.wait([asking])
+    assert [each.result for each in of_type(await app.events(hold.name), "write_ended")] == ["done"]
 
 
 @pytest.mark.parametrize("seed", range(3))

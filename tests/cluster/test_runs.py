@@ -4,10 +4,11 @@ import asyncio
 import signal
 import socket
 from contextlib import aclosing
+from datetime import timedelta
 
 import pytest
 
-from planhop import Approve, PlanhopError
+from planhop import Approve, Planhop, PlanhopError
 from planhop.app import Backstage
 from tests.cluster.kit import RUN, paid, tools_in, until_it_says
 from tests.engine.kit import Shop, of_type
@@ -64,6 +65,23 @@ async def test_a_run_that_a_worker_cant_set_up_fails_and_can_be_resumed(make_app
     assert answer.status == "failed"
     assert "did you mean 'refund'" in answer.answer
     assert (await make_app(tools=Shop().tools).resume(answer.run_id)).status == "waiting"
+
+
+async def test_the_caller_is_told_once_that_its_model_goes_unused(location, make_app, temporal, caplog):
+    async with Planhop(location, config=temporal, model="other.gguf", tools=Shop().tools) as chosen:
+        for app, told in [(make_app(config=temporal, tools=Shop().tools), 0), (chosen, 1), (chosen, 1)]:
+            async with aclosing(aiter(app.ask("Well?", plan="E1 = hang()"))) as events:
+                await anext(events)
+            assert caplog.text.count("give --model to `planhop worker`") == told
+
+
+async def test_a_temporal_that_never_answers_is_given_up(make_app, monkeypatch):
+    pytest.importorskip("temporalio")
+    monkeypatch.setattr("planhop.temporal.queue.CALL_LIMIT", timedelta(seconds=0.1))
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        app = make_app(config={"temporal": {"url": f"127.0.0.1:{mute.getsockname()[1]}"}}, tools=Shop().tools)
+        with pytest.raises(PlanhopError, match="it does not answer"):
+            await app.ask("Well?", plan="E1 = hang()")
 
 
 async def test_without_temporal_nothing_is_stored(make_app):

@@ -2,6 +2,8 @@
 
 import asyncio
 import socket
+import threading
+import uuid
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from planhop.storage.database import Schema
 from planhop.storage.location import location_of
 from planhop.storage.tokens import kept_token
 from tests.engine.kit import Shop
+from tests.servers import server
 
 NOTES = Schema(
     "notes", (("CREATE TABLE notes (id INTEGER PRIMARY KEY, user TEXT, number REAL, data BLOB)",),)
@@ -81,6 +84,8 @@ async def test_pruning_takes_a_brands_old_runs_and_leaves_those_that_are_going(m
     assert await app._parts.memory.conversations.list(ana._scope) == []
     assert len(await ana.facts()) == 1
     await going.aclose()
+    assert [run.status for run in await ana.runs()] == ["interrupted"]
+    assert await app.prune(days=0) == 1
 
 
 @on_postgres
@@ -92,6 +97,49 @@ async def test_work_goes_on_over_a_new_connection_when_the_old_one_is_cut(store,
     assert await open_store().connections.transact("BEGIN", lambda db: db.execute(cut).fetchall())
     await database.write(lambda db: db.execute("INSERT INTO notes (user) VALUES ('ana')"))
     assert await database.read(count) == 1
+
+
+@on_postgres
+async def test_a_writer_that_freezes_loses_its_turn_and_its_rows(open_store):
+    frozen, thawed = threading.Event(), threading.Event()
+
+    def freeze(db):
+        [(usual,)] = db.execute("SHOW idle_in_transaction_session_timeout")
+        db.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{usual.replace('s', '00ms')}'")
+        db.executemany("INSERT INTO notes (user) VALUES (?)", [["ana"], ["bo"]])
+        frozen.set()
+        thawed.wait()
+
+    writing = asyncio.create_task(open_store().database(NOTES).write(freeze))
+    await asyncio.to_thread(frozen.wait, 30)
+    try:
+        assert await open_store().database(NOTES).write(count) == 0
+    finally:
+        thawed.set()
+    with pytest.raises(PlanhopError, match="try again"):
+        await writing
+
+
+async def test_a_database_that_is_not_utf8_is_refused_before_it_is_used():
+    url, name = server("postgres"), f"test_{uuid.uuid4().hex}"
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name} ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+        try:
+            async with Planhop(f"{url.rpartition('/')[0]}/{name}", config={}) as app:
+                with pytest.raises(PlanhopError, match=r"its encoding is LATIN1.*UTF8"):
+                    await app.runs()
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.mark.parametrize("password", ["s3cret@s3cret", "s3cret/s3cret"])
+def test_a_password_that_would_be_taken_for_a_host_is_refused_unseen(password):
+    pytest.importorskip("psycopg")
+    with pytest.raises(PlanhopError, match="PGPASSWORD") as raised:
+        Planhop(f"postgresql://ana:{password}@127.0.0.1/shop", config={})
+    assert "s3cret" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

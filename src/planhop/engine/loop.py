@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from functools import cache
 
 from planhop.core.errors import ConflictError, OutOfBudgetError, PlanhopError, StoreError
 from planhop.core.events import Event
@@ -24,7 +25,8 @@ async def drive(run: Run) -> AsyncGenerator[Event]:
     work = asyncio.create_task(_answer(run))
     work.add_done_callback(lambda _: run.log.live.put_nowait(None))
     recalled = run.log.hold.recalled if run.log.hold else asyncio.Future()
-    recalled.add_done_callback(lambda _: work.cancelling() or work.cancel())
+    stop = cache(work.cancel)  # a second cancellation would not let a write land
+    recalled.add_done_callback(lambda _: stop())
     try:
         while event := await run.log.live.get():
             yield event
@@ -34,7 +36,7 @@ async def drive(run: Run) -> AsyncGenerator[Event]:
             )
         await work
     finally:
-        work.cancel()
+        stop()
         for search in run.searches.values():
             search.cancel()
         await asyncio.wait([work, *run.searches.values()])

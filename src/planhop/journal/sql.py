@@ -40,7 +40,7 @@ _MINE = "brand = :brand AND user = :user"
 _IS_NEXT = f"""
     SELECT 1 FROM runs WHERE id = :run AND {_MINE}
     AND :sequence = (SELECT coalesce(max(sequence) + 1, 0) FROM events WHERE run_id = :run)"""
-_AT_REST = "status NOT IN ('running', 'queued')"
+_GOING = "SELECT id, brand, user FROM runs WHERE status = 'running' ORDER BY started_at"
 _ALL = 2**62
 _RELEASE_TRIES, _RELEASE_PAUSE = 100, 0.02
 
@@ -142,34 +142,41 @@ class SqlJournal:
 
     async def interrupted(self) -> list[tuple[Scope, str]]:
         def load(db: Connection) -> list[tuple[Scope, str]]:
-            sql = "SELECT id, brand, user FROM runs WHERE status = 'running' ORDER BY started_at"
-            going = {run_id: Scope(brand=brand, user=user) for run_id, brand, user in db.execute(sql)}
+            going = {run_id: Scope(brand=brand, user=user) for run_id, brand, user in db.execute(_GOING)}
             driven = self._holds.held(db, going)
             return [(scope, run_id) for run_id, scope in going.items() if run_id not in driven]
 
         return await self._database.read(load)
 
-    async def ended_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
-        sql = f"""
-            SELECT user, id FROM runs
-            WHERE brand = ? AND started_at < ? AND {_AT_REST}
-            ORDER BY started_at LIMIT ?"""
-        rows = await self._database.read(lambda db: db.execute(sql, (brand, moment, limit)).fetchall())
-        return [(Scope(brand=brand, user=user), run_id) for user, run_id in rows]
+    async def idle_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
+        def load(db: Connection) -> list[tuple[Scope, str]]:
+            sql = """
+                SELECT user, id FROM runs WHERE brand = ? AND started_at < ? AND status != 'queued'
+                ORDER BY started_at LIMIT ?"""
+            driven = self._driven(db)
+            rows = db.execute(sql, (brand, moment, limit + len(driven)))
+            return [(Scope(brand=brand, user=user), run_id) for user, run_id in rows if run_id not in driven]
+
+        return (await self._database.read(load))[:limit]
 
     def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
         return self._holds.holding(run_id, claim)
 
     async def delete(self, run_ids: Collection[str]) -> None:
-        each = [(run_id,) for run_id in run_ids]
-        sql = f"DELETE FROM runs WHERE id = ? AND {_AT_REST}"
-        await self._database.write(lambda db: db.executemany(sql, each))
+        def delete(db: Connection) -> None:
+            each = [(run_id,) for run_id in set(run_ids) - self._driven(db)]
+            db.executemany("DELETE FROM runs WHERE id = ? AND status != 'queued'", each)
+
+        await self._database.write(delete)
 
     async def erase(self, scope: Scope) -> int:
         sql = f"DELETE FROM runs WHERE {_MINE}"
         erased = await self._database.write(lambda db: db.execute(sql, dict(scope)).rowcount)
         await self._database.scrub()
         return erased
+
+    def _driven(self, db: Connection) -> set[str]:
+        return self._holds.held(db, [row["id"] for row in db.execute(_GOING)])
 
     async def _summaries(self, scope: Scope, condition: str, **values: object) -> list[RunSummary]:
         def load(db: Connection) -> list[RunSummary]:

@@ -49,8 +49,8 @@ class Journal(Protocol):
     async def interrupted(self) -> list[tuple[Scope, str]]:
         """The runs that have not ended and that nobody drives or is to drive, oldest first."""
 
-    async def ended_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
-        """The oldest of a brand's runs that began before `moment`, and that have ended or wait."""
+    async def idle_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
+        """The oldest of a brand's runs that began before `moment`, and that nobody drives or is to drive."""
 
     def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
         """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken."""

@@ -1,12 +1,14 @@
 """Connections to PostgreSQL: one on each of a few threads, made again when the server comes back."""
 
 import asyncio
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import psycopg
@@ -15,7 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import RowMaker
 
 from planhop.core.errors import InputError, SettingsError, StoreError
-from planhop.storage.database import Cursor, Row, Values
+from planhop.storage.database import Changed, Cursor, Row, Values
 from planhop.storage.dialect import escaped, translated, unescaped
 from planhop.storage.location import DatabaseUrl
 
@@ -32,11 +34,16 @@ _UNLESS_SET = {
     "keepalives_count": "3",
     "tcp_user_timeout": "30000",
 }
+_ONE_LOGIN = re.compile(r"\w+://([^@/]*@)?[^@?]*(\?|$)")
+"""libpq would take the rest of a password with a bare @ or / for a host or port, and quote it in an error."""
 _MENDS: dict[type[psycopg.Error], str] = {
     errors.DiskFull: "free some space on its disk and try again",
     errors.LockNotAvailable: "another process is writing to it, so try again when that has finished",
+    errors.IdleInTransactionSessionTimeout: "this process stalled in the middle of a write, so try again",
     errors.InsufficientPrivilege: "connect as its owner, and have a superuser run CREATE EXTENSION vector",
     errors.FeatureNotSupported: "install pgvector 0.8 or later on the server",
+    errors.UndefinedObject: "it needs pgvector 0.8 or later, in the schema public",
+    errors.UndefinedTable: "if it was restored with errors, mend their cause and restore it again",
     errors.ReadOnlySqlTransaction: "connect to the primary server, not to a standby",
 }
 
@@ -52,30 +59,28 @@ class PostgresConnection:
         statement, keys = translated(sql)
         return self.raw.execute(statement, _bound(values, keys) or None)
 
-    def executemany(self, sql: str, each: Iterable[Values], /) -> Cursor:
-        statement, keys = translated(sql)
-        cursor = self.raw.cursor()
-        cursor.executemany(statement, [_bound(values, keys) for values in each])
-        return cursor
+    def executemany(self, sql: str, each: Iterable[Values], /) -> Changed:
+        """Not the driver's own, whose pipeline stops the server from timing out a process that freezes."""
+        return SimpleNamespace(rowcount=sum(self.execute(sql, values).rowcount for values in each))
 
 
 def _bound(values: Any, keys: Sequence[str | int]) -> list[object]:
     return [escaped(values[key]) for key in keys]
 
 
+def _options_in(url: DatabaseUrl) -> dict[str, Any]:
+    with suppress(psycopg.Error, UnicodeError):  # its message would quote the password
+        if _ONE_LOGIN.match(url.whole):
+            return conninfo_to_dict(url.whole)
+    raise SettingsError(
+        "the store's URL can't be read; write postgresql://USER@HOST:PORT/DATABASE, "
+        "and put the password in PGPASSWORD"
+    )
+
+
 class Connections:
     def __init__(self, url: DatabaseUrl) -> None:
-        try:
-            self._options: dict[str, Any] = {
-                **_UNLESS_SET,
-                **conninfo_to_dict(url.whole),
-                "client_encoding": "UTF8",
-            }
-        except (psycopg.Error, UnicodeError):  # its message would quote the password
-            raise SettingsError(
-                "the store's URL can't be read; write postgresql://USER@HOST:PORT/DATABASE, "
-                "and put the password in PGPASSWORD"
-            ) from None
+        self._options = {**_UNLESS_SET, **_options_in(url), "client_encoding": "UTF8"}
         self._url = url
         self._threads = ThreadPoolExecutor(CONNECTIONS, thread_name_prefix="planhop-postgres")
         self._open: dict[int, psycopg.Connection[Row]] = {}
@@ -123,13 +128,7 @@ class Connections:
         thread = threading.get_ident()
         while thread not in self._open or self._open[thread].closed:
             try:
-                self._open[thread] = psycopg.connect(
-                    autocommit=True,
-                    prepare_threshold=None,  # a pooler may give each transaction another session
-                    cursor_factory=psycopg.RawCursor,
-                    row_factory=_rows,
-                    **self._options,
-                )
+                self._open[thread] = self._connect()
                 self._has_answered, self._down_since = True, None
             except psycopg.Error as error:
                 since = self._down_since = self._down_since or time.monotonic()
@@ -137,6 +136,22 @@ class Connections:
                     raise self._failure(error) from error
                 time.sleep(0.25)
         return self._open[thread]
+
+    def _connect(self) -> psycopg.Connection[Row]:
+        connection = psycopg.connect(
+            autocommit=True,
+            prepare_threshold=None,  # a pooler may give each transaction another session
+            cursor_factory=psycopg.RawCursor,
+            row_factory=_rows,
+            **self._options,
+        )
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise StoreError(
+                f"can't use {self._url}: its encoding is {encoding}; "
+                "make one with CREATE DATABASE NAME ENCODING 'UTF8' TEMPLATE template0"
+            )
+        return connection
 
     def _failure(self, error: psycopg.Error) -> InputError | StoreError:
         cause = (error.diag.message_primary or str(error)).partition("\n")[0]

@@ -41,10 +41,12 @@ class Schema:
         return [statement for migration in self.migrations[version:] for statement in migration]
 
 
-class Cursor(Protocol):
+class Changed(Protocol):
     @property
     def rowcount(self) -> int: ...
 
+
+class Cursor(Changed, Protocol):
     def __iter__(self) -> Iterator[Row]: ...
 
     def fetchone(self) -> Row: ...
@@ -55,7 +57,7 @@ class Cursor(Protocol):
 class Connection(Protocol):
     def execute(self, sql: str, values: Values = ..., /) -> Cursor: ...
 
-    def executemany(self, sql: str, each: Iterable[Values], /) -> Cursor: ...
+    def executemany(self, sql: str, each: Iterable[Values], /) -> Changed: ...
 
 
 class Database(Protocol):

@@ -12,8 +12,12 @@ from planhop.storage.location import DatabaseUrl
 
 T = TypeVar("T")
 
-# The second ends the transaction of a process that has frozen, whose locks would stop every other.
-_WRITING = "BEGIN; SET LOCAL lock_timeout = '30s'; SET LOCAL idle_in_transaction_session_timeout = '5s'"
+FROZEN_SECONDS = 5
+"""A write that is silent for this long is rolled back, as its locks would stop every other process."""
+
+_WRITING = f"""
+    BEGIN; SET LOCAL lock_timeout = '30s';
+    SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'"""
 _READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
 

@@ -1,15 +1,18 @@
 """Hands work to the workers."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
+from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
 from temporalio.service import RPCError
 
 from planhop.core.errors import StoreError
@@ -29,23 +32,17 @@ class Queue:
 
     def __init__(self, settings: TemporalSettings, store: Store) -> None:
         self.settings, self._store = settings, store
+        self.warn_once = cache(logging.getLogger("planhop").warning)
         self._connecting = asyncio.Lock()
         self._connected: tuple[Client, str] | None = None
 
     async def connection(self) -> tuple[Client, str]:
         """The client, and the name of this store's task queue."""
-        async with self._connecting:
-            if self._connected is None:
-                settings = self.settings
-                name = f"{settings.queue}-{(await kept_token(self._store, 'id'))[:12]}"
-                with self.reaching():
-                    client = await Client.connect(
-                        settings.url.rpartition("/")[2],
-                        namespace=settings.namespace,
-                        api_key=read_token(settings.api_key_env) if settings.api_key_env else None,
-                        tls=settings.url.startswith("https://"),
-                    )
-                self._connected = client, name
+        if self._connected is None:
+            name = f"{self.settings.queue}-{(await kept_token(self._store, 'id'))[:12]}"
+            with self.reaching():
+                async with asyncio.timeout(CALL_LIMIT.total_seconds()), self._connecting:
+                    self._connected = self._connected or (await self._connect(), name)
         return self._connected
 
     async def put_run(self, run_id: str) -> None:
@@ -78,9 +75,25 @@ class Queue:
     def reaching(self) -> Iterator[None]:
         try:
             yield
-        except (RPCError, RuntimeError) as error:  # the second is a failure to connect
+        except (RPCError, RuntimeError, TimeoutError) as error:  # the last two are failures to connect
             cause = error.message if isinstance(error, RPCError) else "it does not answer"
             raise StoreError(
                 f"can't use Temporal at {self.settings.url}: {cause}; "
                 "check that it is up, and the [temporal] settings"
             ) from error
+
+    async def _connect(self) -> Client:
+        settings = self.settings
+        return await Client.connect(
+            settings.url.rpartition("/")[2],
+            namespace=settings.namespace,
+            api_key=read_token(settings.api_key_env) if settings.api_key_env else None,
+            tls=settings.url.startswith("https://"),
+            runtime=_runtime(),
+        )
+
+
+@cache
+def _runtime() -> Runtime:
+    """The SDK's default one prints every retry of every call, even to a command's user."""
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(TelemetryFilter("ERROR", "ERROR"))))

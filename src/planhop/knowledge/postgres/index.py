@@ -8,16 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planhop.core.scope import Scope
-from planhop.knowledge.index import NewDocument
+from planhop.knowledge.index import Entry, NewDocument
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.postgres import graph, keywords
 from planhop.knowledge.postgres.reach import Known, Reach
 from planhop.knowledge.postgres.schema import SCHEMA
-from planhop.knowledge.sql import reads
+from planhop.knowledge.sql import reads, writes
 from planhop.knowledge.sql.index import SqlIndex
 from planhop.knowledge.sql.writes import PASSAGE_COLUMNS, PassageRow
 from planhop.knowledge.within import Within
 from planhop.storage.database import Connection, Store
+from planhop.storage.postgres import FROZEN_SECONDS
+
+_CHARACTERS_A_SECOND = 200_000
+"""On a slow and busy machine."""
 
 
 class PostgresIndex(SqlIndex):
@@ -48,6 +52,17 @@ class PostgresIndex(SqlIndex):
             db.executemany(sql, [(scope.brand, embedder, *pair) for pair in pairs])
 
         await self._database.write(keep, about=digests[0].hex())
+
+    async def put(self, entries: Sequence[Entry], embedder: str, scope: Scope) -> None:
+        size = sum(len(p.chunk.text) for entry in entries for d in entry.documents for p in d.passages)
+
+        def put(db: Connection) -> None:
+            # A long document's terms take a while to find, and we must not be taken for frozen meanwhile.
+            seconds = FROZEN_SECONDS + size // _CHARACTERS_A_SECOND
+            db.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'")
+            writes.put(db, scope.brand, embedder, entries, self._add_passages)
+
+        await self._database.write(put, about=scope.brand)
 
     async def by_keywords(self, terms: Sequence[str], scope: Scope, within: Within, k: int) -> list[Passage]:
         def search(db: Connection) -> list[Passage]:
@@ -122,5 +137,7 @@ class PostgresIndex(SqlIndex):
         """The version is read in the search's own transaction, so it shows any process's changes."""
         version, known = reads.state(db, scope.brand).version, self._known.get(scope.brand)
         if known is None or known.version != version:
-            known = self._known[scope.brand] = Known(scope.brand, version)
+            known = self._known[scope.brand] = Known(
+                scope.brand, version, sizes=known.sizes if known else None
+            )
         return known

@@ -4,10 +4,11 @@ The rarest terms choose which passages are scored, and all terms count in the sc
 """
 
 import math
+import time
 from collections.abc import Sequence
 from itertools import accumulate
 
-from planhop.knowledge.postgres.reach import Known, Reach
+from planhop.knowledge.postgres.reach import Known, Reach, Sizes
 from planhop.knowledge.terms import HEADING_WEIGHT
 from planhop.storage.database import Connection
 
@@ -15,6 +16,7 @@ _MOST_SCORED = 2_000
 _MOST_COUNTED = 25_000
 """A term that is commoner than this weighs as if it were just so common."""
 _MOST_REMEMBERED = 100_000
+_RECOUNT_SECONDS = 60
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
 # Marking the query's stems, and then dropping all others, is far quicker than unpacking every stem.
@@ -79,7 +81,11 @@ def _frequencies(db: Connection, stems: Sequence[str], known: Known) -> dict[str
 
 
 def _sizes(db: Connection, known: Known) -> tuple[int, float]:
-    if known.sizes is None:
+    """Counting reads every passage, so a large brand that keeps changing is counted once a minute."""
+    sizes, now = known.sizes, time.monotonic()
+    lasts = sizes and sizes.passages > _MOST_COUNTED and now - sizes.counted_at < _RECOUNT_SECONDS
+    if not (sizes and (lasts or sizes.version == known.version)):
         sql = "SELECT count(*), greatest(avg(length), 1)::float8 FROM passages WHERE brand = ?"
-        known.sizes = tuple(db.execute(sql, [known.brand]).fetchone())
-    return known.sizes
+        passages, mean = db.execute(sql, [known.brand]).fetchone()
+        sizes = known.sizes = Sizes(passages, mean, known.version, now)
+    return sizes.passages, sizes.mean_length

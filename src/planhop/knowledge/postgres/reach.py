@@ -7,6 +7,14 @@ from planhop.knowledge.within import Within, value_matches
 from planhop.storage.database import Connection
 
 
+@dataclass(frozen=True)
+class Sizes:
+    passages: int
+    mean_length: float
+    version: int
+    counted_at: float
+
+
 @dataclass
 class Known:
     """What searches have learned of one brand, until that brand's data changes."""
@@ -17,8 +25,8 @@ class Known:
     """Those of each metadata field."""
     frequencies: dict[str, int] = field(default_factory=dict)
     """How many passages have each stem."""
-    sizes: tuple[int, float] | None = None
-    """How many passages there are, and their mean length."""
+    sizes: Sizes | None = None
+    """These are carried over a change."""
 
 
 class Reach:

@@ -10,6 +10,8 @@ import pytest
 
 from planhop import Approve, Planhop, PlanhopError
 from planhop.app import Backstage
+from planhop.core.events import RunResumed, WriteStarted
+from planhop.driving import MOST_RESTARTS
 from tests.cluster.kit import RUN, paid, tools_in, until_it_says
 from tests.engine.kit import Shop, of_type
 from tests.server.kit import events_in
@@ -84,13 +86,33 @@ async def test_a_temporal_that_never_answers_is_given_up(make_app, monkeypatch):
             await app.ask("Well?", plan="E1 = hang()")
 
 
-async def test_without_temporal_nothing_is_stored(make_app):
+@pytest.mark.parametrize("ending", ["failed", "cancelled"])
+async def test_a_run_that_keeps_being_cut_off_in_a_write_ends_and_reports_it(
+    make_app, temporal, start_worker, tmp_path, ending
+):
+    app = make_app(config=temporal | RUN, tools=tools_in(tmp_path))
+    async with aclosing(aiter(app.ask("go", plan="E1 = pay(1)"))) as events:
+        run_id = (await anext(events)).run_id
+    async with Backstage.of(app).driver(app._scope).holding(run_id) as held:
+        await held.log.append(WriteStarted(key="k", tool="pay", arguments={"amount": 1}))
+        await held.log.append(*[RunResumed(queued=True, worker="gone")] * (MOST_RESTARTS + 1))
+    await (app.cancel(run_id) if ending == "cancelled" else start_worker(app))
+    while (await app.runs())[0].status == "running":
+        await asyncio.sleep(0.05)
+    answer = (await app.events(run_id))[-1].answer
+    assert (answer.status, paid(tmp_path)) == (ending, [])
+    assert "may or may not have taken effect" in answer.answer
+
+
+async def test_without_temporal_nothing_is_stored(make_app, serve):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         config = {"temporal": {"url": f"127.0.0.1:{unheard.getsockname()[1]}"}}
         app = make_app(config=config, tools=Shop().tools)
         with pytest.raises(PlanhopError, match=r"can't use Temporal at 127\.0\.0\.1"):
             await app.ask("Well?", plan="E1 = hang()")
+        client = await serve(app)
+        assert (await client.post("/api/runs", json={"question": "Well?"})).status_code == 503
     assert await app.runs() == []
 
 

@@ -189,3 +189,17 @@ def test_each_named_value_gets_one_number_and_literals_stay(words):
         statement = statement.replace(f"${number}", f":{name}")
     assert statement == " ".join(words)
     assert len(names) == len({word for word in words if word.startswith(":")})
+
+
+@on_postgres
+@pytest.mark.parametrize(("large_from", "counted"), [(10, 3), (1, 2)])
+async def test_only_a_small_brand_is_counted_at_each_change(
+    make_app, tmp_path, monkeypatch, large_from, counted
+):
+    monkeypatch.setattr("planhop.knowledge.postgres.keywords._MOST_COUNTED", large_from)
+    app = make_app()
+    for town in ("Leeds", "York", "Hull"):
+        (file := tmp_path / f"{town}.txt").write_text(f"{town} lies on a river.")
+        await app.add(file)
+        assert town in (await app.search(town))[0].text
+    assert app._parts.index._known["default"].sizes.passages == counted

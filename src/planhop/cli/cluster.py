@@ -83,7 +83,7 @@ def migrate(
         return
     rows = ((name, f"{sum(tables.values()):,}") for name, tables in copied.items())
     session.screen.out.table(("Copied", "Rows"), rows)
-    session.screen.note(f"{folder} is as it was. To use the copy, set `store` to that URL.")
+    session.screen.note(f'{folder} is as it was. To use the copy, set store = "{url}" and its options.')
 
 
 def prune(

@@ -141,7 +141,8 @@ async def cluster_in(outside, *, slots, seconds=60):
         http = await stack.enter_async_context(
             httpx.AsyncClient(trust_env=False, verify=False, timeout=60, limits=limits)
         )
-        log = stack.enter_context(Path(tempfile.mkdtemp(prefix="planhop-"), "log").open("w"))
+        log_file = Path(tempfile.mkdtemp(prefix="planhop-"), "log")
+        log = stack.enter_context(log_file.open("w"))
         print(f"The processes log to {log.name}", file=sys.stderr)
         cluster = Cluster(config, http, log)
         stack.push_async_callback(cluster.stop)

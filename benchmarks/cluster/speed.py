@@ -2,11 +2,15 @@
 
 import asyncio
 import itertools
+import os
 import random
 import statistics
 import time
 from collections import Counter
 from contextlib import asynccontextmanager
+from pathlib import Path
+
+import psycopg
 
 from benchmarks.cluster.cluster import cluster_in
 from benchmarks.cluster.outside import Outside
@@ -44,14 +48,44 @@ async def scaling(_):
                 await cluster.add_worker()
             await asyncio.sleep(WARM_UP_SECONDS)
             windows.append(time.time())
+            before = cpu_seconds(cluster)
             await asyncio.sleep(WINDOW_SECONDS)
+        spent = cpu_seconds(cluster) - before
         endings = [events[-1] for _, events in await cluster.journal() if events[-1].type == "run_ended"]
     one, two = (sum(0 <= each.at - start < WINDOW_SECONDS for each in endings) for start in windows)
     return {
         f"runs in {WINDOW_SECONDS} s": {"one worker": one, "two workers": two},
         "ratio": round(two / one, 2),
         "statuses": Counter(each.answer.status for each in endings),
+        "CPU ms a run, with two": {name: round(1000 * seconds / two) for name, seconds in spent.items()},
     }
+
+
+def cpu_seconds(cluster):
+    """So far, by kind of process. It reads Linux's /proc."""
+    with psycopg.connect(cluster.config["store"]) as connection:
+        postgres = [pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity")]
+    port = f"--port\0{cluster.config['temporal']['url'].rpartition(':')[2]}\0".encode()
+    pids = {
+        "workers": [each.pid for each in cluster.workers],
+        "replica": [each.pid for each in cluster.replicas.values()],
+        "PostgreSQL": postgres,
+        "Temporal": [
+            each.name for each in Path("/proc").glob("[0-9]*") if port in of_process(each.name, "cmdline")
+        ],
+    }
+
+    def ticks(pid):
+        return sum(map(int, of_process(pid, "stat").rpartition(b")")[2].split()[11:13]))
+
+    return Counter({name: sum(map(ticks, each)) / os.sysconf("SC_CLK_TCK") for name, each in pids.items()})
+
+
+def of_process(pid, file):
+    try:
+        return Path(f"/proc/{pid}/{file}").read_bytes()
+    except OSError:  # it has ended
+        return b""
 
 
 async def failover(options):

@@ -34,7 +34,6 @@ from planhop.core.usage import Budget, Meter
 from planhop.doctor import Check, examine
 from planhop.driving import Driver
 from planhop.engine.aftermath import remember_rating
-from planhop.engine.answering import end_early
 from planhop.engine.decisions import events_for
 from planhop.engine.opening import chosen, stated
 from planhop.engine.run import Log
@@ -241,9 +240,7 @@ class Planhop:
         """
         async with self._driver.holding(run_id, Claim(recall=True)) as held:
             if not (log := held.log).state.finished:
-                run = await self._driver.reopened(log)
-                await log.append(RunResumed())
-                await end_early(run, "cancelled", "The run was cancelled.")
+                await self._driver.cancel(log)
         assert log.state.answer
         return log.state.answer
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
-from planhop.core.errors import InputError, PlanhopError, StoreError
+from planhop.core.errors import InputError, ModelError, PlanhopError, StoreError, ToolError
 from planhop.core.events import Event, RunEnded, RunResumed
 from planhop.core.plan import Plan
 from planhop.core.scope import Scope
@@ -99,7 +99,7 @@ class Driver:
         log = Log(self.parts.journal, self.scope, hold.name, RunState.of(history), hold)
         if log.state.answer:
             return
-        run = Run.of(self.parts.crew_with({}, self.scope, EVERYTHING), log)
+        run = self._without_tools(log)
         fault = "it was cut off again and again" if _restarts(history) >= MOST_RESTARTS else ""
         try:
             if not fault:
@@ -121,8 +121,20 @@ class Driver:
             async for event in events:
                 yield event
 
+    async def cancel(self, log: Log) -> None:
+        """Also where its tools can no longer be set up."""
+        run = self._without_tools(log)
+        with suppress(InputError, ToolError, ModelError):
+            run = await self.reopened(log)
+        await log.append(RunResumed())
+        await end_early(run, "cancelled", "The run was cancelled.")
+
     async def remember(self, state: RunState) -> None:
         await to_its_end(remember(state, self.parts.memory, self.scope, learn=self.parts.settings.run.learn))
+
+    def _without_tools(self, log: Log) -> Run:
+        """Enough to end it, and to report its writes."""
+        return Run.of(self.parts.crew_with({}, self.scope, EVERYTHING), log)
 
     async def _drive(self, run: Run) -> AsyncGenerator[Event]:
         async with aclosing(drive(replace(run, pause=self.parts.pause))) as events:

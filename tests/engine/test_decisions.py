@@ -138,3 +138,8 @@ async def test_time_spent_waiting_is_free(app, monkeypatch):
     answer = await app().resume(waiting.run_id, Reply("blue"))
     assert (answer.status, answer.cut_short) == ("answered", None)
     assert answer.seconds < 600
+
+
+async def test_a_run_can_be_cancelled_when_its_tools_are_gone(make_app, shop):
+    waiting = await make_app(tools=shop.tools).ask("Refund", plan='E1 = refund("A1")')
+    assert (await make_app().cancel(waiting.run_id)).status == "cancelled"

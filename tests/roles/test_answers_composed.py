@@ -12,6 +12,8 @@ FACTS = {
     "When was Ida Brandt born?": ("1880", "Ida Brandt", "She was born in 1880."),
     "When was Ole Kamp born?": ("1902", "Ole Kamp", "Kamp was born in 1902."),
     "When was Bo born?": ("1900", "Bo", "Bo was born in 1900."),
+    "Which of the bridges is longest?": ("Tessel", "Tessel Bridge", "Tessel Bridge is 80 m long."),
+    "Which of the bridges is oldest?": ("Tessel", "Tessel Bridge", "Tessel Bridge is the oldest."),
 }
 
 
@@ -148,3 +150,9 @@ async def test_skipped_and_declined_writes_are_named(make_app):
         "Skipped: order(count: 1), as its condition is false: left > 0.\n"
         "Declined: order (count: 2) (it was rejected: too dear)."
     )
+
+
+@pytest.mark.parametrize(("quality", "status"), [("longest", "partial"), ("oldest", "answered")])
+async def test_a_ranking_that_no_passage_states_is_marked_as_doubtful(ask, quality, status):
+    answer = await ask(f"E1 = Which of the bridges is {quality}?")
+    assert (answer.status, "not compared" in answer.answer) == (status, status == "partial")

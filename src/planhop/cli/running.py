@@ -13,7 +13,7 @@ from planhop.cli.session import Session
 from planhop.core.answer import Answer, Request
 from planhop.core.decision import Decision, Edit
 from planhop.core.errors import InputError
-from planhop.core.events import Event, RunEnded
+from planhop.core.events import Event, RunEnded, RunResumed, RunStarted
 from planhop.engine.state import RunState
 from planhop.guards.guardrails import Blocked
 
@@ -100,6 +100,9 @@ class Runs:
                     if not named:
                         self._session.after_interrupt = f"to go on: {self._resuming(event.run_id)}"
                         named = True
+                    if isinstance(event, RunStarted | RunResumed) and event.queued:
+                        ending = self._session.command("cancel", event.run_id, with_model=False)
+                        self._session.after_interrupt = f"the run is left to the workers; to end it: {ending}"
                     if on_event:
                         on_event(event)
                     if isinstance(event, RunEnded):

@@ -99,5 +99,10 @@ def doubt(record: StepRecord) -> Statement:
     return Statement(as_sentence(text), (), "paragraph")
 
 
+def not_compared() -> Statement:
+    text = "This may well be wrong: it rests on one passage, and the others were not compared."
+    return Statement(text, (), "paragraph")
+
+
 def cut_short(budget: str) -> Statement:
     return Statement(f"This answer is cut short: the {budget} budget ran out.", (), "paragraph")

@@ -16,7 +16,7 @@ from planhop.roles.brief.summary import summary
 from planhop.roles.draft import Conclusion, Piece, as_sentence, statements_in
 from planhop.roles.quoting import best_sentences, quoted
 from planhop.roles.showing import in_words, is_short, labelled, shown
-from planhop.roles.weighing import survey_suffices, weak_link
+from planhop.roles.weighing import is_unranked, survey_suffices, weak_link
 
 READ = "read"
 SEARCH = "search"
@@ -54,6 +54,9 @@ def compose(findings: Findings, writes: Collection[str]) -> Composition:
     if conclusion.status == "answered" and (weak := weak_link(steps)):
         conclusion = replace(conclusion, status="partial")
         owned_up.insert(0, caveats.doubt(weak))
+    elif conclusion.status == "answered" and any(map(is_unranked, results)):
+        conclusion = replace(conclusion, status="partial")
+        owned_up.insert(0, caveats.not_compared())
     exact: list[Piece] = []
     body: list[Piece] = []
     if len(results) == 1 and conclusion.short_answer and _speaks_for_itself(results[0]):

@@ -1,5 +1,6 @@
 """Weighs what the plan found: by itself, and against what one lookup of the whole question found."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -14,6 +15,8 @@ _LEAST = 0.4
 _LEAD = 0.15
 _DOUBTFUL = 0.12
 EVIDENCE_KEPT = 20
+_SUPERLATIVE = r"\b(?:\w{3,}est|best|most|least)\b"
+_RANKS = re.compile(rf"\bwhich (?:one )?of\b.*{_SUPERLATIVE}", re.IGNORECASE)
 
 
 def can_be_overruled(plan: Plan) -> bool:
@@ -41,6 +44,16 @@ def weak_link(steps: Sequence[StepRecord]) -> StepRecord | None:
     if min(chained.values(), default=1.0) >= _DOUBTFUL:
         return None
     return min(steps, key=lambda record: record.outcome.confidence)
+
+
+def is_unranked(record: StepRecord) -> bool:
+    """A lookup was asked which of several comes first, and its passage speaks of one, with no such word."""
+    sources = record.outcome.evidence
+    return (
+        record.step.use == LOOKUP
+        and bool(_RANKS.search(str((record.arguments or {}).get("question"))))
+        and all(each.kind == "passage" and not re.search(_SUPERLATIVE, each.quote) for each in sources)
+    )
 
 
 def evidence_best_first(cited: Sequence[Evidence], findings: Findings) -> tuple[Evidence, ...]:

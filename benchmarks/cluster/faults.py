@@ -1,4 +1,4 @@
-"""Each run pays one order; every other one first waits for approval. One fault follows another throughout."""
+"""Each run pays one order; every other one first waits for approval. Faults come throughout, and overlap."""
 
 import asyncio
 import random
@@ -10,8 +10,7 @@ from collections import Counter
 from benchmarks.cluster.cluster import cluster_in, servers
 from benchmarks.cluster.outside import Outside
 
-CUSTOMERS, SLOTS = 48, 24
-PAUSE_SECONDS = 3
+CUSTOMERS, SLOTS = 48, 32
 FROZEN_SECONDS = 13
 """Long enough to be given up for dead."""
 LOST_AFTER = 600
@@ -23,11 +22,16 @@ class Faults:
         self.made = Counter()
 
     async def keep_coming(self, until):
-        kinds = [self.kill_worker] * 2 + [self.kill_replica] * 2
-        kinds += [self.freeze_worker, self.crash_postgres, self.throttle_model, self.hang_model]
+        await asyncio.gather(
+            self._in_turn([self.kill_worker, self.kill_worker, self.freeze_worker], 8, until),
+            self._in_turn([self.kill_replica, self.kill_replica, self.crash_postgres], 6, until),
+            self._in_turn([self.throttle_model, self.hang_model], 15, until),
+        )
+
+    async def _in_turn(self, kinds, mean_pause, until):
         while True:
             for fault in self._chance.sample(kinds, len(kinds)):
-                await asyncio.sleep(self._chance.uniform(0, 2 * PAUSE_SECONDS))
+                await asyncio.sleep(self._chance.uniform(0, 2 * mean_pause))
                 if until.done():
                     return
                 self.made[fault.__name__] += 1
@@ -64,7 +68,7 @@ class Faults:
 
 
 async def measure(options):
-    outside, orders, streamed = Outside(planning=0.5, answering=0.5), iter(range(options.runs)), {}
+    outside, orders, streamed = Outside(planning=2), iter(range(options.runs)), {}
 
     async def customer():
         for order in orders:

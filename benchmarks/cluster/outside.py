@@ -14,10 +14,10 @@ PAYING_SECONDS = 0.15
 
 
 class Outside:
-    def __init__(self, planning: float, answering: float):
+    def __init__(self, planning: float):
         self.payments, self.model_faults = Counter(), Counter()
         self.mood = "well"
-        self._planning, self._answering = planning, answering
+        self._planning = planning
         self.app = Starlette(
             routes=[
                 Route("/v1/chat/completions", self._chat, methods=["POST"]),
@@ -37,11 +37,8 @@ class Outside:
                 await asyncio.sleep(1)
             return Response(status_code=504)
         use, order = re.findall(r"Please (refund|credit) order (\d+)", asked)[-1]
-        if "was paid" in asked or "[1]" in asked:
-            text = await asyncio.sleep(self._answering, f"Order {order} is owed 40 [1].")
-        else:
-            plan = f"E1 = amount_due({order})\nE2 = {use}({order}, #E1)"
-            text = await asyncio.sleep(self._planning, plan)
+        plan = f"E1 = amount_due({order})\nE2 = {use}({order}, #E1)"
+        text = await asyncio.sleep(self._planning, plan)
         choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         chunk = {
             "id": "c",

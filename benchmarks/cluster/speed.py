@@ -1,4 +1,4 @@
-"""Failover and throughput. The model waits 1.5 s to plan and 2.2 s to answer, as a hosted one might."""
+"""Failover and throughput. The model waits 1.5 s to plan, as a hosted one might; code reports the write."""
 
 import asyncio
 import itertools
@@ -29,7 +29,7 @@ async def busy(customers, slots):
         for order in orders:
             await cluster.serve_customer(order, "credit")
 
-    async with cluster_in(Outside(planning=1.5, answering=2.2), slots=slots) as cluster:
+    async with cluster_in(Outside(planning=1.5), slots=slots) as cluster:
         await asyncio.gather(cluster.add_replica(), cluster.add_worker())
         asking = [asyncio.create_task(customer()) for _ in range(customers)]
         try:

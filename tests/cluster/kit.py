@@ -20,6 +20,7 @@ def tools_in(folder, stalls=False):
             print(place, flush=True)
             while not (folder / "go").exists():
                 await asyncio.sleep(0.02)
+            await asyncio.sleep(0.02)  # as a connection would take
 
     async def look() -> str:
         await reach("looking")

@@ -112,3 +112,10 @@ async def test_at_any_time_only_the_one_who_should_have_it_can_append(journals, 
             )
             assert (outcome is None) if hold is rightful else isinstance(outcome, ConflictError)
             length += hold is rightful
+
+
+async def test_a_write_is_cut_off_when_its_hold_is_lost(journals):
+    old, new = journals
+    async with old.driving("r", Claim("job", 1)) as lost, new.driving("r", Claim("job", 2)):
+        with pytest.raises(ConflictError), lost.sending():
+            await asyncio.Event().wait()

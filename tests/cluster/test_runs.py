@@ -167,5 +167,5 @@ async def test_a_worker_that_was_given_up_for_dead_adds_nothing_when_it_wakes(
     frozen.send_signal(signal.SIGCONT)
     frozen.terminate()
     assert await frozen.wait() == 0
-    assert paid(tmp_path) == ["1", "2"]  # the write that it had begun, which nobody else had sent
+    assert paid(tmp_path) == ["1"]
     assert journals == [await app.events(answer.run_id) for answer in (before_its_write, in_its_write)]

@@ -1,5 +1,6 @@
 """Writes: approved with their exact arguments, recorded before they are sent, and never sent twice."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Literal
 
@@ -88,7 +89,12 @@ async def _send(run: Run, tool: Tool, arguments: Arguments, context: ToolContext
         if other.result == "unknown" and key != context.idempotency_key:
             raise ToolError(f"it was not sent, because the outcome of {other.started.tool} is unknown")
     await run.crew.guardrails.on_tool_call(tool, arguments, context.scope)
-    await run.record(WriteStarted(key=context.idempotency_key, tool=tool.name, arguments=arguments))
+    with run.log.hold.sending() if run.log.hold else nullcontext():
+        await run.record(WriteStarted(key=context.idempotency_key, tool=tool.name, arguments=arguments))
+        return await _call(run, tool, arguments, context)
+
+
+async def _call(run: Run, tool: Tool, arguments: Arguments, context: ToolContext) -> Result:
     try:
         outcome = await in_time(tool, tool.call(arguments, context))
         if isinstance(outcome, Outcome):

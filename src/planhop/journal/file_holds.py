@@ -37,9 +37,6 @@ class FileHolds:
     def require(self, db: Connection, hold: Hold) -> None:
         pass
 
-    async def confirm(self, hold: Hold) -> None:
-        pass
-
     async def _take(self, name: str) -> FileLock:
         """Waits a moment, for a stream that was just abandoned or a listing that is testing the lock."""
         lock = self._lock(name)

@@ -21,7 +21,8 @@ _PAUSE = 0.05
 _WAIT_SECONDS = 2
 _RECALL_SECONDS = 150
 """A recalled run lets its write land, which may take a tool's whole time limit."""
-_PROMPT_SECONDS = 1
+_FROZEN_SECONDS = 5
+"""A process that has stood still for this long may have been given up for dead."""
 
 _NOW = "extract(epoch FROM clock_timestamp())"  # the server's, as machines' clocks differ
 _TAKE = f"""
@@ -38,6 +39,7 @@ class Leases:
         self._database = database
         self._ours: set[Hold] = set()
         self._renewing: asyncio.Task[None] | None = None
+        self._ticking: asyncio.TimerHandle | None = None
 
     @asynccontextmanager
     async def holding(self, name: str, claim: Claim) -> AsyncIterator[Hold]:
@@ -45,7 +47,9 @@ class Leases:
         try:
             await self._take(hold, claim)
             self._ours.add(hold)
-            self._renewing = self._renewing or asyncio.create_task(self._keep_renewing())
+            if self._renewing is None:
+                self._renewing = asyncio.create_task(self._keep_renewing())
+                self._tick(time.time())
             yield hold
         finally:
             await self._let_go(hold)
@@ -59,13 +63,6 @@ class Leases:
             "SELECT 1 FROM holds WHERE name = ? AND token = ?", (hold.name, hold.token)
         ).fetchone():
             raise ConflictError(f"run {hold.name} was taken over elsewhere; look at it again")
-
-    async def confirm(self, hold: Hold) -> None:
-        while True:
-            asked = time.time()  # unlike the monotonic clock, it goes on while a machine sleeps
-            await self._database.read(lambda db: self.require(db, hold))
-            if time.time() - asked < _PROMPT_SECONDS:  # else we may have been frozen since the answer
-                return
 
     async def _take(self, hold: Hold, claim: Claim) -> None:
         def take(db: Connection) -> bool:
@@ -83,12 +80,21 @@ class Leases:
 
     async def _let_go(self, hold: Hold) -> None:
         self._ours.discard(hold)
-        if self._renewing and not self._ours:
+        if self._renewing and self._ticking and not self._ours:
+            self._ticking.cancel()
             self._renewing.cancel()
             self._renewing = None
         sql = "DELETE FROM holds WHERE name = ? AND token = ?"
         with suppress(StoreError):  # it lapses by itself
             await self._database.write(lambda db: db.execute(sql, (hold.name, hold.token)), about=hold.name)
+
+    def _tick(self, before: float) -> None:
+        """A callback and not a task, so that after a freeze it runs before the tasks that wake with it."""
+        now = time.time()
+        if now - before > _FROZEN_SECONDS:
+            for hold in self._ours:
+                hold.cut_off_writes()
+        self._ticking = asyncio.get_running_loop().call_later(_RENEWAL_SECONDS, self._tick, now)
 
     async def _keep_renewing(self) -> None:
         while True:
@@ -102,5 +108,7 @@ class Leases:
             lambda db: dict(db.execute(_RENEW, values).fetchall()), about=holds[0].token
         )
         for hold in self._ours.intersection(holds):
+            if hold.token not in recalls:
+                hold.cut_off_writes()
             if recalls.get(hold.token, True) and not hold.recalled.done():
                 hold.recalled.set_result(None)

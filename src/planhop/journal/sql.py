@@ -98,8 +98,6 @@ class SqlJournal:
 
         announces_write = any(isinstance(event, WriteStarted) for event in events)
         await self._database.write(store, durable=announces_write, about=events[0].run_id)
-        if hold and announces_write:
-            await self._holds.confirm(hold)
 
     async def events(self, scope: Scope, run_id: str, start: int = 0) -> list[Event]:
         def load(db: Connection) -> list[Event]:

@@ -91,7 +91,7 @@ async def test_a_run_is_its_users_alone(client):
 
 
 async def test_documents_are_their_brands_alone(client):
-    (name,) = (await upload(client, {"a.md": "Leave is 30 days."}, headers=ANN))[-1]["added"]
+    (name,) = (await upload(client, {"b.md": "Leave is 30 days."}, headers=ANN))[-1]["added"]
     await upload(client, {"a.md": "Leave is 14 days."}, headers=DAN)
     for key, days in ((BOB, "30"), (DAN, "14")):
         (found,) = (await client.post("/api/search", json={"query": "leave"}, headers=key)).json()

@@ -15,7 +15,7 @@ from planhop.knowledge.adding import Adding, Fetch
 from planhop.knowledge.files import Supplied, printable
 from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles
 from planhop.knowledge.glossary import Glossary
-from planhop.knowledge.index import Index, Source, StoredDocument
+from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.jobs.handing_over import HandingOver
 from planhop.knowledge.jobs.job import Job, Workers
 from planhop.knowledge.jobs.staged import Staged
@@ -118,12 +118,13 @@ class Knowledge:
         """Up to `depth` passages by keywords, vector and title together, not yet reranked or scored."""
         if not query.strip():
             raise InputError("the query is empty; say what to search for")
-        if await self.is_empty(scope):
+        state = await self._index.state(scope)
+        if self._has_nothing(state, scope):
             raise InputError("the store is empty; run `planhop add PATH` first")
         depth = depth or self._settings.rerank_depth
         expanded = self.glossary.expand(printable(query))
         stored, existing = await asyncio.gather(
-            self._stored_candidates(expanded, scope, within, max(depth, _RANKING_LENGTH)),
+            self._stored_candidates(state, expanded, scope, within, max(depth, _RANKING_LENGTH)),
             self._existing.rankings(expanded, scope, within, depth),
         )
         found = in_turns([stored, *existing])
@@ -132,9 +133,8 @@ class Knowledge:
         return found[:depth]
 
     async def _stored_candidates(
-        self, expanded: str, scope: Scope, within: Within, length: int
+        self, state: IndexState, expanded: str, scope: Scope, within: Within, length: int
     ) -> list[Passage]:
-        state = await self._index.state(scope)
         if state.embedder is None:
             return []
         state.require(self._embedder.name)
@@ -184,7 +184,7 @@ class Knowledge:
         return await self._index.documents(scope, collection)
 
     async def is_empty(self, scope: Scope) -> bool:
-        return not self._existing.collections(scope) and (await self._index.state(scope)).embedder is None
+        return self._has_nothing(await self._index.state(scope), scope)
 
     async def current(self, passage_ids: Iterable[str], scope: Scope) -> set[str]:
         """Those of `passage_ids` that have been neither changed nor removed."""
@@ -213,6 +213,9 @@ class Knowledge:
     async def close(self) -> None:
         await self._existing.close()
         await self._index.close()
+
+    def _has_nothing(self, state: IndexState, scope: Scope) -> bool:
+        return state.embedder is None and not self._existing.collections(scope)
 
     async def _by_ids(self, passage_ids: Collection[str], scope: Scope) -> list[Passage]:
         return await self._index.by_ids(passage_ids, scope) + await self._existing.by_ids(passage_ids, scope)

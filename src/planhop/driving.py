@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from planhop.core.errors import InputError, ModelError, PlanhopError, StoreError, ToolError
 from planhop.core.events import Event, RunEnded, RunResumed
@@ -17,15 +18,19 @@ from planhop.engine.loop import drive
 from planhop.engine.run import Crew, Log, Run, to_its_end
 from planhop.engine.state import RunState
 from planhop.journal.holds import NO_CLAIM, Claim, Hold
+from planhop.knowledge.jobs.job import LONELY_SECONDS, NO_WORKER
 from planhop.knowledge.within import EVERYTHING, Within
 from planhop.parts import Parts
 from planhop.teams import Teams
+
+if TYPE_CHECKING:
+    from planhop.temporal.queue import Queue
 
 MOST_RESTARTS = 5
 """A run that was cut off this often in a row may be what kills the process."""
 
 _logger = logging.getLogger("planhop")
-_LONELY_SECONDS = 5
+_MODEL_UNUSED = "runs go to the workers, which use their own model; give --model to `planhop worker` instead"
 _SORRY = "Sorry, something went wrong on our side. Please try again."
 
 
@@ -84,8 +89,9 @@ class Driver:
             await queue.put_run(log.run_id)  # first, so that no stored run is ever without its job
             await log.append(opening[0].model_copy(update={"queued": True}), *opening[1:])
             await held.let_go()
-            self._tell_if_model_unused()
-            events = self._follow(log.run_id, after)
+            if self.parts.models.settings.default != self.parts.settings.models.default:
+                queue.warn_once(_MODEL_UNUSED)
+            events = self._follow(log.run_id, after, queue)
         else:
             await log.append(*opening)
             events = self._drive(Run.of(crew, log))
@@ -143,9 +149,9 @@ class Driver:
                     await self.remember(run.state)
                 yield event
 
-    async def _follow(self, run_id: str, after: int) -> AsyncGenerator[Event]:
+    async def _follow(self, run_id: str, after: int, queue: "Queue") -> AsyncGenerator[Event]:
         journal = self.parts.journal
-        lonely_at: float | None = time.monotonic() + _LONELY_SECONDS
+        lonely_at: float | None = time.monotonic() + LONELY_SECONDS
         while True:
             for event in await journal.events(self.scope, run_id, after + 1):
                 if isinstance(event, RunEnded):
@@ -158,22 +164,10 @@ class Driver:
                     lonely_at = None
             if lonely_at and time.monotonic() > lonely_at:
                 lonely_at = None
-                await self._tell_if_no_worker(run_id)
+                with suppress(StoreError):
+                    if not await queue.workers():
+                        _logger.warning("run %s %s", run_id, NO_WORKER)
             await journal.news(run_id, after)
-
-    def _tell_if_model_unused(self) -> None:
-        parts = self.parts
-        if parts.queue and parts.models.settings.default != parts.settings.models.default:
-            parts.queue.warn_once(
-                "runs go to the workers, which use their own model; give --model to `planhop worker` instead"
-            )
-
-    async def _tell_if_no_worker(self, run_id: str) -> None:
-        with suppress(StoreError):
-            if self.parts.queue and not await self.parts.queue.workers():
-                _logger.warning(
-                    "run %s waits for a worker; start `planhop worker` with the same settings", run_id
-                )
 
 
 def _restarts(history: Sequence[Event]) -> int:

@@ -180,7 +180,7 @@ async def test_an_upload_is_told_that_no_worker_is_there_and_is_indexed_when_one
     async def is_told():
         return "start `planhop worker`" in caplog.text
 
-    monkeypatch.setattr(job, "_LONELY_SECONDS", 0)
+    monkeypatch.setattr(job, "LONELY_SECONDS", 0)
     uploading = asyncio.create_task(upload(await serve(app), {"a.md": "Alpha."}))
     await until(is_told)
     await start_worker(worker)

@@ -20,8 +20,8 @@ from planhop.knowledge.settings import KnowledgeSettings
 from planhop.storage.database import Connection, Store
 
 _POLL_SECONDS = 0.25
-_LONELY_SECONDS = 5
-_NO_WORKER = "waits for a worker; start `planhop worker` with the same settings"
+LONELY_SECONDS = 5
+NO_WORKER = "waits for a worker; start `planhop worker` with the same settings"
 _READING = {"chunk_characters", "embedded_rows", "limits"}
 """The settings by which files are read. They are the caller's, as its sources record them."""
 _ERRORS = {error.__name__: error for error in (InputError, SettingsError, ModelError)}
@@ -89,7 +89,7 @@ class Job:
         if self._started and time.monotonic() > self._looked_at + _POLL_SECONDS:
             await self._look()
         standing = self._standing
-        name = f"({_NO_WORKER})" if self._lonely else name or standing.name
+        name = f"({NO_WORKER})" if self._lonely else name or standing.name
         if self._on_progress and standing.passages:
             done = standing.embedded
             self._on_progress(Progress(stage="passages", done=done, total=standing.passages, name=name))
@@ -145,12 +145,12 @@ class Job:
         now = self._looked_at = time.monotonic()
         if standing != self._standing:
             self._standing, self._moved_at, self._lonely = standing, now, False
-        elif not self._lonely and now > self._moved_at + _LONELY_SECONDS:
+        elif not self._lonely and now > self._moved_at + LONELY_SECONDS:
             self._moved_at = now
             with suppress(StoreError):
                 self._lonely = not await self._queue.workers()
             if self._lonely:
-                _logger.warning("indexing %s", _NO_WORKER)
+                _logger.warning("indexing %s", NO_WORKER)
 
     def _check_in(self, db: Connection) -> None:
         """Keeps the job open, and raises what made it fail."""

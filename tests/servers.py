@@ -3,7 +3,6 @@
 import os
 import uuid
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -30,10 +29,3 @@ def new_database():
         yield f"{url.rpartition('/')[0]}/{name}"
     finally:
         administer(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def on_disk(location, pattern):
-    """The bytes of a folder's files. What PostgreSQL has deleted is its own to clear."""
-    return (
-        b"".join(file.read_bytes() for file in location.glob(pattern)) if isinstance(location, Path) else b""
-    )

@@ -1,25 +1,13 @@
 """The real command line, run in this process."""
 
 import io
-import json
 import sys
-from dataclasses import dataclass
 from unittest.mock import patch
 
 import typer
 
 from planhop.cli import main
-
-
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        return [json.loads(line) for line in self.out.splitlines()]
+from tests.cli.conftest import Result
 
 
 def run(*arguments, build=None, typed=""):

@@ -8,9 +8,27 @@ from planhop.core.usage import Usage
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    """A tool as a model is told of it, for native tool calls."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Mapping[str, Any]
+    id: str = ""
+
+
+@dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     text: str
+    calls: tuple[ToolCall, ...] = ()
+    """Those that an assistant's message made. A tool's message has the one that it answers."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +44,8 @@ class Prompt:
     grammar: str | None = None
     """A GBNF grammar for the reply. Only llama.cpp holds a model to it; others never see it."""
     stop: tuple[str, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
+    """Those that the reply may call."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +55,7 @@ class Reply:
     usage: Usage
     truncated: bool = False
     """The reply hit `max_tokens`."""
+    calls: tuple[ToolCall, ...] = ()
 
 
 class ChatModel(Protocol):

@@ -13,7 +13,11 @@ from planhop.core.errors import ModelError
 from planhop.models.sources import read_json, with_progress
 from planhop.models.weights import Floats, Weights
 
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRANITE}
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "granite": gguf.MODEL_ARCH.GRANITE,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+}
 _ROWS_AT_ONCE = 64  # keeps the quantiser's temporaries in the CPU's cache
 
 

@@ -53,6 +53,8 @@ class StoredTable(Record):
     place: str
     """Such as "sheet Sales"; empty for a file that is one table."""
     rows: int
+    notes: tuple[str, ...] = ()
+    """What a query's writer and its reader must know, such as which cells of a column are not numbers."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from pydantic import JsonValue
 
 from planhop.core.answer import Request
 from planhop.core.arguments import conform_all
@@ -16,6 +18,7 @@ from planhop.core.progress import Ending, describe_call
 from planhop.core.tool import Arguments, Preview, Tool, ToolContext
 from planhop.engine.calls import contained
 from planhop.engine.guarding import storable
+from planhop.engine.repeats import near_repeat, same_call
 from planhop.engine.run import Run
 from planhop.guards.guardrails import Blocked
 
@@ -35,22 +38,53 @@ def _digest(*parts: object) -> str:
 
 
 def write_key(run: Run, step: Step, tool: Tool, arguments: Arguments) -> str:
-    again = [step.id] if _meant_again(run, step, arguments) else []
-    return _digest(run.log.run_id, tool.name, arguments, *again)
+    """A write is named by the spelling that it was first sent in, and keeps that name in any other."""
+    again = [step.id] if _meant_again(run, step, lambda other: other == arguments) else []
+    key = _digest(run.log.run_id, tool.name, arguments, *again)
+    if key in run.state.writes or _meant_again(run, step, lambda other: same_call(tool, other, arguments)):
+        return key
+    sent = (write.started for write in reversed(run.state.writes.values()) if write.started.tool == tool.name)
+    return next((each.key for each in sent if same_call(tool, each.arguments, arguments)), key)
 
 
-def _meant_again(run: Run, step: Step, arguments: Arguments) -> bool:
+def _meant_again(run: Run, step: Step, is_same: Callable[[Arguments], bool]) -> bool:
     """On, off, on: the first plan may repeat a write after another one. A replan never may."""
     first_plan = run.task.first_plan
     if not (run.state.writes and first_plan and step in first_plan.steps):
         return False
     earlier = (run.task.steps.get(other.id) for other in first_plan.steps[: first_plan.steps.index(step)])
     same = [
-        (record.step.use, record.arguments) == (step.use, arguments)
+        record.step.use == step.use and is_same(record.arguments or {})
         for record in earlier
         if record and record.status == "done" and run.writes(record.step)
     ]
     return any(same) and not same[-1]
+
+
+def _nearly_repeated(run: Run, step: Step, tool: Tool, arguments: Arguments) -> Arguments | None:
+    """After a replan, the finished write that this one may be the double of."""
+    tasks = (run.state.tasks[run.path[:depth]] for depth in range(len(run.path) + 1))
+    if not any(task.replans for task in tasks):
+        return None
+    planned_with_it = list(_calls_planned_with(run, step))
+    for write in run.state.writes.values():
+        done = write.started
+        if done.tool != tool.name or write.result != "done":
+            continue
+        foreseen = done.path == run.path and done.arguments in planned_with_it
+        if not foreseen and near_repeat(tool, done.arguments, arguments):
+            return done.arguments
+    return None
+
+
+def _calls_planned_with(run: Run, step: Step) -> Iterator[JsonValue]:
+    """The other items of its `for each`; and for a step of the first plan, the calls of that plan."""
+    first_plan = run.task.first_plan.steps if run.task.first_plan else ()
+    for record in run.task.steps.values():
+        together = record.step == step or (step in first_plan and record.step in first_plan)
+        if together and record.step.use == step.use and record.arguments is not None:
+            items = record.arguments.get("each") if record.step.each else None
+            yield from items if isinstance(items, list) else [record.arguments]
 
 
 def _request_id(run: Run, step: Step, *content: object) -> str:
@@ -80,7 +114,7 @@ async def plan_is_cleared(run: Run) -> bool:
 
 
 def _needs_approval(run: Run, step: Step, tool: Tool, arguments: Arguments) -> bool:
-    if tool.name in run.crew.preapproved:
+    if tool.name in run.crew.preapproved and _nearly_repeated(run, step, tool, arguments) is None:
         return False
     return write_key(run, step, tool, arguments) not in run.state.writes
 
@@ -98,11 +132,14 @@ async def request_approval(
         preview = await _preview(run, tool, arguments, context)
     except (Blocked, NotAllowedError):
         return False
+    details = dict(preview.details)
+    if not tool.preview and (done := _nearly_repeated(run, step, tool, arguments)) is not None:
+        details["Already done"] = describe_call(tool.name, done)
     request = Request(
         id=name,
         kind="write",
         text=preview.text,
-        details=dict(preview.details),
+        details=details,
         step=run.address(step.id),
         tool=tool.name,
         arguments=arguments,
@@ -139,6 +176,8 @@ async def approved_arguments(
         if write_key(run, step, tool, decision.arguments) not in run.state.writes:
             await require_as_shown(run, tool, decision.arguments, context, [request])
         return decision.arguments
+    if await request_approval(run, step, tool, proposed, context):
+        raise Waiting  # a write that has ended meanwhile made a near repeat of it
     if _needs_approval(run, step, tool, proposed):
         await run.crew.guardrails.on_tool_call(tool, proposed, run.log.scope)  # for its own words
         await _preview(run, tool, proposed, context)

@@ -156,6 +156,7 @@ class Planhop:
         tools: Sequence[str] | None = None,
         agent: str | None = None,
         conversation: str | None = None,
+        history: Sequence[Mapping[str, str]] = (),
         budget: Budget | None = None,
         approve_plan: bool | None = None,
     ) -> AsyncGenerator[Event]:

@@ -174,7 +174,7 @@ class LangGraphAgent(Contender):
         reply = await self.ask("solver", CONCLUDE, text, Short, state["meter"])
         return {"answer": reply.answer if reply else UNKNOWN}
 
-    async def warm(self, within, *, resuming):
+    async def warm(self, within):
         """Every prefix is read before the clock starts."""
         await self.app.search(WARM_UP, within=within)
         await self.ask("planner", PLAN, BORN, Steps, Meter())
@@ -182,7 +182,7 @@ class LangGraphAgent(Contender):
         await self.ask("reviewer", REPLAN, progress(OLDER, OPENED), Act, Meter())
         await self.ask("solver", CONCLUDE, progress(OLDER, OPENED), Short, Meter())
 
-    async def attempt(self, question, within):
+    async def attempt(self, question, within, history=()):
         meter = Meter()
         state = await self.graph.ainvoke({"question": question, "within": within, "meter": meter})
         text = state["answer"].strip()

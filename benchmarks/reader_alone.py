@@ -17,7 +17,7 @@ class ReaderAlone(Contender):
     def __init__(self, app, models):
         self.app, self.reader = app, models.reader
 
-    async def attempt(self, question, within):
+    async def attempt(self, question, within, history=()):
         passages = await self.app.search(question, k=5, within=within)
         read = await self.reader.read(question, [passage.text for passage in passages])
         evidence = tuple(passage.as_evidence() for passage in passages)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from planhop import Planhop
 from planhop.cli.batch import parse_rows
 from planhop.cli.files import plan_text
 from planhop.core.errors import PlanError
@@ -42,6 +43,56 @@ def test_bad_rows_are_named_by_line_and_stop_nothing(stocked):
     assert [(row["id"], row.get("line")) for row in result.rows] == [(None, 1), (7, 3), (8, 4), (2, None)]
     assert [line.split(": ")[1] for line in result.err.splitlines()] == [f"rows, line {n}" for n in (1, 3, 4)]
     assert result.code == 1
+
+
+TALK = [
+    {"role": "user", "content": "Who founded Harbour Mill?"},
+    {"role": "assistant", "content": "Ada Quill."},
+]
+
+
+@pytest.fixture
+def histories(monkeypatch):
+    """Those that `Planhop.ask` was given."""
+    given, ask = [], Planhop.ask
+
+    def noting(self, question, *, history, **options):
+        given.append(list(history))
+        return ask(self, question, history=history, **options)
+
+    monkeypatch.setattr(Planhop, "ask", noting)
+    return given
+
+
+@pytest.mark.parametrize("text", [json.dumps(TALK, indent=1), "\n".join(map(json.dumps, TALK))])
+def test_a_history_file_reaches_the_run(stocked, histories, text):
+    Path("talk").write_text(text)
+    stocked("ask", "Where was she born?", "--history", "talk", replies=lambda _: "E1 = Who?")
+    assert histories == [TALK]
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("{oops", "valid JSON"),
+        ('"Hi"', "JSON object"),
+        ('{"role": "tool"}', '"role"'),
+        ('{"role": "user"}', '"content"'),
+    ],
+)
+def test_a_bad_message_is_named_by_line(stocked, line, fault):
+    Path("talk").write_text(f"{json.dumps(TALK[0])}\n{line}")
+    error = stocked("ask", "Why?", "--history", "talk").error
+    assert "talk, line 2: " in error
+    assert fault in error
+
+
+def test_each_row_has_its_own_history(stocked, histories):
+    rows = [ROWS[0] | {"history": TALK}, ROWS[0] | {"history": [TALK[0], {"role": "user"}]}, ROWS[1]]
+    result = stocked("ask", "--batch", "-", typed=json.dumps(rows), replies=lambda _: "E1 = Who?")
+    assert histories == [TALK, []]
+    assert 'message 2 of its "history"' in result.rows[1]["error"]
+    assert stocked("ask", "--batch", "-", "--history", "talk").code == 2
 
 
 def test_verify_gives_spans_and_needs_no_store(cli):

@@ -96,6 +96,14 @@ def test_a_file_is_scored_and_reported_and_leaves_no_runs(bench):
         assert journal.execute("SELECT count(*) FROM runs").fetchone() == (0,)
 
 
+def test_questions_asked_at_once_score_the_same_and_leave_no_runs(bench):
+    bench.write([ROWS[0] | {"id": str(n)} for n in range(7)])
+    assert bench("--jobs", "3") == 0
+    assert bench.results["columns"][0]["outcomes"]["right"] == 7
+    with closing(sqlite3.connect(".planhop/journal.db")) as journal:
+        assert journal.execute("SELECT count(*) FROM runs").fetchone() == (0,)
+
+
 def test_later_runs_add_questions_and_columns(bench):
     bench("--first", "1")
     bench("--first", "2")

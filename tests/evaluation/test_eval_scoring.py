@@ -83,6 +83,8 @@ def test_loose_rows_are_read():
         '{"question": "B?", "answers": [{}]}',
         '{"question": "B?", "answers": [], "steps": ["x"]}',
         '{"id": "1", "question": "B?", "answers": []}',
+        '{"question": "B?", "answers": [], "history": "Hello"}',
+        '{"question": "B?", "answers": [], "history": [{"role": "system", "content": "Hello"}]}',
     ],
     ids=lambda row: row[:50],
 )
@@ -125,7 +127,7 @@ def test_sources_and_steps_are_scored():
     assert [scores[key] for key in ("recall_at_5", "exact_quotes", "cited_support", "gold_steps")] == [
         0.5
     ] * 4
-    assert (scores["plan_valid"], scores["plan_without_model"]) == (0, 0)
+    assert scores["plan_valid"] == 0
 
 
 def test_an_interval_is_seeded_and_of_the_textbook_width():

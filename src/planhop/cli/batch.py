@@ -9,6 +9,7 @@ from typing import Any
 from planhop.cli.files import read_text
 from planhop.cli.session import Session
 from planhop.core.errors import InputError, PlanhopError, SettingsError, StoreError
+from planhop.core.transcript import MESSAGE_EXAMPLE, History, history_of, message_of
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Row:
     line: int
     label: dict[str, Any] = field(default_factory=dict)
     """The row's `id`, if it has one, as its line of output repeats it."""
-    values: tuple[str, ...] = ()
+    values: tuple[str | History, ...] = ()
     fault: str = ""
 
 
@@ -50,6 +51,19 @@ class Rows:
             session.screen.out.json(result)
 
 
+def read_history(name: str) -> History:
+    """A file of messages: JSON Lines, or one JSON array."""
+    from planhop.evaluation.questions import json_rows
+
+    messages = []
+    for place, row in json_rows(read_text(name), name, MESSAGE_EXAMPLE):
+        try:
+            messages.append(message_of(row))
+        except ValueError as fault:
+            raise InputError(f"{name}, {place}: {fault}") from None
+    return tuple(messages)
+
+
 def parse_rows(text: str, fields: Sequence[str]) -> list[Row]:
     """From JSON Lines, or from one JSON array or object, whose items then count as lines."""
     with suppress(ValueError, RecursionError):
@@ -75,11 +89,20 @@ def _row(line: int, item: Any, fields: Sequence[str]) -> Row:
     if not isinstance(item, dict):
         return Row(line, fault=f"it is not a JSON object; write it as in {_example(fields)}")
     label = {"id": item["id"]} if "id" in item else {}
-    for name in fields:
-        if not isinstance(item.get(name), str):
-            return Row(line, label, fault=f'it has no "{name}" text; write it as in {_example(fields)}')
-    return Row(line, label, tuple(item[name].encode(errors="replace").decode() for name in fields))
+    try:
+        return Row(line, label, tuple(_value(item, name, fields) for name in fields))
+    except ValueError as fault:
+        return Row(line, label, fault=str(fault))
+
+
+def _value(item: dict[str, Any], name: str, fields: Sequence[str]) -> str | History:
+    """Every field is text that must be there, except `history`."""
+    if name == "history":
+        return history_of(item.get(name))
+    if not isinstance(text := item.get(name), str):
+        raise ValueError(f'it has no "{name}" text; write it as in {_example(fields)}')
+    return text.encode(errors="replace").decode()
 
 
 def _example(fields: Sequence[str]) -> str:
-    return json.dumps({"id": "1", **dict.fromkeys(fields, "...")})
+    return json.dumps({"id": "1", **{name: "..." for name in fields if name != "history"}})

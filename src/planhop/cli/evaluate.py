@@ -15,8 +15,10 @@ from planhop.core.errors import InputError
 if TYPE_CHECKING:
     from planhop.config import BrandSettings, Settings
     from planhop.core.events import Event
+    from planhop.evaluation.judge import Judge
     from planhop.evaluation.questions import Question
     from planhop.evaluation.runner import Runner
+    from planhop.models.library import Models
 
 _Brand = TypeVar("_Brand", bound="BrandSettings")
 
@@ -31,6 +33,15 @@ def evaluate(
         list[str] | None, typer.Option("--model", metavar="NAME", help="A chat model to score. Repeatable.")
     ] = None,
     first: Annotated[int | None, typer.Option(min=0, metavar="N", help="Ask only the first N.")] = None,
+    per_type: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Ask only the first N of each type.")
+    ] = None,
+    judge_model: Annotated[
+        str | None, typer.Option("--judge", metavar="NAME", help="A chat model that grades written answers.")
+    ] = None,
+    jobs: Annotated[
+        int, typer.Option(min=1, max=64, metavar="N", help="Ask N questions at once, and time none.")
+    ] = 1,
     docs: Annotated[
         list[str] | None,
         typer.Option(metavar="PATH", help="Index this, and answer from it alone. Repeatable."),
@@ -38,55 +49,71 @@ def evaluate(
     without_gold: Annotated[
         bool, typer.Option("--without-gold", help="Also ask each question with its support left out.")
     ] = False,
-    learn: Annotated[bool, typer.Option("--learn", help="Let later questions reuse earlier plans.")] = False,
     out: Annotated[
         str | None, typer.Option(metavar="DIR", help="The results' folder.  [default: planhop-eval/NAME]")
     ] = None,
 ) -> None:
     """Score strategies and models on a file of questions.
 
-    Run it again with the same --out to go on after a stop, or to add columns or questions.
+    Run it again with the same --out to go on after a stop, or to add columns, questions or a judge.
     """
     from planhop.app import Planhop
     from planhop.cli.files import read_text
     from planhop.engine.strategies import strategy_named
     from planhop.evaluation.contender import StrategyContender, digest
+    from planhop.evaluation.judge import JOBS, Judge
     from planhop.evaluation.questions import parse_questions
+    from planhop.models.library import Models
 
-    for option, values in (("--model", models or []), ("--out", [] if out is None else [out])):
-        if not all(value.strip() for value in values):
+    for option, value in (*(("--model", m) for m in models or ()), ("--out", out), ("--judge", judge_model)):
+        if value is not None and not value.strip():
             raise InputError(f"{option} is empty; give it a value, or leave it out")
     strategies = list(dict.fromkeys(strategies or [session.settings.run.strategy]))
     for strategy in strategies:
         strategy_named(strategy)
     questions = parse_questions(read_text(file), file)
     folder = Path(out).expanduser() if out else Path("planhop-eval", Path(file).stem)
-    runner = _runner(session, folder, questions, docs)
     session.after_interrupt = "run the same command again, and it goes on from here"
-    failures, here = 0, {"store": session.store, "temporal": None}  # a worker has its own model
-    for model in dict.fromkeys(models or [""]):
-        settings = _settings(session.settings, model, learn=learn)
+
+    def measure(runner: "Runner", model: str) -> int:
+        settings = _settings(session.settings, model)
+        here = {"store": session.store, "temporal": None}  # a worker has its own model
         app = (session.build or Planhop)(None, config=dict(settings) | here, model=model or None)
+        failures = 0
         try:
             for strategy in strategies:
-                name = ", ".join(filter(None, [strategy, _without_secrets(model), "learning" * learn]))
-                user = app.for_user(f"eval-{digest([str(folder.resolve()), name])}", brand=session.brand)
-                contender = StrategyContender(name, user, strategy, settings, _narrate)
-                failures += session.wait(runner.measure(contender, first=first, without_gold=without_gold))
+                name = ", ".join(filter(None, [strategy, without_secrets(model)]))
+                user = f"eval-{digest([str(folder.resolve()), name])}"
+                users = [app.for_user(f"{user}-{job}", brand=session.brand) for job in range(jobs)]
+                contender = StrategyContender(name, users, strategy, settings, _narrate)
+                work = runner.measure(contender, first=first, per_type=per_type, without_gold=without_gold)
+                failures += session.wait(work)
         finally:
             session.wait(app.close())
-    report(session.screen, folder, file, questions)
+        return failures
+
+    judges, judge, failures = Models(session.settings.models), None, 0
+    if judge_model:  # a mistake in its name is found before anything is asked
+        judge = Judge(without_secrets(judge_model), judges.chat("reviewer", judge_model), folder)
+    if first != 0:
+        runner = _runner(session, folder, questions, docs, jobs=jobs, judged=judge is not None)
+        failures = sum(measure(runner, model) for model in dict.fromkeys(models or [""]))
+    if judge:
+        _grade(session, judge, judges, folder, questions, max(jobs, JOBS))
+    report(session.screen, folder, file, questions, judge)
     if failures:
         session.fail(f"{counted(failures, 'run')} failed; the same command tries again")
 
 
-def report(screen: Screen, folder: Path, file: str, questions: Sequence["Question"]) -> None:
-    """Writes the folder's report, and prints its table."""
-    from planhop.evaluation.figures import interval, shown
+def report(
+    screen: Screen, folder: Path, file: str, questions: Sequence["Question"], judge: "Judge | None" = None
+) -> None:
+    """Writes the folder's report, and prints its tables."""
+    from planhop.evaluation.figures import COUNT_HEADINGS, count_rows, interval, shown
     from planhop.evaluation.metrics import METRICS
     from planhop.evaluation.report import write_report
 
-    columns = write_report(folder, Path(file).name, questions).columns
+    columns = write_report(folder, Path(file).name, questions, judge).columns
     if not columns:
         raise InputError(f"{folder} has no results for these questions; ask some, with --first 1 or more")
     headings = ["", *(column.name for column in columns)]
@@ -95,11 +122,50 @@ def report(screen: Screen, folder: Path, file: str, questions: Sequence["Questio
         if any(figures := [column.metrics.get(metric.key) for column in columns]):
             cells = (f"{shown(metric, f.mean)} ({interval(metric, f)})" if f else "" for f in figures)
             rows.append([metric.label, *(cell.removesuffix(" ()") for cell in cells)])
-    screen.out.table(headings, rows if screen.out.is_terminal else [headings, *rows])
+    print_table(screen, headings, rows)
+    screen.out.say()
+    counts = [[c.name, *row] for c in columns for row in count_rows(c.outcomes, c.outcomes_by_type)]
+    print_table(screen, ["", *COUNT_HEADINGS], counts)
     screen.note(f"Wrote {folder / 'report.html'} and {folder / 'results.json'}")
 
 
-def _runner(session: Session, folder: Path, questions: list["Question"], docs: list[str] | None) -> "Runner":
+def print_table(screen: Screen, headings: list[str], rows: list[list[str]]) -> None:
+    """With its headings, also when piped."""
+    screen.out.table(headings, rows if screen.out.is_terminal else [headings, *rows])
+
+
+def _grade(
+    session: Session, judge: "Judge", models: "Models", folder: Path, questions: list["Question"], jobs: int
+) -> None:
+    """Every column in the folder, so that all are graded alike."""
+    import asyncio
+
+    from planhop.evaluation.columns import read_columns
+    from planhop.evaluation.outcomes import to_be_judged
+
+    left = judge.lacking(to_be_judged(questions, read_columns(folder, questions)))
+    session.screen.note(one_line(f"{judge.name}: {counted(len(left), 'answer')} to grade"))
+
+    async def grade() -> list[str]:
+        try:
+            return await judge.grade(left, jobs)
+        finally:
+            await models.close()
+
+    if faults := asyncio.run(grade()):
+        count = counted(len(faults), "answer")
+        session.fail(f"{count} went ungraded ({faults[0]}); the same command tries again")
+
+
+def _runner(
+    session: Session,
+    folder: Path,
+    questions: list["Question"],
+    docs: list[str] | None,
+    *,
+    jobs: int,
+    judged: bool,
+) -> "Runner":
     from planhop.cli.indexing import add_and_confine
     from planhop.evaluation.runner import Runner
     from planhop.knowledge.within import EVERYTHING
@@ -107,7 +173,10 @@ def _runner(session: Session, folder: Path, questions: list["Question"], docs: l
     within = add_and_confine(session, docs, EVERYTHING) if docs else EVERYTHING
     session.require_store(unless_tools=True)
     documents = session.wait(session.app.documents())
-    runner = Runner(folder, questions, documents, lambda line: session.screen.note(one_line(line)), within)
+    note = session.screen.note
+    runner = Runner(
+        folder, questions, documents, lambda line: note(one_line(line)), within, jobs=jobs, judged=judged
+    )
     if unknown := runner.unknown_support():
         count = counted(len(unknown), "name")
         warning = f"no document matches {count} in `support`, such as {unknown[0]!r}; see `planhop list`"
@@ -115,9 +184,9 @@ def _runner(session: Session, folder: Path, questions: list["Question"], docs: l
     return runner
 
 
-def _settings(settings: "Settings", model: str, *, learn: bool) -> "Settings":
+def _settings(settings: "Settings", model: str) -> "Settings":
     """Nobody is there to approve a plan, and a test question must never send a write."""
-    run = {"learn": learn, "approve_plan": False, "preapproved": ()}
+    run = {"learn": False, "approve_plan": False, "preapproved": ()}
     models = settings.models.model_copy(update={"default": model} if model else {})
     brands = {name: _without_writes(brand) for name, brand in settings.brands.items()}
     changes = {"run": settings.run.model_copy(update=run), "models": models, "brands": brands}
@@ -134,7 +203,7 @@ def _without_writes(brand: _Brand) -> _Brand:
     return brand.model_copy(update={"team": brand.team.model_copy(update={"agents": agents}), "shop": shop})
 
 
-def _without_secrets(model: str) -> str:
+def without_secrets(model: str) -> str:
     return re.sub(r"(?<=://)[^/]*@|\?[^#]*", "", model)
 
 

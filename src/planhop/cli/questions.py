@@ -43,6 +43,10 @@ def ask(
     strategy: _Strategy = None,
     model: options.Model = None,
     conversation: _Conversation = None,
+    history_file: Annotated[
+        str | None,
+        typer.Option("--history", metavar="FILE", help="The messages so far: JSON with role and content."),
+    ] = None,
     token: _Token = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Give it straight to this agent.")] = None,
     approve_plan: _ApprovePlan = False,
@@ -56,19 +60,22 @@ def ask(
     options.one_or_batch("question", question, batch)
     if batch is not None and plan_file is not None:
         raise typer.BadParameter("a plan is for one question; leave out --plan or --batch")
+    if batch is not None and history_file is not None:
+        raise typer.BadParameter('leave out --history, and give each row of the batch its own "history"')
     if batch is not None and token is not None and conversation is None:
         raise typer.BadParameter("a token signs in one conversation; name it with --conversation")
-    from planhop.cli.batch import Rows
+    from planhop.cli.batch import Rows, read_history
     from planhop.cli.files import plan_text, read_text
     from planhop.cli.running import Runs
     from planhop.core.plan_parse import parse_plan
 
-    rows = None if batch is None else Rows.read(batch)
+    rows = None if batch is None else Rows.read(batch, ("question", "history"))
+    history = () if history_file is None else read_history(history_file)
     given = None if plan_file is None else parse_plan(plan_text(read_text(plan_file)))
     budget = _budget(session, max_steps, max_tokens, max_seconds)
     if token is not None:
         conversation = _signed_in(session, conversation, token)
-    start: Callable[[str], RunCall] = partial(
+    start: Callable[..., RunCall] = partial(
         session.app.ask,
         plan=given,
         agent=agent,
@@ -79,9 +86,11 @@ def ask(
     )
     runs = Runs(session, as_json=as_json or rows is not None)
     if rows:
-        rows.each(session, lambda text: runs.unattended(start(text)).model_dump(mode="json"))
+        rows.each(
+            session, lambda text, past: runs.unattended(start(text, history=past)).model_dump(mode="json")
+        )
     else:
-        runs.attend(start(question or ""))
+        runs.attend(start(question or "", history=history))
 
 
 def chat(

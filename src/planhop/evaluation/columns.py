@@ -17,7 +17,7 @@ from planhop.core.record import Record
 from planhop.evaluation.contender import Attempt, digest
 from planhop.evaluation.questions import Question
 
-VERSION = 1
+VERSION = 2
 
 Key = tuple[str, bool]
 """A question's id, and whether its gold documents were left out."""
@@ -35,10 +35,13 @@ class Result(Record):
 
     id: str
     question: str
+    history: str = ""
+    """A digest of the messages that came before it."""
     without: tuple[str, ...] = ()
     """The `support` entries that were left out."""
     attempt: Attempt
-    seconds: float
+    seconds: float | None = None
+    """None if other questions were being asked at the same time."""
 
     @property
     def key(self) -> Key:
@@ -49,7 +52,8 @@ class Result(Record):
         return self.attempt.answer.status == "failed"
 
     def is_for(self, question: Question) -> bool:
-        return self.question == question.question and self.without in ((), question.support)
+        asked = (self.question, self.history) == (question.question, history_digest(question))
+        return asked and self.without in ((), question.support)
 
 
 @dataclass(frozen=True)
@@ -67,9 +71,7 @@ class ColumnFile:
 
     @classmethod
     def named(cls, folder: Path, name: str) -> "ColumnFile":
-        plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
-        stem = name if plain == name else f"{plain}-{digest(name)[:6]}"
-        return cls(folder / "columns" / f"{stem}.jsonl")
+        return cls(folder / "columns" / f"{file_stem(name)}.jsonl")
 
     @classmethod
     def all_in(cls, folder: Path) -> list["ColumnFile"]:
@@ -107,10 +109,7 @@ class ColumnFile:
         self.path.write_bytes(heading.model_dump_json().encode() + b"\n")
 
     def append(self, result: Result) -> None:
-        with self.path.open("ab+") as file:
-            file.seek(-1, os.SEEK_END)
-            ending = b"" if file.read(1) == b"\n" else b"\n"
-            file.write(ending + result.model_dump_json(exclude_defaults=True).encode() + b"\n")
+        append_line(self.path, result.model_dump_json(exclude_defaults=True))
 
     def _heading(self, line: bytes) -> Heading:
         try:
@@ -119,3 +118,27 @@ class ColumnFile:
             return Heading.model_validate_json(line)
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self.path} is not a column of results; move it away") from None
+
+
+def read_columns(folder: Path, questions: Sequence[Question]) -> list[Column]:
+    """Those that have results, in the order in which they were begun."""
+    found = (each.read(questions) for each in ColumnFile.all_in(folder))
+    return sorted((each for each in found if each and each.results), key=lambda each: each.heading.begun)
+
+
+def history_digest(question: Question) -> str:
+    return digest(question.history) if question.history else ""
+
+
+def file_stem(name: str) -> str:
+    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
+    return name if plain == name else f"{plain}-{digest(name)[:6]}"
+
+
+def append_line(path: Path, line: str) -> None:
+    """On a line of its own, also after one that a kill has torn."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab+") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+        ending = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        file.write(ending + line.encode() + b"\n")

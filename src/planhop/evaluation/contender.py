@@ -10,8 +10,9 @@ from planhop.app import Planhop
 from planhop.config import Settings
 from planhop.core.answer import Answer
 from planhop.core.errors import StoreError
-from planhop.core.events import Event, PlanMade, PlanSource, StepEnded
+from planhop.core.events import Event, PlanMade, StepEnded
 from planhop.core.record import Record
+from planhop.core.transcript import History
 from planhop.core.values import as_text
 from planhop.engine.state import RunState
 from planhop.knowledge.within import Within
@@ -23,7 +24,8 @@ _PASSAGE_TOOLS = ("search", "read")  # their values are whole passages, which wo
 
 
 class Planning(Record):
-    source: PlanSource
+    source: str
+    """As the planner of that day named it."""
     model_calls: int
     """For the first plan."""
     steps: int
@@ -46,51 +48,54 @@ class Contender(ABC):
     """Digests of all that its results depend on. A column never mixes results of two setups."""
 
     @abstractmethod
-    async def attempt(self, question: str, within: Within) -> Attempt:
+    async def attempt(self, question: str, within: Within, history: History = ()) -> Attempt:
         """This alone is timed."""
 
-    async def warm(self, within: Within, *, resuming: bool) -> None:
+    async def warm(self, within: Within) -> None:
         await self.attempt(WARM_UP, within)
 
     async def tidy(self) -> None:  # noqa: B027 (most keep nothing)
-        """Called after each attempt, also one that was interrupted."""
+        """Called before the first attempt and after each, also one that was interrupted."""
 
 
 class StrategyContender(Contender):
-    """One of our strategies. `app` is a user of its own, whose runs and memory are erased as it goes."""
+    """One of our strategies. Each attempt has one of `users` to itself, who is erased before the next."""
 
     def __init__(
         self,
         name: str,
-        app: Planhop,
+        users: Sequence[Planhop],
         strategy: str,
         settings: Settings,
         narrate: Callable[[Sequence[Event]], str],
     ) -> None:
         self.name, self.setup = name, setup_of(settings)
-        self._app, self._strategy, self._run, self._narrate = app, strategy, settings.run, narrate
+        self._strategy, self._run, self._narrate = strategy, settings.run, narrate
+        self._free: list[Planhop] = []
+        self._used = list(users)  # perhaps by an evaluation that was killed
 
-    async def attempt(self, question: str, within: Within) -> Attempt:
-        answer = await self._app.ask(question, strategy=self._strategy, within=within)
-        events = await self._app.events(answer.run_id)
+    async def attempt(self, question: str, within: Within, history: History = ()) -> Attempt:
+        user = self._free.pop()
+        try:
+            answer = await user.ask(question, strategy=self._strategy, within=within, history=history)
+            events = await user.events(answer.run_id)
+        finally:
+            self._used.append(user)
         answer = _with_all_cited(answer, events)
         return Attempt(answer=answer, planning=_planning(events), trace=self._narrate(events))
 
-    async def warm(self, within: Within, *, resuming: bool) -> None:
-        budget = self._run.budget.model_copy(update={"steps": 2})
-        await self._app.ask(WARM_UP, strategy=self._strategy, within=within, budget=budget)
-        await self._app.verify("The shop opens at nine.", "Business starts in the morning.")
-        if not (self._run.learn and resuming):
-            await self._erase()
+    async def warm(self, within: Within) -> None:
+        user, budget = self._used[0], self._run.budget.model_copy(update={"steps": 2})
+        await user.ask(WARM_UP, strategy=self._strategy, within=within, budget=budget)
+        await user.verify("The shop opens at nine.", "Business starts in the morning.")
 
     async def tidy(self) -> None:
-        if not self._run.learn:
-            await self._erase()
-
-    async def _erase(self) -> None:
-        # Another process's reading can keep old copies in the log. The rows are gone, which is enough here.
-        with suppress(StoreError):
-            await self._app.erase()
+        while self._used:
+            user = self._used.pop()
+            # Another's reading can keep old copies in the log. The rows are gone, which is enough here.
+            with suppress(StoreError):
+                await user.erase()
+            self._free.append(user)
 
 
 def setup_of(settings: Settings) -> dict[str, str]:

@@ -1,7 +1,22 @@
 """How figures read, in the terminal and in the report alike."""
 
+from collections.abc import Mapping
+
 from planhop.evaluation.metrics import Metric
+from planhop.evaluation.outcomes import OUTCOMES, Outcome
 from planhop.evaluation.summary import Estimate
+
+COUNT_HEADINGS = ("type", "questions", *OUTCOMES.values())
+
+
+def count_rows(
+    outcomes: Mapping[Outcome, int], by_type: Mapping[str, Mapping[Outcome, int]]
+) -> list[list[str]]:
+    """All questions, and then each type, under `COUNT_HEADINGS`."""
+    return [
+        [label, *(f"{count:,}" for count in (sum(counts.values()), *(counts[name] for name in OUTCOMES)))]
+        for label, counts in (("all", outcomes), *by_type.items())
+    ]
 
 
 def shown(metric: Metric, value: float, *, signed: bool = False) -> str:

@@ -6,7 +6,9 @@ from typing import Literal
 
 from planhop.core.answer import Answer
 from planhop.evaluation.columns import Result
+from planhop.evaluation.judge import Verdicts
 from planhop.evaluation.matching import exact_match, states, token_f1
+from planhop.evaluation.outcomes import OUTCOMES, outcome
 from planhop.evaluation.questions import Question, is_named
 
 Scores = dict[str, float]
@@ -26,10 +28,12 @@ METRICS = (
     Metric("f1", "Answers", "F1"),
     Metric("exact_match", "Answers", "exact match"),
     Metric("right", "Answers", "right"),
+    Metric("declined", "Answers", "declined", better=-1),
+    Metric("wrong_answered", "Answers", OUTCOMES["wrong_answered"], better=-1),
+    Metric("wrong_partial", "Answers", OUTCOMES["wrong_partial"], better=-1),
     Metric("failed", "Answers", "runs that failed", better=-1),
     Metric("recall_at_5", "Retrieval", "recall@5"),
     Metric("plan_valid", "Plans", "valid at first try"),
-    Metric("plan_without_model", "Plans", "made with no model call", better=0),
     Metric("steps", "Plans", "steps", "count", 0),
     Metric("replans", "Plans", "replans", "count", 0),
     Metric("gold_steps", "Plans", "gold steps found"),
@@ -46,10 +50,12 @@ METRICS = (
 )
 
 
-def score(question: Question, result: Result) -> Scores:
+def score(question: Question, result: Result, verdicts: Verdicts | None = None) -> Scores:
     if result.without:
         return {"turned_away_without_gold": float(_turned_away(result.attempt.answer))}
+    ended = outcome(question, result.attempt.answer, verdicts)
     scores = {
+        **{str(name): name == ended for name in OUTCOMES if ended},
         **_answers(question, result.attempt.answer),
         **_sources(question, result.attempt.answer),
         **_plans(question, result),
@@ -58,19 +64,13 @@ def score(question: Question, result: Result) -> Scores:
     return {key: float(value) for key, value in scores.items() if value is not None}
 
 
-def is_right(question: Question, result: Result) -> bool:
+def in_words(question: Question, result: Result, verdicts: Verdicts | None) -> str:
+    """How one run ended."""
     answer = result.attempt.answer
-    if result.without or not question.answers:
-        return _turned_away(answer)
-    return bool(_best(states, question, answer))
-
-
-def verdict(question: Question, result: Result) -> str:
-    if result.failed or is_right(question, result):
-        return "failed" if result.failed else "right"
-    if result.without or not question.answers:
-        return "not turned away"
-    return "turned away" if _turned_away(result.attempt.answer) else "wrong"
+    if result.without and not result.failed:
+        return "right" if _turned_away(answer) else "not turned away"
+    ended = outcome(question, answer, verdicts)
+    return OUTCOMES[ended] if ended else f"{answer.status}, not yet graded"
 
 
 def _turned_away(answer: Answer) -> bool:
@@ -86,14 +86,12 @@ def _share(checks: list[bool]) -> float | None:
 
 
 def _answers(question: Question, answer: Answer) -> dict[str, float | None]:
-    failed, away = answer.status == "failed", _turned_away(answer)
-    if not question.answers:
-        return {"failed": failed, "right": away, "turned_away_unanswerable": away}
+    away = _turned_away(answer)
+    if question.expects != "answer":
+        return {"turned_away_unanswerable": away if question.expects == "refusal" else None}
     return {
-        "failed": failed,
         "f1": _best(token_f1, question, answer),
         "exact_match": _best(exact_match, question, answer),
-        "right": _best(states, question, answer),
         "turned_away": away,
     }
 
@@ -121,7 +119,6 @@ def _plans(question: Question, result: Result) -> dict[str, float | None]:
     found = [any(states(value, gold) for value in planning.values) for gold in question.step_answers]
     return {
         "plan_valid": planning.source == "model" if by_model else None,
-        "plan_without_model": not planning.model_calls,
         "steps": planning.steps,
         "replans": planning.replans,
         "gold_steps": _share(found),

@@ -1,12 +1,14 @@
 """Question files: what to ask, and what the right answers are."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from planhop.core.errors import InputError
 from planhop.core.record import Record
+from planhop.core.transcript import History, history_of
 
 _EXAMPLE = '{"id": "1", "question": "...", "answers": ["..."]}'
 
@@ -19,12 +21,22 @@ class Question(Record):
     support: tuple[str, ...] = ()
     type: str = ""
     step_answers: tuple[str, ...] = ()
+    history: History = ()
+    why: str = ""
+    """The reasoning behind the answers, for a judge."""
+
+    @property
+    def expects(self) -> Literal["answer", "refusal", "question"]:
+        """Where it is not an answer, `answers` only show how a reply might be worded."""
+        if self.type.lower() == "underspecified":
+            return "question"
+        return "answer" if self.answers and self.type.lower() != "unanswerable" else "refusal"
 
 
 def parse_questions(text: str, name: str) -> list[Question]:
     """From JSON Lines or one JSON array. The first bad row is refused, before any time is spent."""
     questions: dict[str, Question] = {}
-    for place, row in _rows(text, name):
+    for place, row in json_rows(text, name, _EXAMPLE):
         try:
             question = _question(row)
             if questions.setdefault(question.id, question) is not question:
@@ -34,6 +46,17 @@ def parse_questions(text: str, name: str) -> list[Question]:
     if not questions:
         raise InputError(f"{name} has no questions; write one a line, as in {_EXAMPLE}")
     return list(questions.values())
+
+
+def choose(questions: Sequence[Question], first: int | None, per_type: int | None) -> list[Question]:
+    """The first `per_type` of each type, and of those the first `first`, in the file's order."""
+    seen: Counter[str] = Counter()
+    chosen = []
+    for question in questions:
+        seen[question.type] += 1
+        if per_type is None or seen[question.type] <= per_type:
+            chosen.append(question)
+    return chosen[:first]
 
 
 def is_named(document: str, entry: str) -> bool:
@@ -49,7 +72,8 @@ def _path(name: str) -> str:
     return name.replace("\\", "/").removeprefix("./")
 
 
-def _rows(text: str, name: str) -> Iterator[tuple[str, Any]]:
+def json_rows(text: str, name: str, example: str) -> Iterator[tuple[str, Any]]:
+    """Each row with its place in the file. Numbers come as text."""
     whole = None
     with suppress(ValueError, RecursionError):
         whole = _load(text)
@@ -62,7 +86,7 @@ def _rows(text: str, name: str) -> Iterator[tuple[str, Any]]:
             try:
                 yield f"line {number}", _load(line)
             except (ValueError, RecursionError):
-                fault = f"it is not valid JSON; write it as in {_EXAMPLE}"
+                fault = f"it is not valid JSON; write it as in {example}"
                 raise InputError(f"{name}, line {number}: {fault}") from None
 
 
@@ -85,6 +109,8 @@ def _question(row: Any) -> Question:
         support=_texts(row.get("support"), "support"),
         type=_text(row.get("type"), "type"),
         step_answers=_step_answers(row),
+        history=history_of(row.get("history")),
+        why=" ".join(_texts(row.get("why"), "why")),
     )
 
 

@@ -7,9 +7,11 @@ from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 
-from planhop.evaluation.columns import Column, ColumnFile, Result
-from planhop.evaluation.figures import interval, shown
-from planhop.evaluation.metrics import METRICS, Metric, is_right, verdict
+from planhop.evaluation.columns import Column, Result, read_columns
+from planhop.evaluation.figures import COUNT_HEADINGS, count_rows, interval, shown
+from planhop.evaluation.judge import Judge, Verdicts
+from planhop.evaluation.metrics import METRICS, Metric, in_words
+from planhop.evaluation.outcomes import verdict_on
 from planhop.evaluation.plot import COLOURS, plot
 from planhop.evaluation.questions import Question
 from planhop.evaluation.summary import RESAMPLES, Difference, Estimate, Pair, Summary, summarise
@@ -19,14 +21,14 @@ _BY_TYPE = ("f1", "right", "recall_at_5", "seconds", "uncached_tokens")
 _NONE = '<td class="none">–</td>'
 
 
-def write_report(folder: Path, file: str, questions: Sequence[Question]) -> Summary:
-    """Columns stand in the order in which they were begun."""
-    found = (each.read(questions) for each in ColumnFile.all_in(folder))
-    columns = sorted((each for each in found if each and each.results), key=lambda each: each.heading.begun)
-    summary = summarise(file, questions, columns)
+def write_report(
+    folder: Path, file: str, questions: Sequence[Question], judge: Judge | None = None
+) -> Summary:
+    columns, verdicts = read_columns(folder, questions), judge.verdicts if judge else None
+    summary = summarise(file, questions, columns, judge)
     if columns:
         _replace(folder / "results.json", summary.model_dump_json(indent=1))
-        _replace(folder / "report.html", _page(summary, questions, columns))
+        _replace(folder / "report.html", _page(summary, questions, columns, verdicts))
     return summary
 
 
@@ -36,10 +38,13 @@ def _replace(path: Path, text: str) -> None:
     partial.replace(path)
 
 
-def _page(summary: Summary, questions: Sequence[Question], columns: Sequence[Column]) -> str:
-    quality = _BY_KEY["f1" if any("f1" in each.metrics for each in summary.columns) else "right"]
+def _page(
+    summary: Summary, questions: Sequence[Question], columns: Sequence[Column], verdicts: Verdicts | None
+) -> str:
+    by_f1 = not summary.judge and any("f1" in each.metrics for each in summary.columns)
+    quality = _BY_KEY["f1" if by_f1 else "right"]
     plots = "".join(plot(summary.columns, quality, _BY_KEY[key]) for key in ("seconds", "uncached_tokens"))
-    misses = "\n".join(_misses(number, questions, column) for number, column in enumerate(columns))
+    misses = "\n".join(_misses(n, questions, column, verdicts) for n, column in enumerate(columns))
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -50,6 +55,8 @@ def _page(summary: Summary, questions: Sequence[Question], columns: Sequence[Col
 <h1>{escape(summary.file)}</h1>
 <p>Each figure is a mean over questions, with its 95% bootstrap interval ({RESAMPLES:,} resamples).
 Shares are out of 100. Where a figure rests on only some of a column's questions, n says how many.</p>
+<h2>How the questions ended</h2>
+{_outcomes(summary)}
 <h2>Quality against cost</h2>
 <p>Higher and further left is better. The bars are the intervals.</p>
 <div class="plots">{plots}</div>
@@ -107,6 +114,17 @@ def _cell(metric: Metric, figure: Estimate | None, size: int) -> str:
     )
 
 
+def _outcomes(summary: Summary) -> str:
+    rows = []
+    for column in summary.columns:
+        ungraded = f" ({column.ungraded:,} more not yet graded)" * bool(column.ungraded)
+        rows.append(_group(column.name + ungraded, len(COUNT_HEADINGS) - 1))
+        for label, *counts in count_rows(column.outcomes, column.outcomes_by_type):
+            rows.append(_row(label, (f"<td>{count}</td>" for count in counts)))
+    how = f"by the judge {escape(summary.judge)}" if summary.judge else "by matching their short answers"
+    return f"<p>Numbers of questions. Answers are graded {how}.</p>{_table(COUNT_HEADINGS[1:], rows)}"
+
+
 def _results(summary: Summary) -> str:
     columns = summary.columns
     headings = (f"{_named(n, c.name)}<small>n={len(c.questions):,}</small>" for n, c in enumerate(columns))
@@ -146,17 +164,21 @@ def _types(summary: Summary) -> str:
     return "<h2>By type of question</h2>" + "".join(f"{each}</details>" for each in tables) if tables else ""
 
 
-def _misses(number: int, questions: Sequence[Question], column: Column) -> str:
+def _misses(number: int, questions: Sequence[Question], column: Column, verdicts: Verdicts | None) -> str:
     by_id = {question.id: question for question in questions}
     asked = [(by_id[result.id], result) for result in column.results.values()]
-    missed = [_miss(*each) for each in asked if not is_right(*each)]
+    missed = [_miss(*each, verdicts) for each in asked if in_words(*each, verdicts) != "right"]
     title = f"<b>{_named(number, column.heading.name)}</b>: {len(missed):,} of {len(asked):,} runs"
     return f"<details><summary>{title}</summary>{''.join(missed)}</details>"
 
 
-def _miss(question: Question, result: Result) -> str:
+def _miss(question: Question, result: Result, verdicts: Verdicts | None) -> str:
     answer = result.attempt.answer
-    expected = "no answer" if result.without else " or ".join(question.answers) or "no answer"
+    instead = "a question" if question.expects == "question" else "no answer"
+    expected = (
+        " or ".join(question.answers) if question.expects == "answer" and not result.without else instead
+    )
+    verdict = verdict_on(question, answer, verdicts) if verdicts and not result.without else None
     given = answer.short_answer or answer.status.replace("_", " ")
     facts = {
         "id": question.id,
@@ -164,9 +186,10 @@ def _miss(question: Question, result: Result) -> str:
         "left out" if result.without else "support": ", ".join(question.support),
         "top five": ", ".join(source.document for source in answer.evidence[:5]),
         "gold steps": "; ".join(question.step_answers),
+        "judge": verdict.reason if verdict else "",
     }
     about = "\n".join(f"{name:<12}{text}" for name, text in facts.items() if text)
-    tag = verdict(question, result) + ", gold removed" * bool(result.without)
+    tag = in_words(question, result, verdicts) + ", gold removed" * bool(result.without)
     return (
         f'<details><summary><span class="tag">{tag}</span> {escape(question.question)}'
         f"<small>expected {escape(expected)} · got {escape(given)}</small></summary>"

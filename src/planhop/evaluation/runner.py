@@ -1,4 +1,4 @@
-"""Puts a file's questions to a contender, one at a time, and keeps each result at once."""
+"""Puts a file's questions to a contender, and keeps each result at once."""
 
 import asyncio
 import time
@@ -9,10 +9,11 @@ from pathlib import Path
 
 from planhop.core.answer import Answer
 from planhop.core.errors import InputError, PlanhopError, SettingsError, StoreError
-from planhop.evaluation.columns import Column, ColumnFile, Result
+from planhop.evaluation.columns import Column, ColumnFile, Result, history_digest
 from planhop.evaluation.contender import Attempt, Contender, digest
-from planhop.evaluation.metrics import verdict
-from planhop.evaluation.questions import Question, file_name, is_named
+from planhop.evaluation.jobs import for_each
+from planhop.evaluation.metrics import in_words
+from planhop.evaluation.questions import Question, choose, file_name, is_named
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.within import EVERYTHING, Within
 
@@ -25,7 +26,7 @@ class _Task:
 
 
 class Runner:
-    """`tell` gets each line of progress."""
+    """`tell` gets each line of progress. `jobs` questions are asked at once. `judged`: a judge will grade."""
 
     def __init__(
         self,
@@ -34,7 +35,11 @@ class Runner:
         documents: Sequence[StoredDocument],
         tell: Callable[[str], None],
         within: Within = EVERYTHING,
+        *,
+        jobs: int = 1,
+        judged: bool = False,
     ) -> None:
+        self._jobs, self._judged = jobs, judged
         self._folder, self._questions, self._tell, self._within = folder, questions, tell, within
         readable = [each for each in documents if not within.documents or each.name in within.documents]
         self._documents = digest(sorted((each.name, each.passages) for each in readable))
@@ -46,7 +51,9 @@ class Runner:
         entries = dict.fromkeys(entry for question in self._questions for entry in question.support)
         return [entry for entry in entries if not self._named([entry])]
 
-    async def measure(self, contender: Contender, *, first: int | None, without_gold: bool) -> int:
+    async def measure(
+        self, contender: Contender, *, first: int | None, without_gold: bool, per_type: int | None = None
+    ) -> int:
         """Asks what the column still lacks, and counts the runs that failed."""
         file = ColumnFile.named(self._folder, contender.name)
         setup = {**contender.setup, "the documents": self._documents}
@@ -55,22 +62,24 @@ class Runner:
             if column:
                 _require_same(column, setup, file)
             kept = {key for key, result in column.results.items() if not result.failed} if column else set()
-            tasks = self._tasks(first, without_gold)
+            tasks = self._tasks(choose(self._questions, first, per_type), without_gold)
             left = [task for task in tasks if (task.question.id, bool(task.hidden)) not in kept]
             if column and column.outdated:
                 self._tell(f"{contender.name}: {column.outdated} set aside, as their questions have changed")
             self._tell(f"{contender.name}: {len(tasks) - len(left)} already done, {len(left)} to ask")
             if not left:
                 return 0
-            await contender.warm(self._within, resuming=column is not None)
+            if self._jobs == 1:  # otherwise nothing is timed
+                await contender.warm(self._within)
+            await contender.tidy()
             if column is None:
                 await asyncio.to_thread(file.begin, contender.name, setup)
             return await self._ask_all(contender, left, file)
 
-    def _tasks(self, first: int | None, without_gold: bool) -> list[_Task]:
+    def _tasks(self, chosen: Sequence[Question], without_gold: bool) -> list[_Task]:
         """Intact questions come first, so that none is timed on a cache that its twin has filled."""
-        chosen = self._questions[:first]
-        twins = [_Task(each, self._named(each.support)) for each in chosen if without_gold and each.answers]
+        answerable = (each for each in chosen if without_gold and each.expects == "answer")
+        twins = [_Task(each, self._named(each.support)) for each in answerable]
         return [*map(_Task, chosen), *(task for task in twins if task.hidden)]
 
     def _named(self, entries: Sequence[str]) -> tuple[str, ...]:
@@ -78,24 +87,30 @@ class Runner:
         return tuple(name for e in entries for name in found.get(file_name(e), ()) if is_named(name, e))
 
     async def _ask_all(self, contender: Contender, tasks: Sequence[_Task], file: ColumnFile) -> int:
-        failures, began = 0, time.perf_counter()
-        for done, task in enumerate(tasks, 1):
+        failures, done, began, writing = 0, 0, time.perf_counter(), asyncio.Lock()
+
+        async def one(task: _Task) -> None:
+            nonlocal failures, done
             try:
                 result = await self._ask(contender, task)
-                await asyncio.to_thread(file.append, result)
+                async with writing:
+                    await asyncio.to_thread(file.append, result)
             finally:
                 await contender.tidy()
-            failures += result.failed
+            failures, done = failures + result.failed, done + 1
             minutes = (time.perf_counter() - began) / done * (len(tasks) - done) / 60
             answer = result.attempt.answer
+            ended = in_words(task.question, result, {} if self._judged else None)
             parts = [
                 f"{contender.name} {done}/{len(tasks)}",
                 task.question.id[:40] + " without gold" * bool(task.hidden),
-                verdict(task.question, result) + f": {answer.answer}" * result.failed,
-                f"{result.seconds:.1f} s",
+                ended + f": {answer.answer}" * result.failed,
+                "" if result.seconds is None else f"{result.seconds:.1f} s",
                 f"about {minutes:.0f} min left" * (minutes >= 1),
             ]
             self._tell("  ".join(filter(None, parts)))
+
+        await for_each(tasks, one, self._jobs)
         return failures
 
     async def _ask(self, contender: Contender, task: _Task) -> Result:
@@ -103,7 +118,7 @@ class Runner:
         within = self._within.model_copy(update={"without": (*self._within.without, *task.hidden)})
         began = time.perf_counter()
         try:
-            attempt = await contender.attempt(question.question, within)
+            attempt = await contender.attempt(question.question, within, question.history)
         except (SettingsError, StoreError):
             raise
         except PlanhopError as error:
@@ -111,9 +126,10 @@ class Runner:
         return Result(
             id=question.id,
             question=question.question,
+            history=history_digest(question),
             without=question.support if task.hidden else (),
             attempt=attempt,
-            seconds=round(time.perf_counter() - began, 3),
+            seconds=round(time.perf_counter() - began, 3) if self._jobs == 1 else None,
         )
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from planhop.core.record import Record
 from planhop.evaluation.columns import Column
+from planhop.evaluation.judge import Judge, Verdicts
 from planhop.evaluation.metrics import METRICS, Scores, score
+from planhop.evaluation.outcomes import OUTCOMES, Outcome
 from planhop.evaluation.questions import Question
 
 RESAMPLES = 2000
@@ -31,6 +33,10 @@ class Difference(Estimate):
 
 class ColumnSummary(Record):
     name: str
+    outcomes: dict[Outcome, int]
+    outcomes_by_type: dict[str, dict[Outcome, int]]
+    ungraded: int
+    """The answers that the judge has yet to grade, which have no outcome."""
     metrics: dict[str, Estimate]
     by_type: dict[str, dict[str, Estimate]]
     questions: dict[str, Scores]
@@ -46,15 +52,17 @@ class Pair(Record):
 class Summary(Record):
     version: int = 1
     file: str
+    judge: str | None
     columns: tuple[ColumnSummary, ...]
     pairs: tuple[Pair, ...]
 
 
-def summarise(file: str, questions: Sequence[Question], columns: Sequence[Column]) -> Summary:
-    summaries = tuple(_column(questions, column) for column in columns)
-    return Summary(
-        file=file, columns=summaries, pairs=tuple(_pair(*two) for two in combinations(summaries, 2))
-    )
+def summarise(
+    file: str, questions: Sequence[Question], columns: Sequence[Column], judge: Judge | None = None
+) -> Summary:
+    summaries = tuple(_column(questions, column, judge.verdicts if judge else None) for column in columns)
+    pairs = tuple(_pair(*two) for two in combinations(summaries, 2))
+    return Summary(file=file, judge=judge.name if judge else None, columns=summaries, pairs=pairs)
 
 
 def estimate(values: Sequence[float]) -> Estimate:
@@ -66,20 +74,28 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(mean=round(float(sample.mean()), 6), low=float(low), high=float(high), n=len(sample))
 
 
-def _column(questions: Sequence[Question], column: Column) -> ColumnSummary:
+def _column(questions: Sequence[Question], column: Column, verdicts: Verdicts | None) -> ColumnSummary:
     scores: dict[str, Scores] = {}
     types: dict[str, list[Scores]] = {}
     for question in questions:
         results = [column.results.get((question.id, without)) for without in (False, True)]
-        if own := {key: value for r in results if r for key, value in score(question, r).items()}:
+        if own := {key: value for r in results if r for key, value in score(question, r, verdicts).items()}:
             scores[question.id] = own
             types.setdefault(question.type, []).append(own)
+    outcomes = _outcomes(scores.values())
     return ColumnSummary(
         name=column.heading.name,
+        outcomes=outcomes,
+        outcomes_by_type={name: _outcomes(types[name]) for name in sorted(types) if name},
+        ungraded=sum(not without for _, without in column.results) - sum(outcomes.values()),
         metrics=_estimates(scores.values()),
         by_type={name: _estimates(types[name]) for name in sorted(types) if name},
         questions=scores,
     )
+
+
+def _outcomes(scores: Collection[Scores]) -> dict[Outcome, int]:
+    return {name: sum(bool(each.get(name)) for each in scores) for name in OUTCOMES}
 
 
 def _estimates(scores: Collection[Scores]) -> dict[str, Estimate]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from planhop.core.errors import BadReplyError, ModelError, OutOfBudgetError, SettingsError
 from planhop.core.usage import Meter
 from planhop.models.calls import ask_json, ask_text, unfence
-from planhop.models.chat import Message, Prompt
+from planhop.models.chat import Message, Prompt, ToolCall
 from planhop.models.hosted.target import find_target
 from planhop.models.scripted import ScriptedModel
 from planhop.models.settings import ChatSettings
@@ -93,3 +93,15 @@ def test_any_name_is_read_or_refused_and_its_password_is_never_shown(start, rest
     with suppress(SettingsError):
         target = find_target(ChatSettings(name=start + rest))
         assert target is None or "hunter2" not in target.label + repr(target)
+
+
+async def test_a_script_can_call_tools():
+    one, two = ToolCall("find", {"name": "Ann"}), ToolCall("today", {})
+    model = ScriptedModel([one, (one, two), lambda prompt: two])
+    assert [(await model.complete(HELLO)).calls for _ in range(3)] == [(one,), (one, two), (two,)]
+
+
+async def test_a_lone_surrogate_from_any_model_is_replaced():
+    pieces = []
+    reply = await ask_text(ScriptedModel(["a \ud800"]), HELLO, Meter(), pieces.append)
+    assert reply.text == "".join(pieces) == "a \ufffd"

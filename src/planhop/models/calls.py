@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from planhop.core.errors import BadReplyError
 from planhop.core.usage import Meter
-from planhop.models.chat import ChatModel, Message, Prompt, Reply
+from planhop.models.chat import ChatModel, Message, Prompt, Reply, well_formed
 from planhop.models.thinking import without_thinking
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -25,9 +25,9 @@ async def ask_text(
     model: ChatModel, prompt: Prompt, meter: Meter, on_text: Callable[[str], None] | None = None
 ) -> Reply:
     meter.require_tokens()
-    reply = await model.complete(prompt, on_text)
+    reply = await model.complete(prompt, (lambda piece: on_text(well_formed(piece))) if on_text else None)
     meter.record(reply.usage)
-    return reply
+    return replace(reply, text=well_formed(reply.text))
 
 
 async def ask_json(model: ChatModel, prompt: Prompt, shape: type[Shape], meter: Meter) -> Shape:

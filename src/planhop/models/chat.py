@@ -1,5 +1,6 @@
 """The seam between planhop and any chat model."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -33,10 +34,11 @@ class Message:
 
 @dataclass(frozen=True)
 class Prompt:
-    """One request. Sampling is always greedy where the provider allows it."""
+    """One request."""
 
     messages: tuple[Message, ...]
     max_tokens: int = 256
+    """The room wanted for the visible reply. A model that reasons is given more."""
     stable: int = 0
     """How many leading messages are the same on every call of this kind, and so are worth caching."""
     schema: Mapping[str, Any] | None = None
@@ -54,7 +56,7 @@ class Reply:
     """The reply itself, with any reasoning taken out."""
     usage: Usage
     truncated: bool = False
-    """The reply hit `max_tokens`."""
+    """The reply was cut for lack of room."""
     calls: tuple[ToolCall, ...] = ()
 
 
@@ -78,4 +80,16 @@ class ChatModel(Protocol):
 
 def estimate_tokens(text: str) -> int:
     """A little above what common tokenizers give, so that text budgeted with it fits."""
-    return len(text.encode()) // 3 + 1
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def estimate_prompt(prompt: Prompt) -> int:
+    calls = [call for message in prompt.messages if message.role != "tool" for call in message.calls]
+    shapes = [*map(vars, (*prompt.tools, *calls)), *filter(None, [prompt.schema])]
+    texts = [json.dumps(shape, ensure_ascii=False, default=dict) for shape in shapes]
+    return sum(map(estimate_tokens, [*texts, *(message.text for message in prompt.messages)]))
+
+
+def well_formed(text: str) -> str:
+    """Joins the halves of surrogate pairs, and replaces a lone one, which UTF-8 can't hold."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

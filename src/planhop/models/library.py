@@ -65,7 +65,8 @@ class Models:
         folder = self.settings.reply_cache
         if folder is None:
             return self._open(spec)
-        return self._remembered.setdefault(spec, CachedReplies(self._open(spec), folder))
+        sampling = spec.model_dump_json(include={"temperature", "top_p", "reasoning_effort", "max_tokens"})
+        return self._remembered.setdefault(spec, CachedReplies(self._open(spec), folder, sampling))
 
     async def warm(self, *parts: Part) -> None:
         """Loads these ahead of their first use, or all of them. Raises the first failure at the end."""

@@ -3,8 +3,7 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -17,10 +16,13 @@ _FORMAT = 1
 
 
 class CachedReplies:
-    """A repeated prompt gets the first reply again, with the usage that it had then."""
+    """A repeated prompt gets the first reply again, with the usage that it had then.
 
-    def __init__(self, model: ChatModel, folder: Path) -> None:
-        self._model, self._folder = model, folder
+    `sampling` stands for any settings that change the model's replies.
+    """
+
+    def __init__(self, model: ChatModel, folder: Path, sampling: str = "") -> None:
+        self._model, self._folder, self._sampling = model, folder, sampling
 
     @property
     def name(self) -> str:
@@ -35,7 +37,8 @@ class CachedReplies:
         return self._model.capable
 
     async def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None = None) -> Reply:
-        file = self._folder / f"{digest(_FORMAT, self.name, json.dumps(asdict(prompt), default=dict))}.json"
+        key = digest(_FORMAT, self.name, self._sampling, json.dumps(prompt, default=_plain))
+        file = self._folder / f"{key}.json"
         if reply := await asyncio.to_thread(_read, file):
             if on_text and reply.text:
                 on_text(reply.text)
@@ -46,6 +49,10 @@ class CachedReplies:
 
     async def close(self) -> None:
         await self._model.close()
+
+
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else vars(value)
 
 
 def _read(file: Path) -> Reply | None:

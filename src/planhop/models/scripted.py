@@ -6,16 +6,17 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 
 from planhop.core.usage import Usage
-from planhop.models.chat import Prompt, Reply, estimate_tokens
+from planhop.models.chat import Prompt, Reply, ToolCall, estimate_prompt, estimate_tokens
 
-Responder = Callable[[Prompt], str | Awaitable[str]]
-ScriptedReply = str | Exception | Responder
+_Said = str | ToolCall | tuple[ToolCall, ...]
+Responder = Callable[[Prompt], _Said | Awaitable[_Said]]
+ScriptedReply = _Said | Exception | Responder
 
 
 class ScriptedModel:
-    """Gives its replies in order: a text, an exception to raise, or a function of the prompt.
+    """Gives its replies in order: a text, a tool call or a tuple of them, or an exception to raise.
 
-    A single function in place of the list answers every prompt.
+    A reply may be a function of the prompt. A single function in place of the list answers every prompt.
     """
 
     name = "scripted"
@@ -38,12 +39,15 @@ class ScriptedModel:
         if isinstance(reply, Exception):
             raise reply
         made = reply(prompt) if callable(reply) else reply
-        text = await made if inspect.isawaitable(made) else made
+        said = await made if inspect.isawaitable(made) else made
+        text = said if isinstance(said, str) else ""
+        calls = () if isinstance(said, str) else (said,) if isinstance(said, ToolCall) else tuple(said)
         if on_text:
             for piece in re.findall(r"\S+\s*|\s+", text):
                 on_text(piece)
-        read = sum(estimate_tokens(message.text) for message in prompt.messages)
-        return Reply(text, Usage(model_calls=1, input_tokens=read, output_tokens=estimate_tokens(text)))
+        written = estimate_tokens(text + "".join(map(str, calls)))
+        usage = Usage(model_calls=1, input_tokens=estimate_prompt(prompt), output_tokens=written)
+        return Reply(text, usage, calls=calls)
 
     def assert_done(self) -> None:
         """Fails if a reply is left over, or if a call came after the last one and its error was swallowed."""

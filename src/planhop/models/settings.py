@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, PositiveInt, StringConstraints
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, StringConstraints
 
 from planhop.core.record import Record
 
@@ -33,6 +33,14 @@ class ChatSettings(Record):
     """The environment variable that holds the key. The key itself never goes in settings."""
     window: PositiveInt | None = None
     capable: bool | None = None
+    temperature: NonNegativeFloat | None = None
+    """This and the rest are for hosted models. What is not set is left to the model."""
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    max_tokens: PositiveInt | None = None
+    """The most that one call may write, reasoning included."""
+    timeout: PositiveFloat = 300
+    """Seconds of silence. A server on a CPU can read for minutes before its first token."""
 
 
 class ModelSettings(Record):

@@ -178,15 +178,16 @@ class Planhop:
             question, refusal = "(refused)", str(blocked)  # what a guard kept out is not stored either
         checked = checked if agent is None else sent_to(agent, question, crew, given)
         turn = Turning()
-        if crew.team and conversation and refusal is None:
-            turn = await turn_in(conversation, question, agent, crew.team, self._parts.journal, self._scope)
+        if crew.team and conversation:
+            said = question if refusal is None else ""
+            turn = await turn_in(conversation, said, agent, crew.team, self._parts.journal, self._scope)
+        for left, rejection in turn.calls_off.items():
+            await self.resume(left, rejection)
         if turn.waiting:
             async with aclosing(aiter(self.resume(turn.waiting, turn.decision))) as events:
                 async for event in events:
-                    if turn.answers:
-                        yield event
-            if turn.answers:
-                return
+                    yield event
+            return
         run_id, driver = secrets.token_hex(8), self._driver
         opening: list[Event] = [
             RunStarted(
@@ -200,6 +201,7 @@ class Planhop:
                 team=bool(crew.team),
                 previous_agent=turn.previous_agent,
                 amends=turn.amends,
+                withdrawn=turn.withdrawn,
                 served=self._served,
             )
         ]

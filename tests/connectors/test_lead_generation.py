@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planhop.shop.leads.consent import Consent, is_yes
+from planhop.core.plan_parse import parse_plan
+from planhop.shop.leads import agent
 from planhop.shop.leads.embedded import EmbeddedLeads, KeptLead
 from planhop.shop.leads.sheet import as_csv
 from tests.cli.conftest import cli  # noqa: F401
@@ -44,7 +45,7 @@ async def say(app, *messages):
 
 
 async def test_a_yes_is_recorded_with_the_question_as_it_was_shown(make_app, config, app, kept):
-    asked = await say(app, f"{JOIN}, my name is Bob Reed", "bob@example", "it is Bob@Example.com.")
+    asked = await say(app, f"{JOIN}, my name is Bob Reed", "bob@example", "it is Bob@Example.com.", "yes")
     assert [lead.consent for lead in await kept()] == [None]
     before = datetime.now(UTC).replace(microsecond=0)
     done = await say(make_app(config=config), "Yes, please!")  # after a restart
@@ -58,7 +59,7 @@ async def test_a_yes_is_recorded_with_the_question_as_it_was_shown(make_app, con
 
 @pytest.mark.parametrize("reply", ["no", "not now", "ok", "yes, but to eve@example.com"])
 async def test_asking_to_join_is_not_consent_and_nor_is_an_unclear_reply(app, kept, reply):
-    answer = await say(app, f"yes I consent, {JOIN}, bob@example.com", reply)
+    answer = await say(app, f"yes I consent, {JOIN}, bob@example.com", "yes", reply)
     assert (answer.status, "I have not signed you up" in answer.answer) == ("answered", True)
     assert [(lead.email, lead.consent) for lead in await kept()] == [("bob@example.com", None)]
 
@@ -68,6 +69,27 @@ async def test_asking_to_join_is_not_consent_and_nor_is_an_unclear_reply(app, ke
 )
 async def test_without_one_address_nothing_is_saved(app, kept, replies):
     assert (await say(app, JOIN, *replies)).answer == "All right, I have saved nothing."
+    assert await kept() == []
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [["bob@example.com", "yes"], [f"{JOIN}, bob@example.com", "no"], [JOIN, "bob@example.com", "hmm", "yes"]],
+)
+async def test_no_lead_is_kept_without_a_request_and_a_yes(app, kept, messages):
+    await say(app, *messages)
+    assert await kept() == []
+
+
+async def test_a_plan_can_neither_make_up_a_yes_nor_move_it_to_another_address(app, kept, monkeypatch):
+    at = '"at": "2026-01-01T00:00:00Z"'
+    bob, eve = (f'{{"typed": "{name}@example.com", {at}}}' for name in ("bob", "eve"))
+    for plan, replies in (
+        (f'E1 = subscribe({bob}, {{"question": "Well?", "reply": "yes", {at}}})', []),
+        (f"E1 = ask_consent({bob})\nE2 = subscribe({eve}, #E1)", ["yes"]),
+    ):
+        monkeypatch.setattr(agent, "_PLAN", parse_plan(plan))
+        assert "I have not signed you up" in (await say(app, JOIN, *replies)).answer
     assert await kept() == []
 
 
@@ -82,7 +104,7 @@ async def test_a_wish_to_leave_is_never_taken_for_one_to_join(make_app, config, 
 
 async def test_a_customer_who_names_another_address_does_not_vouch_for_it(app, kept):
     await app.shop.sign_in("c", await app.shop.token("c1"))
-    await say(app, JOIN, "no", f"{JOIN}, eve@example.com", "no")
+    await say(app, JOIN, "yes", "no", f"{JOIN}, eve@example.com", "yes", "no")
     assert [(lead.email, lead.name, lead.customer) for lead in await kept()] == [
         ("ada@example.com", "Ada Quill", "c1"),
         ("eve@example.com", "", ""),
@@ -95,7 +117,7 @@ async def test_where_addresses_are_masked_only_a_signed_in_customer_can_leave_on
     app = make_app(config=config | {"guards": {"mask": ["email", "phone"]}})
     assert "Please sign in" in (await say(app, JOIN, "bob@example.com")).answer
     await app.shop.sign_in("c", await app.shop.token("c1"))
-    await say(app, JOIN, "yes")
+    await say(app, JOIN, "yes", "yes")
     assert [(lead.email, lead.consent.reply) for lead in await kept()] == [("ada@example.com", "yes")]
     assert not any(b"@example.com" in file.read_bytes() for file in (tmp_path / "store").glob("journal.*"))
 
@@ -119,29 +141,11 @@ async def test_a_lead_goes_with_its_user_after_leads_were_turned_off(app, make_a
 def test_staff_get_the_leads_out(cli):  # noqa: F811
     Path("planhop.toml").write_text('[shop]\nagents = ["lead_generation"]\n[shop.leads]')
     assert cli("shop", "leads", "--json").json == {"leads": []}
-    cli("chat", typed=f"=1+1 {JOIN}\nbob@example.com\nyes\n")
+    cli("chat", typed=f"=1+1 {JOIN}\nbob@example.com\nyes\nyes\n")
     assert cli("shop", "leads").out.split("\t")[1:3] == ["bob@example.com", "yes"]
     assert cli("shop", "leads", "--json").json["leads"][0]["consent"]["reply"] == "yes"
     (row,) = csv.DictReader(io.StringIO(cli("shop", "leads", "--csv").out))
     assert (row["request"], row["subscribed"]) == (f"'=1+1 {JOIN}", "yes")
-
-
-YESES = st.sampled_from(["yes", "Yes please", "sure, thanks!", "I’d love that", "yep, sign me up"])
-DOUBTS = st.sampled_from(
-    ["no", "not", "don't", "maybe", "later", "if", "but", "?", "🙄", "ok", "right", "•••"]
-)
-
-
-@given(YESES, DOUBTS, st.booleans())
-def test_any_doubt_beside_a_yes_makes_it_a_no(yes, doubt, before):
-    assert is_yes(yes)
-    assert not is_yes(f"{doubt} {yes}" if before else f"{yes} {doubt}")
-
-
-@pytest.mark.parametrize("reply", ["", "thanks", "please", "yesterday", "yes " * 1000])
-def test_there_is_no_consent_without_a_yes(reply):
-    with pytest.raises(ValueError, match="only a plain yes"):
-        Consent(question="Marketing?", reply=reply, at=datetime.now(UTC))
 
 
 @given(st.text('=+-@;," \t\r\n\x1ba1'))

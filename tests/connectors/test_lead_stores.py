@@ -136,7 +136,8 @@ async def talk(make_app, table, reply, timeout=60):
     app = make_app(
         config={"shop": {"agents": ["lead_generation"], "leads": table}, "http": {"timeout": timeout}}
     )
-    answers = [await app.ask(f"sign me up for the newsletter, {EMAIL}", conversation="c")]
+    await app.ask(f"sign me up for the newsletter, {EMAIL}", conversation="c")
+    answers = [await app.ask("yes", conversation="c")]
     return [*answers, await app.ask(reply, conversation="c")] if answers[0].status == "waiting" else answers
 
 
@@ -165,7 +166,7 @@ async def test_without_a_yes_the_vendor_hears_nothing_of_marketing(make_app, tab
 async def test_a_lead_that_was_not_saved_is_not_asked_about_marketing(make_app, table, vendor):
     vendor.expire_tokens()
     (answer,) = await talk(make_app, table, "yes")
-    assert answer.answer.startswith("Thank you.\n\nThat did not go through")
+    assert answer.answer.startswith("That did not go through")
     assert ("marketing" in answer.answer, answer.usage.model_calls) == (False, 0)
 
 

@@ -152,7 +152,7 @@ async def _shop(ada):
     for conversation, agent, *messages in (
         ("orders", "order_management", "cancel order 1001", "yes", "cancel order 1002"),
         ("stranger", "order_management", "Where is my order? eve@example.com 9999"),
-        ("news", "lead_generation", "sign me up for the newsletter, bob@example.com", "yes"),
+        ("news", "lead_generation", "sign me up for the newsletter, bob@example.com", "yes", "yes"),
     ):
         for message in messages:
             await ada.ask(message, conversation=conversation, agent=agent)

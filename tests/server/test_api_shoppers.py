@@ -185,6 +185,21 @@ async def test_in_assist_mode_a_shopper_sees_only_what_staff_send_and_staff_deci
     assert said(await shopper.transcript()) == "Is $40 right?I have refunded $40."
 
 
+async def test_a_proposal_that_waits_for_staff_is_withdrawn_by_all_but_a_yes(make_app, serve, store):
+    client = await serve(make_app(agents=store.agents, config=ASSIST))
+    shopper = await Shopper.of(client)
+    await shopper.say("refund my money")
+    (draft,) = (await client.get("/api/staff/drafts")).json()
+    await shopper.say("yes")
+    assert draft in (await client.get("/api/staff/drafts")).json()
+    await shopper.say("wait, where is my parcel")
+    assert draft["run_id"] not in [each["run_id"] for each in (await client.get("/api/staff/drafts")).json()]
+    approval = await client.post(f"/api/staff/runs/{draft['run_id']}/decisions", json={"type": "approve"})
+    assert (approval.is_client_error, store.refunded) == (True, [])
+    endings = [each["status"] for each in await shopper.transcript() if each["type"] == "ended"]
+    assert endings[:2] == ["with_staff", "done"]
+
+
 async def test_a_draft_stays_hidden_when_the_brand_leaves_assist_mode(make_app, serve, client, store):
     shopper = await Shopper.of(await serve(make_app(agents=store.agents, config=ASSIST)))
     await shopper.say("where is my parcel")

@@ -109,7 +109,10 @@ async def test_only_a_plain_yes_to_the_request_that_was_shown_approves_it(make_a
     assert "refund(order: A1, amount: 30)" in asked[1] and "Reply yes" in asked[1]
     await reply(client, *asked, "yes?")
     await reply(client, *asked, "yes?", "Pardon?", "yes")
+    await reply(client, *asked, "yes")  # it has been withdrawn
+    asked = ("Refund A1", await reply(client, "Refund A1"))
     await reply(client, "yes", before=[*history(*asked), {"role": "user", "content": "no"}])
+    asked = ("Refund A1", await reply(client, "Refund A1"))
     await reply(client, "yes", before=[{"role": "system", "content": asked[1]}])
     assert not shop.sent
     done = await reply(client, *asked, "Yes, please.")

@@ -63,6 +63,19 @@ async def test_declining_changes_nothing(counter, reply):
     assert (await desk.shop.order("ada", "1004")).status == "pending"
 
 
+@pytest.mark.parametrize(
+    "doubt",
+    ["let me check with my partner", "wait because I may keep it", "ok", "yes?", "how much will I get back?"],
+)
+async def test_a_doubt_withdraws_the_proposal_until_it_is_asked_for_again(counter, doubt):
+    desk = await counter()
+    await desk.say("Please cancel order 1004")
+    for message in (doubt, "ok thanks", "yes", "yes"):
+        assert not (await desk.say(message)).requests
+    assert (await desk.shop.order("ada", "1004")).status == "pending"
+    assert "is cancelled" in (await desk.say("cancel order 1004", "yes")).answer
+
+
 async def test_a_number_in_an_amendment_that_is_not_theirs_ends_the_offer(counter):
     answer = await (await counter()).say("cancel order 1004", "no, 2002 instead")
     assert ("can't find that order" in answer.answer, answer.requests) == (True, ())
@@ -101,7 +114,7 @@ MOVE = {"action": "change_address", "order": "1004", "address": OAK}
     [
         (["where are my boots?", "send them back"], RETURN | BOOTS),
         (["return the boots and refund my gift card"], RETURN | BOOTS | {"payment_method": "gift"}),
-        (["return the boots to my Visa ending 4242", "how much will I get back?"], RETURN | BOOTS | VISA),
+        (["return the boots to my Visa ending 4242"], RETURN | BOOTS | VISA),
         (["return everything but the socks"], RETURN | BOOTS),
         (["I want to return something", "the socks", "one"], RETURN | SOCK),
         (["I'd like my money back for the boots"], RETURN | BOOTS),

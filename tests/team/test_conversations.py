@@ -57,10 +57,10 @@ async def test_a_write_that_was_left_behind_can_no_longer_be_confirmed(say, stor
         await make_app(agents=store.agents).resume(first.run_id, Approve())
 
 
-async def test_a_yes_after_a_side_question_shows_the_confirmation_again(say, store):
+async def test_a_yes_after_a_side_question_brings_nothing_back(say, store):
     await say("refund my money")
     await say("where is my parcel")
-    assert ((await say("yes")).requests[0].details["For"], store.refunded) == ("refund my money yes", [])
+    assert ((await say("yes")).requests, store.refunded) == ((), [])
 
 
 async def test_a_few_words_amend_even_if_they_are_another_agents(say):

@@ -57,6 +57,8 @@ class RunStarted(BaseEvent):
     """The one that answered the conversation's last message."""
     amends: str = ""
     """The request whose confirmation this message answered with a change."""
+    withdrawn: tuple[str, ...] = ()
+    """The proposals that this message did not confirm, as they were shown. The run may not put them again."""
     agent: str = ""
     """For a child run: whose task it is. A second start on the same path is a handoff."""
     handed_by: tuple[str, ...] = ()

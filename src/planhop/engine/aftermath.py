@@ -7,7 +7,7 @@ from planhop.core.blocks import CardsBlock
 from planhop.core.findings import Findings
 from planhop.core.scope import Scope
 from planhop.core.text import content_words
-from planhop.engine.state import RunState, TaskState
+from planhop.engine.state import SUPERSEDED, RunState, TaskState
 from planhop.memory.conversations import Turn
 from planhop.memory.lessons import Lesson, ReplyDraft
 from planhop.memory.plans import LearnedPlan
@@ -23,7 +23,9 @@ CONFIDENT = 0.5
 
 async def remember(state: RunState, memory: Memory, scope: Scope, *, learn: bool) -> None:
     task, answer = state.root, state.answer
-    if answer and answer.draft:
+    if answer and answer.draft and any(each.text == SUPERSEDED for _, each in state.decisions.values()):
+        await memory.drafts.discard(scope, answer.run_id)  # staff must not send what was withdrawn
+    elif answer and answer.draft:
         await _keep_draft(task, answer, memory, scope)
     if not (answer and state.finished) or answer.status == "refused":
         return

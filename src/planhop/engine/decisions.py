@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from planhop.core.answer import Request
 from planhop.core.arguments import conform_all
+from planhop.core.consent import NOT_CONFIRMED
 from planhop.core.decision import Approve, Decision, Edit, Reject, Reply
 from planhop.core.errors import InputError, NotAllowedError, ToolError, did_you_mean
 from planhop.core.events import Asked, Decided, Event, PlanMade
@@ -144,6 +145,8 @@ async def request_approval(
         tool=tool.name,
         arguments=arguments,
     )
+    if str(request) in run.state.root.started.withdrawn:
+        raise NotAllowedError(NOT_CONFIRMED)
     return await _ask(run, request)
 
 

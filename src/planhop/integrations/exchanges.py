@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from planhop.app import Planhop
-from planhop.core.answer import Request
-from planhop.core.decision import Approve, Decision, Reject, Reply
+from planhop.core.consent import decision_in
+from planhop.core.decision import Decision
 from planhop.core.errors import InputError
-from planhop.core.text import words
 from planhop.engine.guarding import storable
 from planhop.engine.state import RunState
-from planhop.engine.team.turns import _NO, _POLITE, _YES
 from planhop.memory.conversations import Turn
 
 _RECALLED_CHARACTERS = 2000
@@ -43,16 +41,6 @@ def new_conversation() -> str:
     return secrets.token_hex(8)
 
 
-def decision_in(message: str, request: Request) -> Decision | None:
-    """Only a plain yes approves. `None` when the message is about something else."""
-    if request.kind == "question":
-        return Reply(message, request.id)
-    said = _POLITE.sub("", "".join(f"{word} " for word in words(message)))
-    if _YES.fullmatch(said) and "?" not in message:
-        return Approve(request.id)
-    return Reject(request=request.id) if _NO.fullmatch(said) else None
-
-
 async def next_move(app: Planhop, earlier: Sequence[Exchange], message: str) -> Move:
     """A message can decide only the request that the reply just before it has shown."""
     turns = _turns(earlier)
@@ -70,6 +58,8 @@ async def next_move(app: Planhop, earlier: Sequence[Exchange], message: str) -> 
         return Move(conversation if seen or latest.status != "waiting" else new_conversation(), turns)
     if shown in state.requests and (decision := decision_in(message, state.requests[shown])):
         return Move(conversation, turns, last.run_id, decision)
+    if state.answer and any(request.kind == "write" for request in state.requests.values()):
+        await app.cancel(last.run_id)  # anything but a yes withdraws it
     return Move(conversation, turns)
 
 

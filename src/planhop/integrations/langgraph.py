@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypedDict
 from planhop.app import Planhop
 from planhop.calls import Call, RunCall
 from planhop.core.answer import Request
+from planhop.core.consent import decision_in
 from planhop.core.decision import Approve, Decision, Edit, Reject
 from planhop.core.errors import InputError, PlanhopError, missing_extra
 from planhop.core.plan_format import format_step
@@ -18,7 +19,7 @@ from planhop.core.values import as_text
 from planhop.engine.run import Pause, Paused
 from planhop.engine.state import RunState
 from planhop.guards.guardrails import Blocked
-from planhop.integrations.exchanges import Exchange, decision_in, next_move
+from planhop.integrations.exchanges import Exchange, next_move
 from planhop.integrations.variation import Variation, varied
 
 try:

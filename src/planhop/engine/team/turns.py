@@ -1,11 +1,11 @@
 """In a team's conversation, the next message may be the answer to what the last run waits for."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from planhop.core.answer import Request
-from planhop.core.decision import Approve, Decision, Reject, Reply
+from planhop.core.consent import decision_in, is_yes
+from planhop.core.decision import Decision, Reject
 from planhop.core.errors import InputError, did_you_mean
 from planhop.core.plan import Plan, single_step
 from planhop.core.plan_check import check_plan
@@ -19,15 +19,8 @@ from planhop.journal.store import Journal
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.planner import with_groundwork
 
-_YES = re.compile(
-    r"(?:(?:y|yes|yeah|yep|ok|okay|sure|confirm|confirmed|i confirm|correct|go ahead|do it|proceed"
-    r"|that s (?:right|correct|fine)|sounds good) )+"
-)
-_NO = re.compile(
-    r"(?:(?:n|no|nope|decline|don t|do not|stop|never ?mind|forget it|leave it|keep it|not now) )+"
-)
-_POLITE = re.compile(r"\b(?:please|thanks|thank you) ")
 _NEW_REQUEST_WORDS = 4
+_RUNS_SEARCHED = 100
 
 
 @dataclass(frozen=True)
@@ -35,36 +28,46 @@ class Turning:
     """How a message follows on from its conversation."""
 
     waiting: str | None = None
-    """The run that has waited, and is now to get `decision`."""
+    """The run that the message answers, with `decision`. Otherwise the message starts another."""
     decision: Decision | None = None
-    answers: bool = False
-    """The message is that decision. Otherwise the run is called off, and the message starts another."""
+    calls_off: Mapping[str, Reject] = field(default_factory=dict)
+    """By run: those that have waited, and that the message leaves behind."""
     previous_agent: str = ""
     amends: str = ""
+    withdrawn: tuple[str, ...] = ()
+    """The proposals, as they were shown, that the next run may not put again."""
 
 
 async def turn_in(
     conversation: str, message: str, named: str | None, team: Team, journal: Journal, scope: Scope
 ) -> Turning:
-    """A message whose agent is `named` answers no other agent's request."""
-    latest = await journal.runs(scope, 1, conversation)
-    if not latest:
+    """A message whose agent is `named` answers no other agent's request. One that was refused is empty."""
+    runs = await journal.runs(scope, _RUNS_SEARCHED, conversation)
+    if not runs:
         return Turning()
-    run_id = latest[0].run_id
-    state = RunState.of(await journal.events(scope, run_id))
-    if latest[0].status != "waiting" or not state.requests or team.assist:  # there, staff decide
+    latest = runs[0].run_id
+    state = RunState.of(await journal.events(scope, latest))
+    waiting = {
+        run.run_id: state if run.run_id == latest else RunState.of(await journal.events(scope, run.run_id))
+        for run in runs
+        if run.status == "waiting"
+    }
+    left = {run_id: each for run_id, each in waiting.items() if _proposals(each)}
+    if team.assist:  # staff decide, for as long as the user says nothing but yes
+        left = {} if is_yes(message) else left
+    elif latest in waiting and state.requests:
+        is_theirs = named is None or _asked_of_agent(state)[0] in (named, "")
+        if message and is_theirs and (decision := await _decision_in(message, state, team)):
+            return Turning(latest, decision)
+        left[latest] = state
+    calls_off = {run_id: Reject(SUPERSEDED, next(iter(each.requests))) for run_id, each in left.items()}
+    if latest not in left:
         agents = [name for name in state.answer.agents if name != REFUSAL] if state.answer else []
-        started = state.root.started
-        if started.amends and started.previous_agent not in agents and _is_yes(message):
-            # A side question called the confirmation off, so it has to be shown again.
-            return Turning(previous_agent=started.previous_agent, amends=started.amends)
-        return Turning(previous_agent=agents[-1] if agents else "")
-    request, (agent, asked) = next(iter(state.requests.values())), _asked_of_agent(state)
-    is_theirs = named is None or agent in (named, "")
-    if is_theirs and (decision := await _decision_in(message, state, team)):
-        return Turning(run_id, decision, answers=True)
-    called_off = Reject(SUPERSEDED, request.id)
-    return Turning(run_id, called_off, previous_agent=agent, amends=asked if request.kind == "write" else "")
+        return Turning(calls_off=calls_off, previous_agent=agents[-1] if agents else "")
+    agent, asked = _asked_of_agent(state)
+    asks_again = message == state.root.started.question
+    withdrawn = () if asks_again else _proposals(state)
+    return Turning(None, None, calls_off, agent, amends=asked if withdrawn else "", withdrawn=withdrawn)
 
 
 def within_reach(crew: Crew, agent: str | None = None) -> Mapping[str, Tool]:
@@ -87,23 +90,15 @@ def sent_to(agent: str, message: str, crew: Crew, given: Mapping[str, Tool]) -> 
 
 
 async def _decision_in(message: str, state: RunState, team: Team) -> Decision | None:
-    """`None` when it changes what was proposed, or is about something else. Only a plain yes confirms."""
+    """`None` when it changes what was proposed, holds back, or is about something else."""
     request = next(iter(state.requests.values()))
-    if request.kind != "question":
-        if _is_yes(message):
-            return Approve(request.id)
-        return Reject(request=request.id) if _NO.fullmatch(_bare(message)) else None
-    if await _changes_the_subject(message, request, state, team):
+    if request.kind == "question" and await _changes_the_subject(message, request, state, team):
         return None
-    return Reply(message, request.id)
+    return decision_in(message, request)
 
 
-def _bare(message: str) -> str:
-    return _POLITE.sub("", "".join(f"{word} " for word in words(message)))
-
-
-def _is_yes(message: str) -> bool:
-    return bool(_YES.fullmatch(_bare(message))) and "?" not in message
+def _proposals(state: RunState) -> tuple[str, ...]:
+    return tuple(str(request) for request in state.requests.values() if request.kind == "write")
 
 
 def _asked_of_agent(state: RunState) -> tuple[str, str]:

@@ -82,7 +82,7 @@ class Chat:
 
     def __init__(self, *, assist: bool) -> None:
         self._assist = assist
-        self._cited = 0
+        self._cited, self._called_off = 0, False
         self._writes: dict[str, str] = {}
 
     def see(self, events: Iterable[e.Event]) -> Iterator[ChatEvent]:
@@ -99,7 +99,11 @@ class Chat:
                 return Told(sequence=event.sequence, text=event.text)
             case e.Rated():
                 return Judged(sequence=event.sequence, good=event.good)
+            case e.Decided(approved=False, text=reason):
+                self._called_off = reason == SUPERSEDED
             case e.RunEnded() if self._assist:
+                if self._called_off:
+                    return Ended(sequence=event.sequence, status="done")
                 if event.answer.draft:
                     return Ended(sequence=event.sequence, status="with_staff")
                 return Ended(sequence=event.sequence, status="failed", text=_BROKE_OFF)

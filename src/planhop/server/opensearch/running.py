@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from planhop.core.consent import decision_in
 from planhop.engine.state import RunState
-from planhop.integrations.exchanges import decision_in, new_conversation
+from planhop.integrations.exchanges import new_conversation
 from planhop.integrations.variation import Variation, has_team
 from planhop.models.settings import ROLES, Role
 from planhop.server.access import Caller

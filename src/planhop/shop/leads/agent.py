@@ -1,16 +1,18 @@
-"""The `lead_generation` agent. It saves the lead before it asks about marketing, which is a write apart."""
+"""The `lead_generation` agent. A lead is confirmed as any write is, and marketing takes a yes of its own."""
 
 import hashlib
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
-from planhop.core.errors import ToolError
+from planhop.core.consent import is_yes
+from planhop.core.errors import NotAllowedError, ToolError
 from planhop.core.plan import Condition, Plan, Ref, Step
 from planhop.core.record import Record
 from planhop.core.statements import Statement
-from planhop.core.tool import Outcome, ToolContext
+from planhop.core.tool import Arguments, Outcome, Preview, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
-from planhop.shop.leads.consent import Consent, is_yes
+from planhop.shop.leads.consent import Consent
 from planhop.shop.leads.store import Lead, LeadStore
 from planhop.shop.orders.codes import EMAIL
 from planhop.shop.orders.customers import Customers
@@ -20,6 +22,8 @@ _WHICH_ADDRESS = "Gladly. Which e-mail address should we use?"
 _ONCE_MORE = "I need one whole e-mail address for that. Could you give it again?"
 _RATHER_NOT = "I'd rather not say"
 _HIDDEN = "This chat hides what you typed, so I can't take it here. Please sign in, and ask me again."
+_NO_REQUEST = "I have saved nothing. What would you like me to do with that address?"
+_NO_YES = "I have not signed you up for marketing, as that takes a plain yes."
 _ON_ACCOUNT = "the address on your account"
 _DECLINES = re.compile(r"\b(?:no|not|nope|don.?t|never ?mind|forget|cancel|stop|skip|later)\b", re.IGNORECASE)
 _WANTS_OUT = re.compile(
@@ -64,12 +68,12 @@ def lead_generation(store: LeadStore, customers: Customers, shop_name: str, smal
         purpose="our newsletter, and leaving your details for our team",
         tools=[
             clerk.take_contact,
-            tool(clerk.save_lead, writes=True, read_back=clerk.lead_saved),
+            replace(tool(clerk.save_lead, writes=True, read_back=clerk.lead_saved), preview=clerk.proposal),
             clerk.ask_consent,
             tool(clerk.subscribe, writes=True, read_back=clerk.subscribed),
         ],
         handoffs=[HUMAN_TRANSFER],
-        preapproved=["save_lead", "subscribe"],
+        preapproved=["subscribe"],  # it takes only the yes that ask_consent heard
         plan=plan,
     )
 
@@ -84,6 +88,8 @@ class _Clerk:
         said = context.question
         if _WANTS_OUT.search(said):
             return Outcome(handoff=HUMAN_TRANSFER, note="they want to leave a list, not to join one")
+        if not any(map(str.isalpha, EMAIL.sub("", said))):
+            return _nothing(_NO_REQUEST)
         customer = await self._customers.of(context)
         if customer and customer.email and not EMAIL.search(said):
             return _taken(Contact(typed="", at=_now()))
@@ -96,6 +102,11 @@ class _Clerk:
         if address := _address_in(said):
             return _taken(Contact(typed=address, at=_now()))
         return _nothing(_HIDDEN if "•" in said else "All right, I have saved nothing.")
+
+    async def proposal(self, arguments: Arguments, context: ToolContext) -> Preview:
+        contact = Contact.model_validate(arguments["contact"])
+        details = {"Request": (await self._lead(contact, context)).request}
+        return Preview(f"Shall I pass this to our team, with {contact.typed or _ON_ACCOUNT}?", details)
 
     async def save_lead(self, contact: Contact, context: ToolContext) -> Outcome:
         """Keep the shopper's address and request for staff."""
@@ -117,11 +128,15 @@ class _Clerk:
         ).strip()
         reply = context.ask(question, ["Yes", "No"])
         if not is_yes(reply):
-            return _nothing("All right. I have not signed you up for marketing, as that takes a plain yes.")
-        return _taken(Consent(question=question, reply=reply, at=_now()))
+            return _nothing(f"All right. {_NO_YES}")
+        heard = _taken(Consent(question=question, reply=reply, at=_now()))
+        return heard.model_copy(update={"note": _consent_note(contact)})
 
     async def subscribe(self, contact: Contact, consent: Consent, context: ToolContext) -> Outcome:
         """Sign the shopper up for marketing."""
+        heard = (each for each in context.inputs.get("consent", ()) if each.note == _consent_note(contact))
+        if not any(each.value == consent.model_dump(mode="json") for each in heard):
+            raise NotAllowedError(_NO_YES)
         await self._store.subscribe(context.scope, await self._lead(contact, context), consent)
         return _SUBSCRIBED
 
@@ -167,6 +182,11 @@ def _address_in(text: str) -> str:
 def _taken(given: Contact | Consent) -> Outcome:
     """With words of its own, or a model would be asked for some if the write after it failed."""
     return Outcome(value=given.model_dump(mode="json"), reply=(Statement("Thank you."),))
+
+
+def _consent_note(contact: Contact) -> str:
+    """A plan can make up a value, but not a step's note. This ties a yes to the address that it was for."""
+    return f"consent for {contact.typed or _ON_ACCOUNT}"
 
 
 def _saved(contact: Contact) -> Outcome:

@@ -1,11 +1,13 @@
 """The agent's reading tools. None takes a customer: it is always the conversation's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel
 
+from planhop.core.consent import NOT_CONFIRMED
 from planhop.core.errors import NotAllowedError
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
@@ -63,6 +65,8 @@ class Desk:
         selection = await self._selection(customer, words, context, needs_an_order=bool(fresh))
         proposer = Proposer(self.commerce, Rules(self.settings, date.today()), selection)
         wanted, refusals, needs_a_person = await _proposed(proposer, requests)
+        if all(each.action == "amend" for each in requests) and self._same(wanted, selection.focus.proposed):
+            wanted, refusals = [], refusals or [NOT_CONFIRMED]
         changes = await self._allowed(customer, _merged(wanted), refusals)
         if needs_a_person:
             refusals.append("I can't do that myself; it needs a person.")
@@ -104,6 +108,12 @@ class Desk:
         )
         note = f"there is a problem{about or ' with an order'} that needs a person"
         return Outcome(value=words, handoff=to, note=note, evidence=tuple(sources), reply=(reply,))
+
+    def _same(self, wanted: Sequence[Change], withdrawn: Sequence[Change]) -> bool:
+        """Whether an amendment amends nothing. "Wait, because ..." gives a reason, but not for the change."""
+        aside = set() if self.settings.cancel_reasons else {"reason"}
+        now, before = ([each.model_dump(exclude=aside) for each in some] for some in (wanted, withdrawn))
+        return bool(now) and now == before
 
     async def _allowed(self, customer: Customer, wanted: list[Change], refusals: list[str]) -> list[Change]:
         """Adds to `refusals` why the others are not."""

@@ -204,6 +204,10 @@ export class Chat {
     );
     for (const message of this.messages) if (message.runId === runId) message.open = false;
     this.messages.push(...requests.map((request) => ({ kind: "request", runId, request, open: true })));
+    if (status !== "with_staff" && run.withStaff) {
+      this.messages = this.messages.filter((each) => each !== run.withStaff);
+      run.withStaff = false;
+    }
     if (status === "with_staff" && !run.withStaff)
       this.messages.push((run.withStaff = { kind: "note", text: "One of our staff will reply here." }));
   }

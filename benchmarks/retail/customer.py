@@ -15,7 +15,7 @@ class Shopper:
     """Knows the task's right actions, and asks for them one at a time in fixed sentences.
 
     It names items by their title, and new ones by the options that differ. It gives an order number only to
-    cancel or redirect, or when asked. It proves itself with the account's e-mail address and postcode. It
+    cancel or redirect, or when asked. It is signed in, as by the shop's site. It
     answers a question from the right action, and says yes only to the right change: after a wrong one it
     says no and tries once more, with the order number and every option.
 
@@ -31,6 +31,7 @@ class Shopper:
         self.transcript, self.wrong = [], 0
 
     async def finishes(self):
+        await self.app.shop.sign_in("c", await self.app.shop.token(self.user))
         if self.verbatim:
             text = self.task["user_scenario"]["instructions"]["reason_for_call"]
             for second, first in (("you are", "I am"), ("your", "my"), ("you", "I")):
@@ -103,9 +104,7 @@ class Shopper:
         return f"{within}I would like to swap {' and '.join(things)}. Use my {method} for any difference."
 
     def _reply(self, request, goals):
-        user, question = self.policy.user, request.text.lower()
-        if "e-mail" in question:
-            return f"{user['email']}, {user['address']['zip']}"
+        question = request.text.lower()
         for goal in goals:
             if "new address" in question and "address" in goal:
                 return str(Address(**goal["address"]))

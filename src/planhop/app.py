@@ -29,7 +29,7 @@ from planhop.core.plan import Plan
 from planhop.core.plan_check import check_plan
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
-from planhop.core.tool import Tool
+from planhop.core.tool import Tool, ToolContext
 from planhop.core.usage import Budget, Meter
 from planhop.doctor import Check, examine
 from planhop.driving import Driver
@@ -172,6 +172,9 @@ class Planhop:
             raise InputError("this strategy only searches documents; add some, or choose another strategy")
         checked = None if plan is None else check_plan(parse_plan(crew.guardrails.mask(str(plan))), given)
         refusal = None
+        if crew.team:
+            here = ToolContext(self._scope, conversation=conversation)
+            question = await crew.team.screened(stated(question), here)
         try:
             question = await crew.guardrails.on_input(stated(question), self._scope)
         except Blocked as blocked:

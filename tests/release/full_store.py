@@ -105,7 +105,7 @@ async def fill(location, folder):
         stack.enter_context(patch.object(shoppers, "LIFETIME", AGES * 3600))
         shop = with_reviews(stack.enter_context(served(a_review("r1", "The strap broke.")))) | {
             "catalogue": {"products": ["products.csv"]},
-            "orders": {"seed": "orders.json"},
+            "orders": {"seed": "orders.json", "mail": {"sender": "help@example.com", "folder": "mail"}},
         }
         linked = {
             "platform": platform.settings(stack.enter_context(served(platform))),
@@ -152,6 +152,7 @@ async def _shop(ada):
     for conversation, agent, *messages in (
         ("orders", "order_management", "cancel order 1001", "yes", "cancel order 1002"),
         ("stranger", "order_management", "Where is my order? eve@example.com 9999"),
+        ("guest", "order_management", "What is my gift card balance?", "ada@example.com 97205"),
         ("news", "lead_generation", "sign me up for the newsletter, bob@example.com", "yes", "yes"),
     ):
         for message in messages:

@@ -58,6 +58,7 @@ async def _shop(ada):
         return ada.ask(text, conversation=conversation, agent="order_management")
 
     assert [each.title for each in await ada.shop.products()] == ["Wool Scarf"]
+    await ada.shop.sign_in("orders", await ada.shop.token("ada"))  # 0.1.0 did not say how it knew her
     assert (await say("yes")).answer.startswith("Order 1002 is cancelled")
     assert "was cancelled" in (await say("What is the status of order 1001?")).answer
     second_try = await say("ada@example.com 97205", "stranger")

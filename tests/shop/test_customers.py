@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import re
 import time
 
 import pytest
@@ -74,9 +75,33 @@ async def test_a_missing_or_weak_secret_signs_nothing(counter, monkeypatch, secr
         ["Where is my raincoat?", "ada@example.com", "1001"],
     ],
 )
-async def test_an_address_with_an_order_number_or_postcode_is_proof(counter, messages):
+async def test_an_address_with_an_order_number_or_postcode_shows_a_status(counter, messages):
     answer = await (await counter(None)).say(*messages)
     assert [citation.document for citation in answer.citations] == ["order 1003"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "which address is order 1003 going to?",
+        "how much did I pay for order 1003?",
+        "what is my gift card balance?",
+        "where is my refund?",
+        "cancel order 1004",
+        "send order 1004 to 5 Oak St, Denver, CO 80279",
+    ],
+)
+async def test_two_facts_show_no_more_and_change_nothing(counter, message):
+    desk = await counter(None)
+    shown = await desk.say("show me my orders, ada@example.com 97205")
+    refused = await desk.say(message)
+    assert ("Please sign in, or ask for a person" in refused.answer, refused.requests) == (True, ())
+    journal = [e.model_dump_json() for each in (shown, refused) for e in await desk.app.events(each.run_id)]
+    assert "is delayed" in shown.answer
+    assert not re.findall(r"Larch|Visa|SW77|\$\d|(?i:raincoat|scarf)", "".join(journal))
+    assert await desk.customers.known(Scope(), "c") is None
+    [status] = await desk.customers.statuses(ToolContext(conversation="c"), "1003")
+    assert (status.status, status.delayed) == ("shipped", True)
 
 
 async def test_a_stranger_learns_nothing_from_the_answer(counter):
@@ -112,7 +137,7 @@ async def test_tries_at_one_address_count_across_conversations_and_outlive_erasu
     customers = (await counter(None, tries_per_email=2, tries=1)).customers
 
     async def attempt(name, text):
-        return await customers.identify(ToolContext(Scope(user=name), name, question=text, conversation=name))
+        return await customers.claimed(ToolContext(Scope(user=name), name, question=text, conversation=name))
 
     await asyncio.gather(attempt("a", WRONG), attempt("b", WRONG), return_exceptions=True)
     await erase_stored(store, Scope(user="a"))
@@ -130,7 +155,7 @@ async def test_a_conversation_never_passes_to_another_customer(counter):
     desk = await counter("ada")
     with pytest.raises(InputError, match="another customer"):
         await desk.customers.sign_in(Scope(), "c", desk.customers.token_for("ben"))
-    assert "your own orders" in (await desk.say("I am ben@example.com. Cancel order 2002")).answer
+    assert "your own orders" in (await desk.say("I am ben@example.com. Where is order 2002?")).answer
     lapsed = await counter(None, signed_in_hours=1e-9)
     assert "another customer" in (await lapsed.say("where is it", "ben@example.com 2002")).answer
 

@@ -222,7 +222,7 @@ async def test_asking_after_another_customer_does_not_touch_ones_own_order(count
     assert "only with your own orders" in (await (await counter()).say(message)).answer
 
 
-@pytest.mark.parametrize(("who", "why"), [("ada", "can't find that order"), (None, "whose order it is")])
+@pytest.mark.parametrize(("who", "why"), [("ada", "can't find that order"), (None, "Please sign in")])
 async def test_no_plan_reaches_anothers_order(counter, who, why):
     async def plan(task):
         return single_step("make_changes", changes=[{"action": "cancel", "order": "2002"}])

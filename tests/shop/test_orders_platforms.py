@@ -55,9 +55,11 @@ async def sign_in(desk):
     await desk.customers.sign_in(desk.app._scope, "c", desk.customers.token_for(GUEST))
 
 
-async def test_a_guest_proves_an_order_by_its_number_and_cancels_it(desk):
-    assert "postcode" not in (await desk.say("cancel my order")).answer
-    shown = await desk.say(f"{GUEST} 7004")
+async def test_a_guest_finds_an_order_by_its_number_and_signs_in_to_cancel_it(desk):
+    assert "postcode" not in (await desk.say("where is my order?")).answer
+    assert (await desk.say(f"{GUEST} 7004")).answer.startswith("Order 7004 has not been sent")
+    await sign_in(desk)
+    shown = await desk.say("cancel it")
     assert shown.requests[0].details["Refund"].startswith("$50.00 to your original payment method")
     assert (await desk.say("yes")).answer.startswith("Order 7004 is cancelled")
 

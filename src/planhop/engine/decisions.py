@@ -241,6 +241,9 @@ async def events_for(run: Run, decision: Decision) -> list[Event]:
             reason = run.crew.guardrails.mask(storable(reason))
             return [Decided(request=request.id, approved=False, text=reason)]
         case Reply(text=text), "question":
+            if team := run.crew.team:
+                here = ToolContext(run.log.scope, run.log.run_id, conversation=run.task.started.conversation)
+                text = await team.screened(text, here)
             text = await run.crew.guardrails.on_input(storable(text), run.log.scope)
             return [Decided(request=request.id, approved=True, text=text)]
         case Approve(), "plan" | "write":

@@ -72,6 +72,9 @@ def _secret(shop: Shop) -> Finding:
     variable = shop.settings.orders.token_secret_env
     if not os.environ.get(variable):
         mend = "set it to the secret that your site signs them with"
-        return Finding("note", f"{variable} is not set, so no customer token is accepted", mend)
+        text = f"{variable} is not set, so no customer token is accepted"
+        if shop.customers.mail is None:
+            text += ", and without shop.orders.mail nobody can change an order"
+        return Finding("note", text, mend)
     shop.customers.token_for("anyone")
     return Finding("ok", f"{variable} can sign customer tokens")

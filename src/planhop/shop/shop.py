@@ -37,7 +37,7 @@ class Shop:
         self.settings, self.services = settings, services
         self._embedded = EmbeddedShop(services.store, services.brand)
         self.commerce = self._platform() or self._embedded
-        self.customers = Customers(settings.orders, services, self.commerce)
+        self.customers = Customers(settings.orders, services, self.commerce, settings.name)
         self.catalogue = Catalogue(settings.catalogue, services, self.commerce)
         self.inbox = open_inbox(settings.support, services)
         self.stockroom = Stockroom(settings, services, self._embedded)
@@ -98,7 +98,9 @@ class Shop:
         return report
 
     def connectors(self) -> list[Connector]:
-        own = [part for part in (self.commerce, self.inbox) if isinstance(part, Connector)]
+        own = [
+            part for part in (self.commerce, self.inbox, self.customers.mail) if isinstance(part, Connector)
+        ]
         return [*own, *(each for addition in self.additions.values() for each in addition.connectors())]
 
     async def erase(self, scope: Scope) -> None:

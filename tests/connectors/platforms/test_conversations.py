@@ -27,11 +27,13 @@ def talk(make_app, monkeypatch):
 
 
 @every_platform
-async def test_a_guest_is_verified_told_the_status_and_cancels(served, talk, kind):
-    _, say = await talk(fake := await served(kind))
+async def test_a_guest_is_told_the_status_and_signs_in_to_cancel(served, talk, kind):
+    app, say = await talk(fake := await served(kind))
     assert "e-mail address" in (await say("Where is my order?")).requests[0].text
     assert "don't match" in (await say("ben@example.com 1003")).requests[0].text
-    await say("Ada@example.com 1003")
+    assert (await say("Ada@example.com 1003")).answer.startswith("Order 1003 ")
+    assert "Please sign in" in (await say("Please cancel order 1004")).answer
+    await app.shop.sign_in("c", await app.shop.token(ADA))
     status = (await say("Where is order 1003?")).answer
     assert "Harbour Raincoat" in status and "SW77" in status
     assert "can't find" in (await say("cancel order 2002")).answer

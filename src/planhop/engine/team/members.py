@@ -39,6 +39,11 @@ class Team:
     def agents(self) -> list[Agent]:
         return [member.agent for member in self.members.values()]
 
+    async def screened(self, message: str, context: ToolContext) -> str:
+        for agent in self.agents:
+            message = await agent.screen(message, context) if agent.screen else message
+        return message
+
     def is_direct(self, name: str | None) -> bool:
         return any(each.name == name and each.direct for each in self.agents)
 

@@ -8,7 +8,7 @@ from planhop.core.errors import InputError
 from planhop.core.events import Event
 from planhop.core.plan import Plan
 from planhop.core.scope import Scope
-from planhop.core.tool import Tool
+from planhop.core.tool import Tool, ToolContext
 from planhop.memory.conversations import Turn
 from planhop.memory.lessons import ReplyDraft
 from planhop.models.chat import ChatModel
@@ -90,6 +90,8 @@ class Agent:
     """It takes only what is sent to it by name, and works alone. Users are not told of it."""
     deliver: Callable[[Delivery], Awaitable[str]] | None = None
     """Takes a draft to its reader, and gives the text that arrived. If it raises, the draft stays unsent."""
+    screen: Callable[[str, ToolContext], Awaitable[str]] | None = None
+    """Sees each message to its team before it is stored, and gives it back without a secret meant for it."""
 
     def __post_init__(self) -> None:
         if not self.name.isidentifier():

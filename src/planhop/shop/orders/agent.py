@@ -48,14 +48,15 @@ def order_management(commerce: Commerce, customers: Customers, settings: OrderSe
         tools=[tool(desk.look_up), tool(desk.prepare_changes), writer.tool, tool(desk.pass_on)],
         handoffs=[HUMAN_TRANSFER, PRODUCT_EXPERT],
         plan=partial(_plan, commerce, customers),
+        screen=customers.screen,
     )
 
 
 async def _plan(commerce: Commerce, customers: Customers, task: Task) -> Plan | None:
     request = task.request[:LONGEST_REQUEST]
     reading = read_wishes(request)
-    focus = await customers.focus(ToolContext(task.scope, conversation=task.conversation))
-    customer = await customers.known(task.scope, task.conversation)
+    context = ToolContext(task.scope, conversation=task.conversation)
+    focus, customer = await customers.focus(context), await customers.claimed_so_far(context)
     for_a_person = any(wish.kind == "problem" for wish in reading.wishes)
     if customer and not for_a_person and speaks_of_another(request, customer):
         return _plan_for([Wish("anothers", "")])

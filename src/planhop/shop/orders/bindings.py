@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from planhop.core.record import Record
 from planhop.core.scope import Scope
@@ -11,6 +11,8 @@ from planhop.shop.orders.settings import OrderSettings
 from planhop.storage.database import Connection, Schema, Store
 
 Try = Literal["granted", "failed_before", "locked"]
+Proof = Literal["facts", "code", "token"]
+"""Two facts about an order, which others may know; a one-time code; or the site's token."""
 
 _HOUR = 3600
 _VERSION_1 = (
@@ -23,7 +25,19 @@ _VERSION_1 = (
             PRIMARY KEY (brand, id))""",
     "CREATE INDEX tries_by_age ON tries (brand, made)",
 )
-SCHEMA = Schema("customers", (_VERSION_1,))
+_VERSION_2 = (
+    # Version 1 did not say how a customer had been proved, so its bindings get the least.
+    "ALTER TABLE bindings ADD COLUMN proof TEXT NOT NULL DEFAULT 'facts'",
+    """CREATE TABLE passcodes (
+            brand TEXT, id TEXT, user TEXT, holder TEXT, mailbox TEXT NOT NULL, digest TEXT,
+            sent REAL NOT NULL, tries INTEGER NOT NULL, PRIMARY KEY (brand, id))""",
+)
+SCHEMA = Schema("customers", (_VERSION_1, _VERSION_2))
+
+
+class Binding(NamedTuple):
+    customer_id: str
+    proof: Proof
 
 
 class Focus(Record):
@@ -42,21 +56,24 @@ class Bindings:
     def __init__(self, store: Store, settings: OrderSettings) -> None:
         self._database, self._settings = store.database(SCHEMA), settings
 
-    async def customer_of(self, scope: Scope, holder: str) -> str | None:
+    async def of(self, scope: Scope, holder: str) -> Binding | None:
         """`None` too when the proof has grown old."""
-        query = "SELECT customer FROM bindings WHERE brand = ? AND user = ? AND holder = ? AND proved > ?"
+        query = (
+            "SELECT customer, proof FROM bindings WHERE brand = ? AND user = ? AND holder = ? AND proved > ?"
+        )
         values = (scope.brand, scope.user, holder, time.time() - self._settings.signed_in_hours * _HOUR)
         row = await self._database.read(lambda connection: connection.execute(query, values).fetchone())
-        return row[0] if row else None
+        return Binding(row[0], row[1]) if row else None
 
-    async def bind(self, scope: Scope, holder: str, customer_id: str) -> bool:
+    async def bind(self, scope: Scope, holder: str, customer_id: str, proof: Proof) -> bool:
         """False when the holder has ever been another customer's."""
         query = (
-            "INSERT INTO bindings (brand, user, holder, customer, proved) VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT (brand, user, holder) DO UPDATE SET proved = excluded.proved "
+            "INSERT INTO bindings (brand, user, holder, customer, proved, proof) VALUES (?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT (brand, user, holder) "
+            "DO UPDATE SET proved = excluded.proved, proof = excluded.proof "
             "WHERE bindings.customer = excluded.customer"
         )
-        values = (scope.brand, scope.user, holder, customer_id, time.time())
+        values = (scope.brand, scope.user, holder, customer_id, time.time(), proof)
         return await self._database.write(
             lambda connection: connection.execute(query, values).rowcount > 0, about=holder
         )
@@ -75,7 +92,7 @@ class Bindings:
     async def begin_try(self, scope: Scope, holder: str, try_id: str, email: str) -> Try:
         """It counts as failed from now on, so that tries made side by side can't pass the limit."""
         settings, now = self._settings, time.time()
-        mailbox = hashlib.sha256(f"{scope.brand}\n{email.casefold()}".encode()).hexdigest()
+        mailbox = mailbox_of(scope, email)
 
         def begin(connection: Connection) -> Try:
             def count(condition: str, *values: str) -> int:
@@ -107,6 +124,15 @@ class Bindings:
             connection.execute(
                 "UPDATE tries SET user = NULL, holder = NULL WHERE brand = ? AND user = ?", whose
             )
+            connection.execute(
+                "UPDATE passcodes SET user = NULL, holder = NULL, digest = NULL WHERE brand = ? AND user = ?",
+                whose,
+            )
 
         await self._database.write(erase)
         await self._database.scrub()
+
+
+def mailbox_of(scope: Scope, email: str) -> str:
+    """What is counted against an address is kept without the address."""
+    return hashlib.sha256(f"{scope.brand}\n{email.casefold()}".encode()).hexdigest()

@@ -1,8 +1,9 @@
-"""Who a conversation is with. It is bound to one customer, by the site's token or by a check in code."""
+"""Who a conversation is with. Two facts show an order's status. All else takes a token or a one-time code."""
 
 import hashlib
+import logging
 
-from planhop.core.errors import InputError, NotAllowedError
+from planhop.core.errors import InputError, NotAllowedError, PlanhopError
 from planhop.core.scope import Scope
 from planhop.core.tool import ToolContext
 from planhop.shop.commerce import Commerce, Customer
@@ -10,32 +11,80 @@ from planhop.shop.orders import tokens
 from planhop.shop.orders.asking import ask
 from planhop.shop.orders.bindings import Bindings, Focus
 from planhop.shop.orders.codes import EMAIL, codes_in, same_postcode
+from planhop.shop.orders.mail import Mail
+from planhop.shop.orders.passcodes import Passcodes
 from planhop.shop.orders.settings import OrderSettings
+from planhop.shop.orders.statuses import OrderStatus
 from planhop.shop.services import Services
 
 _CODES_IN_A_TRY = 2
 """An order number and a postcode. More would let one message hold a list of guesses."""
 _UNPROVED = "I can't open any orders without knowing whose they are. Please sign in, or ask for a person."
+SIGN_IN = "For that I need to be sure that it is you. Please sign in, or ask for a person."
+_NOT_SENT = "I could not send you a code. Please sign in, or ask for a person."
+_NO_MORE_CODES = "I can't send any more codes to that address for now. Please sign in, or ask for a person."
+_CODE_IS_VOID = "That code is no longer good, so I have changed nothing. Ask me again for a new one."
 _LOCKED = (
     "That is too many tries, so I can't look up orders here for now. Please sign in, or ask for a person."
 )
 
 
 class Customers:
-    def __init__(self, settings: OrderSettings, services: Services, commerce: Commerce) -> None:
+    def __init__(
+        self, settings: OrderSettings, services: Services, commerce: Commerce, shop_name: str = ""
+    ) -> None:
         self._settings, self._brand, self._commerce = settings, services.brand, commerce
         self._bindings = Bindings(services.store, settings)
+        self._passcodes = Passcodes(services.store, settings)
+        self._shop_name = " ".join(shop_name.split()) or "our shop"
+        self.mail = Mail(settings.mail) if settings.mail else None
 
     async def known(self, scope: Scope, conversation: str | None) -> Customer | None:
+        """Only one who has been verified, by the site's token or by a one-time code."""
         return await self._bound(scope, _of_conversation(conversation)) if conversation else None
 
     async def of(self, context: ToolContext) -> Customer | None:
         """As `known`, and also for a run that has no conversation."""
         return await self._bound(context.scope, _holder(context))
 
-    async def identify(self, context: ToolContext) -> Customer:
-        """Asks until the customer is known. Raises `NotAllowedError` when the tries run out."""
+    async def verify(self, context: ToolContext) -> Customer:
+        """For addresses, payment details and every change. Asks for proof, or raises `NotAllowedError`."""
         if customer := await self.of(context):
+            return customer
+        if self.mail is None:
+            raise NotAllowedError(SIGN_IN)
+        # The facts come first, so that a stranger can't have mail sent to just any address.
+        await self._send_code(context, await self.claimed(context), self.mail)
+        question = "To be sure that it is you, I have e-mailed you a code. What is it?"
+        for number in range(2, self._settings.code_tries + 2):
+            ask(context, question)  # had the reply held the code, `screen` would have verified them by now
+            if not await self._passcodes.is_awaited(context.scope, _holder(context)):
+                break
+            question = f"That is not the code. For try {number}, please give the six digits in the e-mail."
+        raise NotAllowedError(_CODE_IS_VOID)
+
+    async def screen(self, message: str, context: ToolContext) -> str:
+        """Redeems a one-time code and takes it out, before the message is stored or shown to a model."""
+        if self.mail is None:
+            return message
+        return await self._passcodes.redeem(context.scope, _holder(context), message)
+
+    async def statuses(self, context: ToolContext, number: str = "") -> list[OrderStatus]:
+        """Of the order with that number, or else of all. Asks for two facts if it must."""
+        customer, commerce = await self.claimed(context), self._commerce
+        orders = [await commerce.order(customer.id, number)] if number else await commerce.orders(customer.id)
+        return [OrderStatus.of(order) for order in orders if order]
+
+    async def claimed_so_far(self, context: ToolContext) -> Customer | None:
+        """As `claimed`, without asking."""
+        return await self._bound(context.scope, _holder(context), by_facts_too=True)
+
+    async def claimed(self, context: ToolContext) -> Customer:
+        """Whom two facts point to. Nothing of theirs may be shown but an `OrderStatus`.
+
+        Asks until the facts match, and raises `NotAllowedError` when the tries run out.
+        """
+        if customer := await self.claimed_so_far(context):
             return customer
         if not self._settings.tries:
             raise NotAllowedError("Please sign in, and then I can look at your orders.")
@@ -46,7 +95,7 @@ class Customers:
             number += 1
             email, codes = _claim(context, number, proof)
             customer = await self._tried(context, number, email, codes)
-        if not await self._bindings.bind(context.scope, _holder(context), customer.id):
+        if not await self._bindings.bind(context.scope, _holder(context), customer.id, "facts"):
             raise NotAllowedError("This conversation belongs to another customer. Please start a new one.")
         named = [order.number for code in codes if (order := await self._commerce.order(customer.id, code))]
         await self.set_focus(context, Focus(orders=tuple(named)))
@@ -71,12 +120,34 @@ class Customers:
             raise InputError("only a conversation can be signed in; give it an id")
         if scope.brand != self._brand or await self._commerce.customer(customer_id) is None:
             raise InputError("the customer token names nobody in this shop; sign in again")
-        if not await self._bindings.bind(scope, _of_conversation(conversation), customer_id):
+        if not await self._bindings.bind(scope, _of_conversation(conversation), customer_id, "token"):
             raise InputError("this conversation belongs to another customer; start a new one")
 
-    async def _bound(self, scope: Scope, holder: str) -> Customer | None:
-        customer_id = await self._bindings.customer_of(scope, holder) if scope.brand == self._brand else None
-        return await self._commerce.customer(customer_id) if customer_id else None
+    async def _bound(self, scope: Scope, holder: str, *, by_facts_too: bool = False) -> Customer | None:
+        binding = await self._bindings.of(scope, holder) if scope.brand == self._brand else None
+        if binding is None or (binding.proof == "facts" and not by_facts_too):
+            return None
+        return await self._commerce.customer(binding.customer_id)
+
+    async def _send_code(self, context: ToolContext, customer: Customer, mail: Mail) -> None:
+        """Once for a step, though its tool is called afresh on each reply."""
+        scope, holder, name = context.scope, _holder(context), f"{context.run_id}/{context.step}"
+        if await self._passcodes.was_issued(scope, name):
+            return
+        if (code := await self._passcodes.issue(scope, holder, name, customer.email)) is None:
+            raise NotAllowedError(_NO_MORE_CODES)
+        text = (
+            f"Your code is {code}\n\n"
+            f"Type it into your chat with {self._shop_name} within {self._settings.code_minutes:g} minutes.\n"
+            "It lets that chat see and change your orders, so give it to nobody else.\n"
+            "If you did not ask for it, you need do nothing.\n"
+        )
+        try:
+            await mail.send(customer.email, f"Your code for {self._shop_name}", text)
+        except PlanhopError as error:
+            logging.getLogger(__name__).warning("a one-time code was not sent: %s", error)
+            await self._passcodes.revoke(scope, holder)
+            raise NotAllowedError(_NOT_SENT) from None
 
     async def _tried(
         self, context: ToolContext, number: int, email: str, codes: list[str]

@@ -18,7 +18,7 @@ from planhop.shop.orders.asking import UNCHANGED, GaveUpError
 from planhop.shop.orders.bindings import Focus
 from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.proposing import NeedsAPersonError, Proposer, is_home_only
-from planhop.shop.orders.reports import Reporter
+from planhop.shop.orders.reports import Reporter, asks_for_details
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.selecting import Selection
 from planhop.shop.orders.settings import OrderSettings
@@ -49,9 +49,13 @@ class Desk:
         if topic == "anothers":
             return Outcome(value=[], reply=(Statement(_ONLY_YOURS),))
         words = words[:LONGEST_REQUEST]
-        customer = await self.customers.identify(context)
+        if topic != "status" or (self.customers.mail and asks_for_details(words)):
+            await self.customers.verify(context)
+        customer = await self.customers.claimed(context)
         selection = await self._selection(customer, words, context, needs_an_order=topic != "account")
-        outcome, focus = Reporter(selection, date.today(), self.settings.refund_takes).report(topic, words)
+        reporter = Reporter(selection, date.today(), self.settings.refund_takes)
+        is_verified = await self.customers.of(context) is not None
+        outcome, focus = reporter.report(topic, words) if is_verified else reporter.statuses(words)
         await self.customers.set_focus(
             context, focus.model_copy(update={"proposed": selection.focus.proposed})
         )
@@ -59,7 +63,7 @@ class Desk:
 
     async def prepare_changes(self, requests: list[Request], context: ToolContext) -> Outcome:
         """Asks for what is missing. words: like "green coat for blue, size M, pay by PayPal"."""
-        customer = await self.customers.identify(context)
+        customer = await self.customers.verify(context)
         fresh = [each for each in requests if each.action != "amend" and not is_home_only(each.words)]
         words = " ".join(each.words[:LONGEST_REQUEST] for each in requests)
         selection = await self._selection(customer, words, context, needs_an_order=bool(fresh))

@@ -9,9 +9,11 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.shop.commerce import Customer, Order, OrderLine
 from planhop.shop.orders.bindings import Focus
+from planhop.shop.orders.customers import SIGN_IN
 from planhop.shop.orders.mentions import Unit
 from planhop.shop.orders.money import named, priced
 from planhop.shop.orders.selecting import Selection, names_something
+from planhop.shop.orders.statuses import UNDER_WAY, OrderStatus
 from planhop.shop.orders.wishes import Topic
 from planhop.shop.orders.wording import (
     AT_ONCE,
@@ -26,7 +28,8 @@ from planhop.shop.orders.wording import (
 )
 
 _MOST_ORDERS = 5
-_UNDER_WAY = ("pending", "processing", "shipped")
+_ADDRESS = re.compile(r"(?i)\baddress|\b(?:sent|shipped|going|delivered) to\b")
+_PAYMENT = re.compile(r"(?i)\b(?:how much|total|cost|paid|pay|price)\b")
 _HISTORY = re.compile(r"\b(?:orders|history|have i (?:ordered|bought))\b", re.IGNORECASE)
 
 
@@ -62,6 +65,29 @@ class Reporter:
         numbers = tuple(order.number for order in meant[:_MOST_ORDERS])
         return outcome, Focus(orders=numbers, items=tuple(line.variant_id for line in lines))
 
+    def statuses(self, text: str) -> tuple[Outcome, Focus]:
+        """For someone who has given only two facts. An item is spoken of only if they have named it."""
+        meant, lines, preface = self._meant("status", text)
+        statuses = [OrderStatus.of(order) for order in meant[:_MOST_ORDERS]]
+        reply = [Statement(preface)] if preface else []
+        for each in statuses:
+            reply.append(
+                Statement(f"Order {each.number} {each.state(self.today)}.", (each.source,), "paragraph")
+            )
+            reply += [Statement(arrival, (each.source,)) for arrival in each.arrivals(self.today)]
+        reply += [Statement(SIGN_IN, (), "paragraph")] if asks_for_details(text) else []
+        subject = subject_of(lines) if self.selection.mentions(text) else ""
+        fell_through = subject and all(each.status == "cancelled" for each in statuses)
+        outcome = Outcome(
+            value=[{"order": each.number, "status": each.status} for each in statuses],
+            subject=subject,
+            evidence=tuple(each.source for each in statuses),
+            reply=tuple(reply),
+            instead=f"Find me something similar to the {subject}" if fell_through else "",
+        )
+        numbers = tuple(each.number for each in statuses)
+        return outcome, Focus(orders=numbers, items=tuple(line.variant_id for line in lines))
+
     def _meant(self, topic: Topic, text: str) -> tuple[list[Order], list[OrderLine], str]:
         """The orders to tell of, the lines that were named, and anything to be said first."""
         selection = self.selection
@@ -91,25 +117,19 @@ class Reporter:
 
     def _status(self, order: Order, text: str) -> Iterator[str]:
         under_way, name = _under_way(order), f"Order {order.number}, with your {itemised(order.lines)},"
-        state = STATES[order.status]
-        if under_way and any(shipment.delayed for shipment in order.shipments):
-            state = "is delayed"
-        elif order.status == "delivered" and order.delivered:
-            state = f"was delivered on {day(order.delivered, self.today)}"
-        yield f"{name} {state}" + (
+        status = OrderStatus.of(order)
+        yield f"{name} {status.state(self.today)}" + (
             f" ({order.reason})." if order.status == "cancelled" and order.reason else "."
         )
+        yield from status.arrivals(self.today)
         for shipment in order.shipments if order.status != "cancelled" else ():
-            if under_way and shipment.expected:
-                tense = "is" if shipment.expected >= self.today else "was"
-                yield f"It {tense} expected on {day(shipment.expected, self.today)}."
             if shipment.tracking and (under_way or "track" in text.lower()):
                 link = f" ({shipment.url})" if shipment.url else ""
                 number = f"{shipment.carrier} tracking number".lstrip()
                 yield f"The {number} is {shipment.tracking}{link}."
-        if order.address and re.search(r"(?i)\baddress|\b(?:sent|shipped|going|delivered) to\b", text):
+        if order.address and _ADDRESS.search(text):
             yield f"Its address is {order.address}."
-        if re.search(r"(?i)\b(?:how much|total|cost|paid|pay|price)\b", text):
+        if _PAYMENT.search(text):
             for payment in (each for each in order.payments if each.amount > 0):
                 method = named(self.selection.customer, payment)
                 yield f"You paid {priced(payment.amount, order.currency)} with your {method}."
@@ -132,8 +152,12 @@ class Reporter:
                     yield f"It should show there {timing} of being sent."
 
 
+def asks_for_details(text: str) -> bool:
+    return bool(_ADDRESS.search(text) or _PAYMENT.search(text))
+
+
 def _under_way(order: Order) -> bool:
-    return order.status in _UNDER_WAY
+    return order.status in UNDER_WAY
 
 
 def _has_refund(order: Order) -> bool:

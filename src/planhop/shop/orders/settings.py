@@ -1,8 +1,8 @@
 """The `[shop.orders]` settings."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
@@ -22,6 +22,30 @@ class AllowedStatuses(Record):
     exchange: tuple[Sent, ...] = ("delivered",)
 
 
+class MailSettings(Record):
+    """How one-time codes reach customers."""
+
+    sender: Annotated[str, Field(pattern=r"^([^<>@,\r\n]*<[^<>@\s]+@[^<>@\s]+>|[^<>@\s]+@[^<>@\s]+)$")]
+    """Like "Fennel & Finch <help@shop.example>"."""
+    host: str = ""
+    """An SMTP server."""
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    """By default, the usual one for `security`."""
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    username: str = ""
+    password_env: str = "PLANHOP_SMTP_PASSWORD"
+    folder: SettingsPath | None = None
+    """In place of `host`, for trying things out: each address's latest e-mail is a file there."""
+
+    @model_validator(mode="after")
+    def _has_one_safe_way(self) -> Self:
+        if bool(self.host) == bool(self.folder):
+            raise ValueError("mail goes to one place; give either host or folder")
+        if self.username and self.security == "none":
+            raise ValueError('a password is not sent in the clear; set security to "starttls" or "tls"')
+        return self
+
+
 class OrderSettings(Record):
     seed: SettingsPath | None = None
     """A JSON file of customers and orders for the embedded shop."""
@@ -32,8 +56,13 @@ class OrderSettings(Record):
     """At the check by e-mail address, in one conversation. With 0, only the site's token will do."""
     tries_per_email: PositiveInt = 10
     lock_hours: PositiveFloat = 24
-    """How long a failed try counts."""
+    """How long a failed try counts, and a code that was sent."""
     signed_in_hours: PositiveFloat = 24
+    mail: MailSettings | None = None
+    """Without it, all but an order's status takes the site's token."""
+    code_minutes: PositiveFloat = 10
+    code_tries: PositiveInt = 3
+    codes_per_email: PositiveInt = 5
 
     allow: AllowedStatuses = AllowedStatuses()
     return_days: NonNegativeInt = 30

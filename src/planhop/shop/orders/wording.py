@@ -93,7 +93,8 @@ def order_source(order: Order, customer: Customer) -> Evidence:
         kind = "Paid" if payment.amount > 0 else "Refund due" if payment.awaits_goods else "Refunded"
         parts = [priced(abs(payment.amount), order.currency), named(customer, payment), str(payment.on or "")]
         facts.append(f"{kind}: {', '.join(filter(None, parts))}")
-    return Evidence(kind="row", document=f"order {order.number}", text="\n".join(filter(None, facts)))
+    text = "\n".join(filter(None, facts))
+    return Evidence(kind="row", document=f"order {order.number}", title=f"Order {order.number}", text=text)
 
 
 def account_facts(customer: Customer, currency: str) -> list[str]:
@@ -108,4 +109,5 @@ def account_facts(customer: Customer, currency: str) -> list[str]:
 
 
 def account_source(customer: Customer, currency: str = "USD") -> Evidence:
-    return Evidence(kind="row", document="your account", text="\n".join(account_facts(customer, currency)))
+    text = "\n".join(account_facts(customer, currency))
+    return Evidence(kind="row", document="your account", title="Your account", text=text)

@@ -13,7 +13,7 @@ from planhop.core.tool import Arguments, Outcome, Preview, Tool, ToolContext
 from planhop.shop.commerce import Change, Commerce, Customer, Order, Standing, Terms
 from planhop.shop.embedded.effects import customer_after, order_after
 from planhop.shop.orders.confirming import Quote, preview_of, told
-from planhop.shop.orders.customers import Customers
+from planhop.shop.orders.customers import SIGN_IN, Customers
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.settings import OrderSettings
 from planhop.shop.orders.wording import subject_of
@@ -130,7 +130,7 @@ class Writer:
 
     async def _customer(self, context: ToolContext) -> Customer:
         if (customer := await self._customers.of(context)) is None:
-            raise NotAllowedError("I need to know whose order it is first. Please ask me again.")
+            raise NotAllowedError(SIGN_IN)
         return customer
 
     async def _standing(self, customer: Customer, change: Change) -> Standing:

@@ -18,6 +18,8 @@ from tests.team.kit import Store
 
 notes, shop = engine.notes, engine.shop
 
+OFFERED = [{"type": "function", "function": {"name": "get_current_timestamp"}}]
+
 
 @pytest.fixture
 async def connect(serve):
@@ -47,7 +49,7 @@ async def test_an_answer_ends_with_its_sources_and_counts_its_tokens(make_app, c
     await app.add(notes)
     parts = [{"type": "text", "text": BORN}]
     made = await (await connect(app)).chat.completions.create(
-        model="planhop", messages=history(parts), temperature=0.7, max_tokens=50, n=1, tools=[], user="u"
+        model="planhop", messages=history(parts), temperature=0.7, max_tokens=50, n=1, tools=OFFERED, user="u"
     )
     (run,), choice = await app.runs(), made.choices[0]
     answer = await app.resume(run.run_id)
@@ -207,7 +209,7 @@ async def test_what_cannot_be_honoured_is_refused_by_name(make_app, connect, sho
     client = await connect(app)
     image = [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]
     for name, options in {
-        "tools": {"tools": [{"type": "function", "function": {"name": "f"}}]},
+        "tool_choice": {"tools": OFFERED, "tool_choice": "required"},
         "n is": {"n": 2},
         "response_format": {"response_format": {"type": "json_object"}},
         "stop": {"stop": ["\n"]},

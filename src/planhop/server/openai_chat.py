@@ -20,8 +20,6 @@ _MARK = re.compile(
     r"^(?:Sources )?\(run ([0-9a-f]{16})(?:, request ([\w.-]{1,80}))?\):?[ \t\r]*$", re.MULTILINE
 )
 _CANNOT_BE_HONOURED: dict[str, tuple[JsonValue, ...]] = {
-    "tools": ([],),
-    "functions": ([],),
     "tool_choice": ("none", "auto"),
     "function_call": ("none", "auto"),
     "n": (1,),
@@ -60,7 +58,10 @@ class StreamOptions(_Lenient):
 
 
 class ChatRequest(_Lenient):
-    """Sampling parameters, and fields of a front end's own, are accepted and have no effect."""
+    """Sampling parameters, and fields of a front end's own, are accepted and have no effect.
+
+    So are tools, which Open WebUI offers unasked: a model that is not forced to may always call none.
+    """
 
     model: str
     messages: list[ChatMessage] = Field(min_length=1)

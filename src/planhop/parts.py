@@ -130,7 +130,7 @@ class Parts:
             reviewer=Reviewer(reviewer, self._menu),
             executor=Reviewer(model or self.chat("executor"), self._menu),
             solver=Solver(self.chat("solver"), self.grounder),
-            tools=tools,
+            tools={name: self.settings.tools.timed(each) for name, each in tools.items()},
             guardrails=self.guardrails,
             still_current=partial(self.knowledge.current, scope=scope),
             preapproved=self.settings.run.preapproved,

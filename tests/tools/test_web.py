@@ -71,6 +71,13 @@ async def test_tavily_is_retried_although_it_posts(serve, monkeypatch):
     assert server.requests[1].headers["authorization"] == "Bearer tavily-key"
 
 
+async def test_a_query_that_tavily_would_refuse_is_shortened(serve, monkeypatch):
+    monkeypatch.setenv("TAVILY_API_KEY", "tavily-key")
+    server = await serve(Reply({"results": []}))
+    await search("tavily", server, "green  tea " * 99)
+    assert server.requests[0].json["query"] == "green tea " * 40
+
+
 async def test_fetch_gives_a_pages_text_under_its_final_url(serve):
     page = "<title>Tea</title><script>hidden()</script><h2>Prices</h2><p>Tea costs £3.</p>"
     server = await serve(redirect("/tea"), Reply(page, headers={"Content-Type": "text/html; charset=utf-8"}))

@@ -1,5 +1,6 @@
 """Which tools a run has beyond its documents. Nothing here starts one."""
 
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, StringCo
 
 from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
+from planhop.core.tool import Tool
 from planhop.knowledge.opensearch.settings import ClusterSettings, IndexPattern
 
 
@@ -129,6 +131,8 @@ class McpSettings(Record):
 
 
 class ToolSettings(Record):
+    timeout: PositiveFloat = Tool.timeout
+    """Seconds for one call of a tool that has no time-out of its own."""
     tables: QueryLimits = QueryLimits()
     """Limits on SQL over the store's own tables."""
     sql: dict[_Name, DatabaseSettings] = {}
@@ -140,3 +144,6 @@ class ToolSettings(Record):
     files: FileSettings | None = None
     command: CommandSettings | None = None
     mcp: dict[_Name, McpSettings] = {}
+
+    def timed(self, tool: Tool) -> Tool:
+        return replace(tool, timeout=self.timeout) if tool.timeout == Tool.timeout != self.timeout else tool

@@ -22,6 +22,7 @@ from planhop.tools.reading import read_as_outcome
 from planhop.tools.settings import SearchSettings
 
 _LONGEST_SNIPPET = 2000
+_LONGEST_QUERY = 400  # Brave and Tavily refuse more
 _HIGHLIGHT = re.compile(r"</?(?:strong|b|em)>")
 
 
@@ -80,12 +81,12 @@ def _service(settings: SearchSettings) -> Service:
 async def _results(settings: SearchSettings, service: Service, http: HttpClient, query: str) -> Any:
     reply: Any
     if settings.provider == "brave":
-        short = " ".join(query.split()[:50])[:400]
+        short = _shortened(" ".join(query.split()[:50]))
         asked = {"q": short, "count": settings.results, "text_decorations": "false"}
         reply = (await http.call(service, "GET", "res/v1/web/search", query=asked)).json()
         return (reply.get("web") or {}).get("results") or []
     if settings.provider == "tavily":
-        asked = {"query": query, "max_results": settings.results}
+        asked = {"query": _shortened(query), "max_results": settings.results}
         reply = (await http.call(service, "POST", "search", json=asked, writes=False)).json()
         return reply.get("results") or []
     try:
@@ -99,6 +100,10 @@ async def _results(settings: SearchSettings, service: Service, http: HttpClient,
     if not reply.get("results") and (dead := reply.get("unresponsive_engines")):
         raise ToolError(f"SearXNG's engines did not answer ({str(dead)[:200]}); try again later")
     return reply.get("results") or []
+
+
+def _shortened(query: str) -> str:
+    return " ".join(query.split())[:_LONGEST_QUERY]
 
 
 def _hit(result: dict[str, Any]) -> Evidence:

@@ -5,6 +5,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from planhop.core.errors import ModelError
+from planhop.engine.telemetry import Telemetry
 
 ON = {"telemetry": True}
 PLAN = 'E1 = echo("private")\nE2 = broken("private")'
@@ -46,3 +47,20 @@ async def test_a_failure_is_recorded_by_its_type_alone(make_app, shop, spans):
     await make_app([ModelError("private")], tools=shop.tools, config=ON).ask("Well?")
     assert [span.attributes["error.type"] for span in spans()] == ["ModelError", "failed"]
     assert not any("private" in span.to_json() for span in spans())
+
+
+@pytest.mark.parametrize(
+    ("name", "provider", "model", "server"),
+    [
+        ("anthropic:claude-sonnet-4-6", "anthropic", "claude-sonnet-4-6", None),
+        ("bedrock:amazon.nova-pro-v1:0", "aws.bedrock", "amazon.nova-pro-v1:0", None),
+        ("http://gpu-box:8000/v1#qwen3:32b", "openai", "qwen3:32b", "gpu-box"),
+        ("owner/name:Q8_0", "local", "owner/name:Q8_0", None),
+    ],
+)
+def test_a_model_is_named_as_the_conventions_ask(spans, name, provider, model, server):
+    with Telemetry(enabled=True).chat(name):
+        pass
+    [span] = spans()
+    found = map(span.attributes.get, ("gen_ai.provider.name", "gen_ai.request.model", "server.address"))
+    assert (span.name, *found) == (f"chat {model}", provider, model, server)

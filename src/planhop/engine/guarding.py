@@ -80,7 +80,7 @@ class WatchedModel:
 
     async def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None = None) -> Reply:
         messages = tuple(replace(message, text=self._mask(message.text)) for message in prompt.messages)
-        with self._telemetry.span("chat", self.name, {"gen_ai.request.model": self.name}) as note:
+        with self._telemetry.chat(self.name) as note:
             reply = await self._model.complete(replace(prompt, messages=messages), on_text)
             note(usage_attributes(reply.usage))
         return reply

@@ -86,6 +86,23 @@ async def test_a_temporal_that_never_answers_is_given_up(make_app, monkeypatch):
             await app.ask("Well?", plan="E1 = hang()")
 
 
+async def test_an_api_key_is_never_sent_in_the_clear(make_app, monkeypatch):
+    monkeypatch.setattr("planhop.temporal.queue.CALL_LIMIT", timedelta(seconds=2))
+    monkeypatch.setenv("TEMPORAL_KEY", "temporal-key")
+    openings = []
+
+    async def listen(reader, writer):
+        openings.append(await reader.read(2))
+        writer.close()
+
+    async with await asyncio.start_server(listen, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        app = make_app(config={"temporal": {"url": url, "api_key_env": "TEMPORAL_KEY"}}, tools=Shop().tools)
+        with pytest.raises(PlanhopError, match="can't use Temporal"):
+            await app.ask("Well?", plan="E1 = hang()")
+    assert set(openings) == {b"\x16\x03"}  # a TLS handshake
+
+
 @pytest.mark.parametrize("ending", ["failed", "cancelled"])
 async def test_a_run_that_keeps_being_cut_off_in_a_write_ends_and_reports_it(
     make_app, temporal, start_worker, tmp_path, ending

@@ -88,7 +88,7 @@ class Queue:
             settings.url.rpartition("/")[2],
             namespace=settings.namespace,
             api_key=read_token(settings.api_key_env) if settings.api_key_env else None,
-            tls=settings.url.startswith("https://"),
+            tls=settings.url.startswith("https://") or bool(settings.api_key_env),
             runtime=_runtime(),
         )
 

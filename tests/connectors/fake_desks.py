@@ -53,7 +53,16 @@ class FakeZendesk(DeskFake):
     def _ticket(self, number):
         thread = self.threads[number]
         status = "solved" if thread.closed else "open"
-        return {"id": number, "status": status, "external_id": thread.fields["external_id"]}
+        kept = {name: thread.fields.get(name) for name in ("external_id", "assignee_id")}
+        return {"id": number, "status": status, **kept}
+
+    @route("GET", "/api/v2/users/me")
+    def me(self, request):
+        return {"user": {"id": 7, "role": "admin"}}
+
+    @route("GET", r"/api/v2/tickets/(\d+)")
+    def one(self, request, number):
+        return {"ticket": self._ticket(int(number))} if int(number) in self.threads else NOT_THERE
 
     @route("POST", "/oauth/tokens", writes=False, open=True)
     def grant(self, request):
@@ -88,6 +97,10 @@ class FakeZendesk(DeskFake):
         if not (thread := self.threads.get(int(number))):
             return NOT_THERE
         changes = request.json["ticket"]
+        assignee = changes.get("assignee_id", thread.fields.get("assignee_id"))
+        if changes["status"] == "solved" and (assignee is None or assignee in self.unwelcome):
+            return Reply({"error": "RecordInvalid", "description": "Record validation errors"}, 422)
+        thread.fields["assignee_id"] = assignee
         if comment := changes.get("comment"):
             thread.messages.append((comment["body"], comment.get("public", True)))
         thread.closed = changes["status"] == "solved"

@@ -228,6 +228,17 @@ async def test_a_note_whose_ticket_was_closed_meanwhile_opens_another(inbox, des
     assert desk.threads[42].messages[0][0].endswith("still there?")
 
 
+@pytest.mark.parametrize("kind", [FakeZendesk])
+async def test_zendesk_solves_a_ticket_under_its_assignee_or_says_what_it_lacks(inbox, desk):
+    await inbox.file(ADA, transfer(), "1")
+    desk.unwelcome.add(7)  # our user is not in the ticket's group
+    with pytest.raises(ToolError, match="give it an assignee"):
+        await inbox.close_ticket(ADA, "T1")
+    desk.threads[41].fields["assignee_id"] = 9
+    assert await inbox.close_ticket(ADA, "T1")
+    assert (desk.threads[41].closed, desk.threads[41].fields["assignee_id"]) == (True, 9)
+
+
 @every_desk
 async def test_a_ticket_stays_open_if_the_desk_cannot_close_it(inbox, desk):
     await inbox.file(ADA, transfer(), "1")

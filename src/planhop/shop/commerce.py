@@ -14,6 +14,7 @@ Status = Literal[
     "processing",
     "shipped",
     "delivered",
+    "completed",  # with nothing to send
     "cancelled",
     "return_requested",
     "exchange_requested",

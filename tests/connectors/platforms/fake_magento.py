@@ -71,7 +71,7 @@ class FakeMagento(FakePlatform):
         return {"kind": "magento", "url": url}
 
     def stock(self, products):
-        self.attributes, self.products, self.source_items, self.shipments = {}, {}, [], []
+        self.attributes, self.products, self.salable, self.shipments = {}, {}, {}, []
         self.tree, self._first_variant = category(0, "Default Category", 0), {}
         for product in reversed(products):  # they are read newest first
             self._add_product(product)
@@ -142,10 +142,31 @@ class FakeMagento(FakePlatform):
     def stores(self, request):
         return [store(1, "default", 1), store(2, "french", 1), store(3, "other_brand", 2)]
 
-    @route("GET", f"{API}/(orders|shipments|products|products/attributes|inventory/source-items)")
+    @route("GET", f"{API}/(orders|shipments|products|products/attributes)")
     def search(self, request, path):
-        records = getattr(self, path.rpartition("/")[2].replace("-", "_"))
+        records = getattr(self, path.rpartition("/")[2])
         return searched(request, records.values() if isinstance(records, dict) else records)
+
+    @route("GET", f"{API}/store/websites")
+    def websites(self, request):
+        codes = enumerate(("admin", "base", "other"))
+        return [{"id": n, "code": code, "name": code, "default_group_id": n} for n, code in codes]
+
+    @route("GET", rf"{API}/inventory/stock-resolver/website/(\w+)")
+    def resolve_stock(self, request, code):
+        return {"stock_id": 2 if code == "base" else 1, "name": code}
+
+    @route("GET", f"{API}/inventory/are-products-salable")
+    def are_salable(self, request):
+        """Only our website's stock holds anything."""
+        if len(request.target) > 8000:
+            return Reply("URI too long", 414)
+        stock = int(request.query["stockId"][0])
+        skus = [sku for name, [sku] in request.query.items() if name.startswith("skus[")]
+        return [
+            {"sku": sku, "stock_id": stock, "salable": stock == 2 and self.salable.get(sku, False)}
+            for sku in skus
+        ]
 
     @route("GET", f"{API}/categories")
     def categories(self, request):
@@ -199,7 +220,7 @@ class FakeMagento(FakePlatform):
         for each in product.variants:
             codes = {name: self._code(name, value) for name, value in each.options.items()}
             self._add(each.id, product.title, codes, price=float(each.price), visibility=1)
-            self.source_items.append({"sku": each.id, "source_code": "default", "status": int(each.in_stock)})
+            self.salable[each.id] = each.in_stock
         values = {"description": f"<p>{product.description}</p>", "url_key": product.id, "image": "/a/b.jpg"}
         for name, labels in product.attributes.items():
             self._attribute(name)["is_visible_on_front"] = "1"

@@ -37,6 +37,7 @@ class FakeSalesforce(FakePlatform):
 
     def stock(self, products):
         self.products = {product.id: self._product(product) for product in products}
+        self.orderable = {each.id: each.in_stock for product in products for each in product.variants}
 
     def record(self, order):
         """The newest order is to be paid on delivery."""
@@ -118,10 +119,26 @@ class FakeSalesforce(FakePlatform):
 
     @route("GET", f"/product/shopper-products/{ORG}/products")
     def get_products(self, request):
-        if len(ids := request.query["ids"][0].split(",")) > 24:
+        if (
+            len(ids := request.query["ids"][0].split(",")) > 24
+            or "availability" in request.query["expand"][0]
+        ):
             return problem(400)
         found = [self.products[name] for name in sorted(ids) if name in self.products]
         return {"limit": len(found), "total": len(found), "data": found}
+
+    @route("GET", f"/product/shopper-availability/{ORG}/availability")
+    def get_availability(self, request):
+        if len(ids := request.query["productIds"][0].split(",")) > 24:
+            return problem(400)
+        found = [name for name in ids if name in self.products]
+        if request.query.get("expand") == ["variations"]:
+            found += [each["productId"] for name in found for each in self.products[name]["variants"]]
+        data = [
+            {"id": name, "inventories": [{"id": "main", "orderable": self.orderable.get(name, True)}]}
+            for name in dict.fromkeys(found)
+        ]
+        return {"limit": len(data), "total": len(data), "data": data}
 
     def _product(self, product):
         values = {}
@@ -141,7 +158,7 @@ class FakeSalesforce(FakePlatform):
                 for name, codes in values.items()
             ],
             "variants": [
-                {"productId": each.id, "price": float(each.price), "orderable": each.in_stock}
+                {"productId": each.id, "price": float(each.price)}
                 | {"variationValues": {name: values[name][value] for name, value in each.options.items()}}
                 for each in product.variants
             ],

@@ -51,6 +51,7 @@ class FakeShopify(FakePlatform):
         self.job_takes = 0
         """How many reads pass before a cancellation is carried out."""
         self.refund_status, self.errors, self.gives_empty_page = "PENDING", [], False
+        self.may_read_customers = True
         self._job = None
 
     def settings(self, url):
@@ -145,11 +146,20 @@ class FakeShopify(FakePlatform):
         name = re.search(r"(?:query|mutation) (\w+)", request.json["query"])[1]
         if self.errors and self.is_write(request, False):
             return {"errors": [{"message": "It went wrong.", "extensions": {"code": self.errors.pop()}}]}
+        if not self.may_read_customers and re.search(r"\bemail\b", request.json["query"]):
+            denial = {
+                "message": "Not approved to use the email field.",
+                "extensions": {"code": "ACCESS_DENIED"},
+            }
+            return {"errors": [denial], "data": None}
         return {"data": getattr(self, f"_on_{name}")(**request.json["variables"])}
 
     def _on_Probe(self):
         scopes = [{"handle": scope} for scope in self.scopes]
         return {"shop": {"name": "Fennel & Finch"}, "currentAppInstallation": {"accessScopes": scopes}}
+
+    def _on_Protected(self):
+        return {"orders": {"nodes": [{"email": "ada@example.com", "shippingAddress": None}]}}
 
     def _on_Orders(self, query, after):
         self._work()

@@ -136,6 +136,23 @@ async def test_shopifys_probe_names_lacking_scopes_and_takes_a_fixed_token(serve
     assert "over 60 days" in await connect(fake, token_env="OLD_TOKEN", returns=False).probe()
 
 
+async def test_shopifys_probe_tries_the_protected_fields(served, connect):
+    fake = await served("shopify")
+    fake.may_read_customers = False
+    with pytest.raises(ToolError, match="protected customer data"):
+        await connect(fake).probe()
+
+
+async def test_a_shopify_order_with_nothing_to_send_is_not_being_prepared(served, connect):
+    fake = await served("shopify")
+    fake.orders["1004"]["displayFulfillmentStatus"] = "FULFILLMENT_NOT_REQUIRED"
+    order = await (shop := connect(fake)).order(ADA, "1004")
+    assert (order.status, order.left_to_staff) == ("completed", ("cancel", "return"))
+    with pytest.raises(ToolError):
+        await make(shop)
+    assert not fake.writes
+
+
 async def test_woocommerce_refunds_through_the_gateway_and_restocks(served, connect):
     await make(connect(fake := await served("woocommerce")))
     [refund] = [each.json for each in fake.writes]

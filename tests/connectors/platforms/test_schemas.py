@@ -65,7 +65,7 @@ async def test_shopify(exchanges):
         )
         assert (result.errors, result.data) == (None, reply.body["data"])
         names.add(document.definitions[0].name.value)
-    assert len(names) == 8
+    assert len(names) == 9
 
 
 def read_yaml(path):
@@ -102,14 +102,15 @@ async def test_magento(exchanges):
     spec, seen = read_yaml("magento/admin-schema-2.4.9.yaml"), set()
     for request, reply in await exchanges("magento"):
         operation, query = operation_of(spec, request.method, request.path.removeprefix(spec["basePath"]))
-        assert {re.sub(r"\[\d+]", "[0]", name) for name in request.query} <= query.keys()
+        names = {re.sub(r"\[\d+]", "[0]", re.sub(r"\[\d+]$", "", name)) for name in request.query}
+        assert {name for name, each in query.items() if each.get("required")} <= names <= query.keys()
         conforms(spec, operation["responses"][str(reply.status)]["schema"], reply.body)
         seen.add(operation["operationId"])
-    assert len(seen) == 8
+    assert len(seen) == 10
 
 
 async def test_salesforce(exchanges):
-    families = ("orders", "shopper-search", "shopper-products")
+    families = ("orders", "shopper-search", "shopper-products", "shopper-availability")
     specs, seen = {name: read_yaml(f"salesforce/{name}-oas-v1-public.yaml") for name in families}, set()
     for request, reply in await exchanges("salesforce"):
         base, family, path = re.fullmatch(r"(/\w+/([\w-]+)/v1)(.*)", request.path).groups()
@@ -129,7 +130,7 @@ async def test_salesforce(exchanges):
             for content in resolved(spec, part).get("content", {}).values():
                 conforms(spec, content["schema"], body)
         seen.add(operation["operationId"])
-    assert len(seen) == 5
+    assert len(seen) == 6
 
 
 def examples_with(node, key):
@@ -146,7 +147,8 @@ def test_salesforces_own_examples_are_read():
     assert orders and all(order.lines and "@" in order.customer_id for order in orders)
     examples = read_yaml("salesforce/shopper-products-oas-v1-public.yaml")["components"]["examples"]
     products = [
-        SalesforceProduct.model_validate(each).product("USD") for each in examples_with(examples, "variants")
+        SalesforceProduct.model_validate(each).product("USD", ())
+        for each in examples_with(examples, "variants")
     ]
     assert products and all(each.variants[0].options and each.variants[0].price for each in products)
 

@@ -14,6 +14,7 @@ STATES: dict[Status, str] = {
     "processing": "is being prepared for delivery",
     "shipped": "has been sent",
     "delivered": "has been delivered",
+    "completed": "has nothing to be sent",
     "cancelled": "was cancelled",
     "return_requested": "has a return under way",
     "exchange_requested": "has an exchange under way",

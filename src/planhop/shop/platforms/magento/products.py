@@ -9,6 +9,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from planhop.core.errors import ToolError
 from planhop.http.vendor import read_as
 from planhop.shop.catalogue.importing.cells import (
     amount_in,
@@ -22,9 +23,9 @@ from planhop.shop.platforms.magento.api import Api, Attribute, Store, Where
 from planhop.shop.platforms.replies import Reply, attributes_in, options_in
 from planhop.shop.products import Product, Variant
 
-_ENABLED = _IN_STOCK = _NOT_VISIBLE = 1
+_ENABLED = _NOT_VISIBLE = 1
 _SOLD_AS_THEY_ARE = ("simple", "virtual", "downloadable")
-_STOCK = "inventory/source-items"
+_SKUS_AT_ONCE = 40  # they go in the URL
 
 
 class _Value(Reply):
@@ -85,9 +86,18 @@ class _Category(Reply):
             yield from child.paths(path)
 
 
+class _Website(Reply):
+    id: int
+    code: str
+
+
 class _Stock(Reply):
+    stock_id: int
+
+
+class _Salable(Reply):
     sku: str
-    status: int = 0
+    salable: bool
 
 
 @dataclass(frozen=True)
@@ -159,12 +169,15 @@ class MagentoProducts:
 
     async def every(self) -> Sequence[Product]:
         api = self._api
+        records = {each.id: each async for each in api.search(_Product, "products", newest_by="entity_id")}
         catalogue = _Catalogue(
             (await api.stores())[0],
-            {each.id: each async for each in api.search(_Product, "products", newest_by="entity_id")},
+            records,
             await api.attributes(afresh=True),
             dict((await self._categories()).paths()),
-            frozenset([each.sku async for each in api.search(_Stock, _STOCK) if each.status == _IN_STOCK]),
+            await self._salable(
+                [r.sku for r in records.values() if r.status == _ENABLED and r.type_id in _SOLD_AS_THEY_ARE]
+            ),
         )
         return await asyncio.to_thread(catalogue.products)
 
@@ -174,9 +187,32 @@ class MagentoProducts:
         return None if await anext(self._api.search(_Product, "products", later, size=1), None) else {}
 
     async def probe(self) -> None:
-        for path in ("products", "products/attributes", _STOCK):
-            await anext(self._api.search(Reply, path, size=1), None)
+        first = await anext(self._api.search(_Product, "products", size=1), None)
+        await self._salable([first.sku] if first else [])
+        await anext(self._api.search(Reply, "products/attributes", size=1), None)
         await self._categories()
+
+    async def _salable(self, skus: Sequence[str]) -> frozenset[str]:
+        """Magento's own verdict, which counts reservations, backorders and only this website's sources."""
+        stock, salable = await self._stock_id(), set[str]()
+        for start in range(0, len(skus), _SKUS_AT_ONCE):
+            # Indices of one length sort alike as text and as numbers, so the signature's order is plain.
+            batch = {f"skus[{n}]": sku for n, sku in enumerate(skus[start : start + _SKUS_AT_ONCE], 100)}
+            reply = await self._api.call(
+                "GET", "inventory/are-products-salable", query={**batch, "stockId": stock}
+            )
+            salable |= {each.sku for each in read_as(list[_Salable], reply) if each.salable}
+        return frozenset(salable)
+
+    async def _stock_id(self) -> int:
+        store = (await self._api.stores())[0]
+        websites = read_as(list[_Website], await self._api.call("GET", "store/websites"))
+        code = next((each.code for each in websites if each.id == store.website_id), None)
+        if code is None:
+            raise ToolError(f"Magento lists no website for the store view {store.code!r}; check store_code")
+        return read_as(
+            _Stock, await self._api.call("GET", f"inventory/stock-resolver/website/{code}")
+        ).stock_id
 
     async def _categories(self) -> _Category:
         return read_as(_Category, await self._api.call("GET", "categories"))

@@ -28,10 +28,9 @@ def connect(
         settings.shopper_secret_env,
         fields={"channel_id": settings.site},
     )
-    search, details = (
-        Vendor(http, url(f), shopper) for f in ("search/shopper-search", "product/shopper-products")
-    )
+    families = ("search/shopper-search", "product/shopper-products", "product/shopper-availability")
+    search, details, stock = (Vendor(http, url(family), shopper) for family in families)
     return (
         SalesforceOrders(Vendor(http, url("checkout/orders"), admin), settings.site),
-        SalesforceProducts(search, details, settings.site, currency),
+        SalesforceProducts(search, details, stock, settings.site, currency),
     )

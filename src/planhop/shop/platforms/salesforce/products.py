@@ -1,7 +1,8 @@
 """Salesforce's products, searched live as a guest shopper sees them."""
 
+import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 
 from planhop.core.text import STOPWORDS
@@ -14,7 +15,7 @@ from planhop.shop.products import Product, Variant
 _LONGEST_QUERY = 50
 _MOST_HITS = 200
 _IDS_AT_ONCE = 24
-_EXPAND = "availability,images,prices,variations,primary_category"
+_EXPAND = "images,prices,variations,primary_category"
 
 
 class _Hit(CamelReply):
@@ -43,7 +44,16 @@ class _Orderable(CamelReply):
     orderable: bool = False
 
 
-class _Variant(_Orderable):
+class _Availability(CamelReply):
+    id: str
+    inventories: list[_Orderable] = []
+
+
+class _Availabilities(CamelReply):
+    data: list[_Availability] = []
+
+
+class _Variant(CamelReply):
     product_id: str
     price: Decimal | None = None
     variation_values: dict[str, str] = {}
@@ -70,27 +80,26 @@ class SalesforceProduct(CamelReply):
     long_description: str = ""
     currency: str = ""
     price: Decimal | None = None
-    inventory: _Orderable = _Orderable()
     variants: list[_Variant] = []
     variation_attributes: list[_Choice] = []
     image_groups: list[_Images] = []
     primary_category: _Category = _Category()
     slug_url: str = ""
 
-    def product(self, currency: str) -> Product:
+    def product(self, currency: str, orderable: Container[str]) -> Product:
         variants = [
             Variant(
                 id=each.product_id,
                 sku=each.product_id,
                 options=self._options(each.variation_values),
                 price=each.price,
-                in_stock=each.orderable,
+                in_stock=each.product_id in orderable,
             )
             for each in self.variants
             if each.price is not None
         ]
         if not self.variants and self.price is not None:
-            variants = [Variant(id=self.id, sku=self.id, price=self.price, in_stock=self.inventory.orderable)]
+            variants = [Variant(id=self.id, sku=self.id, price=self.price, in_stock=self.id in orderable)]
         path = labels(
             each.name for each in (*self.primary_category.parent_category_tree, self.primary_category)
         )
@@ -119,8 +128,9 @@ class _Products(CamelReply):
 class SalesforceProducts:
     abilities: frozenset[Ability] = frozenset({"search_products"})
 
-    def __init__(self, search: Vendor, details: Vendor, site: str, currency: str) -> None:
-        self._search, self._details, self._site, self._currency = search, details, {"siteId": site}, currency
+    def __init__(self, search: Vendor, details: Vendor, stock: Vendor, site: str, currency: str) -> None:
+        self._search, self._details, self._stock = search, details, stock
+        self._site, self._currency = {"siteId": site}, currency
 
     async def one(self, product_id: str) -> Product | None:
         return next(iter(await self._read([product_id])), None)
@@ -138,6 +148,7 @@ class SalesforceProducts:
 
     async def probe(self) -> None:
         await self._hits("probe", 1)
+        await self._orderable("probe")  # an unknown id is just left out, so this tries the scope
 
     async def close(self) -> None:
         """Nothing is held."""
@@ -151,10 +162,21 @@ class SalesforceProducts:
     async def _read(self, ids: Sequence[str]) -> list[Product]:
         found: dict[str, Product] = {}
         for start in range(0, len(ids), _IDS_AT_ONCE):
-            query = {**self._site, "ids": ",".join(ids[start : start + _IDS_AT_ONCE]), "expand": _EXPAND}
-            records = read_as(_Products, await self._details.call("GET", "products", query=query)).data
-            found |= {record.id: record.product(self._currency) for record in records}
+            batch = ",".join(ids[start : start + _IDS_AT_ONCE])
+            details, orderable = await asyncio.gather(
+                self._details.call("GET", "products", query={**self._site, "ids": batch, "expand": _EXPAND}),
+                self._orderable(batch),
+            )
+            found |= {
+                each.id: each.product(self._currency, orderable) for each in read_as(_Products, details).data
+            }
         return [found[each] for each in ids if each in found and found[each].variants]
+
+    async def _orderable(self, ids: str) -> set[str]:
+        """Of these products and their variants."""
+        query = {**self._site, "productIds": ids, "expand": "variations"}
+        found = read_as(_Availabilities, await self._stock.call("GET", "availability", query=query))
+        return {each.id for each in found.data if any(held.orderable for held in each.inventories)}
 
 
 def _keywords(request: str) -> str:

@@ -35,6 +35,7 @@ mutation RequestReturn($input: ReturnRequestInput!) {
   returnRequest(input: $input) { userErrors { code message } }
 }"""
 _PROBE = "query Probe { shop { name } currentAppInstallation { accessScopes { handle } } }"
+_PROTECTED = "query Protected { orders(first: 1) { nodes { email shippingAddress { address1 zip } } } }"
 _LONGEST_NOTE = 255
 
 
@@ -114,6 +115,13 @@ class ShopifyOrders:
         returns = "write_returns" if "return" in self.abilities else "read_returns"
         if lacking := [each for each in ("write_orders", returns, "read_products") if each not in granted]:
             raise ToolError(f"the Shopify app lacks scopes; grant it {', '.join(lacking)}")
+        try:
+            await self._api.ask(CamelReply, _PROTECTED)
+        except ToolError as error:
+            raise ToolError(
+                f"can't read an order's e-mail and address ({error}); "
+                "check that the app has access to that protected customer data"
+            ) from None
         hidden = "" if "read_all_orders" in granted else ", and hides orders that are over 60 days old"
         return f"Shopify answers as {found.shop.name}{hidden}"
 

@@ -256,6 +256,8 @@ class ShopifyOrder(Node):
             return "return_requested", ()
         if returns and all(line.sent_back for line in lines):
             return "returned", ()
+        if self.display_fulfillment_status == "FULFILLMENT_NOT_REQUIRED":
+            return "completed", ("cancel", "return")
         is_cut_short = self.line_items.page_info.has_next_page
         if self.display_fulfillment_status != "FULFILLED":
             status, left = unsent(

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field
 
+from planhop.core.errors import ToolError
 from planhop.http.client import HttpClient
 from planhop.http.credentials import ClientCredentials
 from planhop.http.messages import StatusError
@@ -19,6 +20,7 @@ class _Ticket(BaseModel):
     id: int
     status: str
     external_id: str | None = None
+    assignee_id: int | None = None
 
 
 class _OneTicket(BaseModel):
@@ -27,6 +29,10 @@ class _OneTicket(BaseModel):
 
 class _Tickets(BaseModel):
     tickets: list[_Ticket]
+
+
+class _Me(BaseModel):
+    id: int = Field(validation_alias=AliasPath("user", "id"))
 
 
 class _Comment(BaseModel):
@@ -97,7 +103,22 @@ class Zendesk:
                 yield number
 
     async def resolve(self, number: int) -> None:
-        await self._update(number, status="solved")
+        """Zendesk solves only an assigned ticket, so one that nobody has taken goes to our own user."""
+        found = await self._api.find(_OneTicket, f"tickets/{number}")
+        if found is None or found.ticket.status in ("solved", "closed"):
+            return
+        assignment = {}
+        if found.ticket.assignee_id is None:
+            assignment["assignee_id"] = read_as(_Me, await self._api.call("GET", "users/me")).id
+        try:
+            await self._update(number, status="solved", **assignment)
+        except StatusError as error:
+            if error.status != 422:
+                raise
+            raise ToolError(
+                f"Zendesk would not solve ticket {number}; give it an assignee from its group, "
+                f"and fill its required fields, at {self.pages}{number} ({error})"
+            ) from None
 
     async def probe(self) -> str:
         read_as(_Tickets, await self._api.call("GET", "tickets", query={"page[size]": 1}))

@@ -87,6 +87,7 @@ async def test_a_temporal_that_never_answers_is_given_up(make_app, monkeypatch):
 
 
 async def test_an_api_key_is_never_sent_in_the_clear(make_app, monkeypatch):
+    pytest.importorskip("temporalio")
     monkeypatch.setattr("planhop.temporal.queue.CALL_LIMIT", timedelta(seconds=2))
     monkeypatch.setenv("TEMPORAL_KEY", "temporal-key")
     openings = []

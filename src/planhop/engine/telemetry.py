@@ -14,9 +14,12 @@ Attributes = Mapping[str, str | int]
 # Where the GenAI conventions have another name for a provider than Pydantic AI has.
 _PROVIDERS = {
     "azure": "azure.ai.openai",
+    "azure-responses": "azure.ai.openai",
     "bedrock": "aws.bedrock",
+    "bedrock-mantle": "aws.bedrock",
     "google": "gcp.gemini",
     "google-cloud": "gcp.vertex_ai",
+    "google-interactions": "gcp.gemini",
     "mistral": "mistral_ai",
     "openai-chat": "openai",
     "openai-responses": "openai",

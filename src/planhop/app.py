@@ -48,7 +48,7 @@ from planhop.knowledge.base import Paths
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import AddReport, OnProgress
-from planhop.knowledge.within import EVERYTHING, Within
+from planhop.knowledge.within import EVERYTHING, Within, as_within
 from planhop.memory.facts import Fact
 from planhop.memory.lessons import ReplyDraft
 from planhop.models.chat import ChatModel
@@ -108,8 +108,9 @@ class Planhop:
         collection: str = "default",
         metadata: Mapping[str, object] | None = None,
         on_progress: OnProgress | None = None,
+        remove_all: bool = False,
     ) -> AddReport:
-        """Brings the store in line with these files, folders and URLs."""
+        """Brings the store in line with files, folders and URLs. An emptied folder needs `remove_all`."""
         return await self._parts.knowledge.add(
             paths,
             self._scope,
@@ -117,6 +118,7 @@ class Planhop:
             metadata=metadata,
             on_progress=on_progress,
             workers=self._parts.indexers,
+            remove_all=remove_all,
         )
 
     @call
@@ -133,9 +135,11 @@ class Planhop:
         return await self._parts.knowledge.rebuild(self._scope, on_progress, self._parts.indexers)
 
     @call
-    async def search(self, query: str, *, k: int = 5, within: Within = EVERYTHING) -> list[Passage]:
+    async def search(
+        self, query: str, *, k: int = 5, within: Within | Mapping[str, Any] = EVERYTHING
+    ) -> list[Passage]:
         knowledge = self._parts.knowledge
-        narrowed = await knowledge.narrow(query, self._scope, within)
+        narrowed = await knowledge.narrow(query, self._scope, as_within(within))
         return await knowledge.search(query, self._scope, k=k, within=narrowed)
 
     @call
@@ -152,7 +156,7 @@ class Planhop:
         *,
         strategy: str | None = None,
         plan: Plan | str | None = None,
-        within: Within = EVERYTHING,
+        within: Within | Mapping[str, Any] = EVERYTHING,
         tools: Sequence[str] | None = None,
         agent: str | None = None,
         conversation: str | None = None,
@@ -165,6 +169,7 @@ class Planhop:
         `agent` gives it straight to that one. In a team's conversation, a message may answer what the run
         before it waits for, and then that run goes on.
         """
+        within = as_within(within)
         defaults, crew = self._parts.settings.run, await self._driver.crew(within)
         given = chosen(within_reach(crew, agent), tools)
         searches = strategy_named(strategy or defaults.strategy).opening == "search"
@@ -322,7 +327,8 @@ class Planhop:
 
     @call
     async def erase(self) -> int:
-        """Deletes this user's memory, conversations, learned plans and runs, and counts the runs."""
+        """Deletes this user's memory, conversations, private documents and runs, and counts the runs."""
+        await self._parts.knowledge.erase(self._scope)
         await self._teams.erase(self._scope)
         await self._parts.memory.erase(self._scope)
         return await self._parts.journal.erase(self._scope)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, PositiveFloat, PositiveInt, ValidationError
 
 from planhop.core.errors import SettingsError, did_you_mean
 from planhop.core.record import Record
@@ -45,6 +45,8 @@ class ServerLimits(Record):
     body_bytes: PositiveInt = 1_000_000
     upload_bytes: PositiveInt = 100_000_000
     """For all the files of one request."""
+    reading_seconds: PositiveFloat = 900
+    """For the text of one uploaded file, before it is embedded."""
     requests_a_minute: PositiveInt = 6000
     """For each key."""
     shopper_requests_a_minute: PositiveInt = 240

@@ -77,3 +77,34 @@ def test_a_documents_text_is_neither_markup_nor_control_codes(cli, terminal):
     assert "[red]a" in shown
     assert "\x1b[2J" not in shown
     assert "\x9b" not in shown
+
+
+def test_an_emptied_folder_is_refused_until_the_flag_is_given(stocked):
+    for file in Path("docs").iterdir():
+        file.unlink()
+    assert "--remove-all" in stocked("add", "docs").error
+    assert len(names(stocked)) == 2
+    assert stocked("add", "docs", "--remove-all").out == "2 files removed\n"
+
+
+def test_what_a_named_user_asks_about_is_theirs_alone(stocked):
+    def found_by(user):
+        return "private.md" in stocked("search", "gate code", "--user", user).out
+
+    Path("private.md").write_text("The gate code is tulip.")
+    stocked(
+        "ask", "What is the gate code?", "--docs", "private.md", "--user", "alice", "--strategy", "oneshot"
+    )
+    assert [found_by(user) for user in ("alice", "bob", "default")] == [True, False, False]
+    assert "private.md" not in names(stocked, "--user", "bob")
+    stocked("memory", "--erase", "--user", "alice")
+    assert not found_by("alice")
+
+
+def test_a_plan_from_a_file_waits_for_approval_when_asked_to(stocked):
+    Path("plan.txt").write_text('E1 = calculate("2 + 2")')
+    waiting = stocked("ask", "Sum?", "--plan", "plan.txt", "--approve-plan", "--json").json
+    assert (waiting["status"], waiting["requests"][0]["kind"]) == ("waiting", "plan")
+    events = stocked("show", waiting["run_id"], "--json").json["events"]
+    assert "step_started" not in {each["type"] for each in events}
+    assert stocked("resume", waiting["run_id"], "--approve", "--json").json["status"] != "waiting"

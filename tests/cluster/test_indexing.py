@@ -15,6 +15,7 @@ from planhop import Planhop, ScriptedModel
 from planhop.app import Backstage
 from planhop.cli import main
 from planhop.core.errors import ConflictError, ModelError, SettingsError, StoreError
+from planhop.knowledge.files import Supplied
 from planhop.knowledge.jobs import indexer, job, pieces
 from planhop.knowledge.jobs.schema import SCHEMA
 from tests.cluster.kit import until_it_says
@@ -197,6 +198,14 @@ async def test_a_job_outlives_its_caller_and_its_files(app, worker, start_worker
     await start_worker(worker)
     await until_none(app, "jobs")
     assert (await texts(app), await count(app), await count(app, "files")) == (["Alpha."], 0, 0)
+
+
+async def test_a_damaged_upload_leaves_the_good_copy(app, worker, start_worker):
+    await start_worker(worker)
+    await app.add([Supplied("a.txt", b"Good.")])
+    report = await app.add([Supplied("a.txt", b""), Supplied("b.txt", b"Other.")])
+    assert (report.added, report.removed, len(report.skipped)) == (("b.txt",), (), 1)
+    assert (await texts(app), await count(app)) == (["Good.", "Other."], 0)
 
 
 @pytest.mark.parametrize("later", ["changed", "changed back", "by one process", "removed", "deleted"])

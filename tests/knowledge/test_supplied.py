@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from planhop.core.errors import InputError
 from planhop.core.scope import Scope
 from planhop.knowledge.files import Supplied
 from planhop.knowledge.sql import writes
@@ -34,9 +35,19 @@ async def test_a_supplied_file_does_not_replace_one_of_its_name_on_the_disk(know
     assert len({document.name for document in await knowledge.documents(SCOPE)}) == 2
 
 
-async def test_one_that_is_now_empty_loses_its_text(knowledge):
-    await knowledge.add([NOTE], SCOPE)
-    assert (await knowledge.add([Supplied(NOTE.name, b"")], SCOPE)).removed == (NOTE.name,)
+@pytest.mark.parametrize("content", [b"", b"PK\3\4\0\0 cut off"], ids=["empty", "damaged"])
+async def test_a_bad_one_leaves_the_good_copy(knowledge, content):
+    await knowledge.add([Supplied("rows.jsonl", b'{"id": "a", "text": "Good."}')], SCOPE)
+    report = await knowledge.add([Supplied("rows.jsonl", content)], SCOPE)
+    assert (report.removed, report.skipped[0].failed) == ((), True)
+    assert report.skipped[0].reason.endswith("The earlier copy stays")
+    assert [passage.text for passage in await knowledge.passages("a", SCOPE)] == ["Good."]
+
+
+async def test_two_of_one_name_are_refused(knowledge):
+    with pytest.raises(InputError, match=r"two different files are named uploads/note\.md"):
+        await knowledge.add([NOTE, Supplied(NOTE.name, b"Another.")], SCOPE)
+    assert (await knowledge.add([NOTE, NOTE], SCOPE)).added == (NOTE.name,)
 
 
 async def test_processes_that_start_at_once_may_add_the_same(open_knowledge, write):

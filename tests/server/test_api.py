@@ -228,7 +228,7 @@ async def test_each_app_has_its_own_metrics_and_no_label_holds_an_id(make_app, s
         (b"{", 422, "not valid JSON"),
         (b"{}", 422, "question is missing"),
         (b"[]", 422, "the body is wrong"),
-        (b'{"question": " "}', 422, "question is wrong"),
+        (b'{"question": " "}', 422, "question is empty"),
         (b'{"question": "a", "startegy": "plan"}', 422, "no field startegy"),
         (b'{"question": "a", "strategy": "best"}', 422, "'rewoo'"),
         (b'{"question": "a", "within": {"where": {"\\ud800": "b"}}}', 422, "Unicode"),

@@ -202,4 +202,4 @@ async def test_only_a_small_brand_is_counted_at_each_change(
         (file := tmp_path / f"{town}.txt").write_text(f"{town} lies on a river.")
         await app.add(file)
         assert town in (await app.search(town))[0].text
-    assert app._parts.index._known["default"].sizes.passages == counted
+    assert app._parts.index.whole._known["default"].sizes.passages == counted

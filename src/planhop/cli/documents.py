@@ -23,6 +23,9 @@ def add(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Embed the store again, after the embedder was changed.")
     ] = False,
+    remove_all: Annotated[
+        bool, typer.Option("--remove-all", help="Let a folder that is now empty lose all of its documents.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Bring the store in line with files, folders and URLs."""
@@ -38,7 +41,7 @@ def add(
             result["rebuilt"] = session.wait(session.app.rebuild(on_progress=draw))
         if not as_json:
             out.say(f"{counted(result['rebuilt'], 'passage')} embedded again")
-    report = add_paths(session, paths, collection, metadata) if paths else None
+    report = add_paths(session, paths, collection, metadata, remove_all=remove_all) if paths else None
     if as_json:
         out.json(result | (report.model_dump(mode="json") if report else {}))
     elif report:

@@ -11,6 +11,8 @@ from planhop.cli.live import footer
 from planhop.cli.screen import Stream, counted, one_line, styled
 from planhop.cli.session import Session
 from planhop.core.errors import InputError
+from planhop.core.scope import Scope
+from planhop.knowledge.privacy import private_collection
 from planhop.knowledge.report import AddReport, Progress
 from planhop.knowledge.within import Within
 
@@ -36,19 +38,32 @@ def progress(session: Session) -> Iterator[Callable[[Progress], None]]:
 
 
 def add_paths(
-    session: Session, paths: Sequence[str], collection: str, metadata: Mapping[str, str] | None = None
+    session: Session,
+    paths: Sequence[str],
+    collection: str,
+    metadata: Mapping[str, str] | None = None,
+    *,
+    remove_all: bool = False,
 ) -> AddReport:
     with progress(session) as draw:
         return session.wait(
-            session.app.add(paths, collection=collection, metadata=metadata, on_progress=draw)
+            session.app.add(
+                paths, collection=collection, metadata=metadata, on_progress=draw, remove_all=remove_all
+            )
         )
 
 
 def add_and_confine(session: Session, paths: Sequence[str], within: Within) -> Within:
-    """`--docs`: adds the paths as `add` does, and narrows `within` to their documents."""
+    """`--docs`: adds the paths as `add` does, and narrows `within` to their documents.
+
+    What a named user brings is theirs alone, unless they name a collection for it.
+    """
     if len(within.collections) > 1:
         raise InputError("--docs adds to one collection; give --collection once, or leave it out")
-    (collection,) = within.collections or ("default",)
+    scope = Scope(brand=session.brand, user=session.user)
+    (collection,) = within.collections or (
+        "default" if scope.user == Scope().user else private_collection(scope),
+    )
     report = add_paths(session, paths, collection)
     for skipped in report.skipped:
         if skipped.failed:

@@ -48,7 +48,11 @@ class Session:
         app = (self.build or Planhop)(given["store"], config=given["config"], model=given["model"])
         self._open.enter_context(self._runner)
         self._open.callback(lambda: self.wait(app.close()))
-        return app.for_user(given["user"] or "default", brand=self.brand)
+        return app.for_user(self.user, brand=self.brand)
+
+    @property
+    def user(self) -> str:
+        return self._given["user"] or "default"
 
     @property
     def brand(self) -> str:

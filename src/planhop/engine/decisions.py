@@ -104,7 +104,8 @@ async def _ask(run: Run, request: Request) -> bool:
 
 async def plan_is_cleared(run: Run) -> bool:
     task = run.task
-    if not task.started.approve_plan or (task.plan_source == "person" and not task.replans):
+    under_way = not task.replans and any(each.arguments is not None for each in task.steps.values())
+    if not task.started.approve_plan or under_way:
         return True
     request = Request(id=f"plan-{task.replans}", kind="plan", text=str(task.plan))
     if await _ask(run, request):

@@ -42,6 +42,7 @@ class FileHolds:
         lock = self._lock(name)
         for _ in range(_TRIES):
             try:
+                self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)  # the store's own
                 lock.acquire()
             except Timeout:
                 await asyncio.sleep(_PAUSE)

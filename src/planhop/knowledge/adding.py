@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from planhop.core.errors import PlanhopError, UnreadableFileError
+from planhop.core.errors import InputError, PlanhopError, UnreadableFileError
 from planhop.core.scope import Scope
+from planhop.knowledge.apart import ReaderApart, is_slight
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.embedding import embed_and_keep, texts_of, without_vectors
 from planhop.knowledge.entries import Change, fields_of, make_entry, reason_in, recipe_of
@@ -17,6 +18,7 @@ from planhop.knowledge.files import (
     Listing,
     Stamp,
     Supplied,
+    holds_private_key,
     is_path,
     is_url,
     list_sources,
@@ -25,7 +27,9 @@ from planhop.knowledge.files import (
 )
 from planhop.knowledge.index import Entry, Index, Source, VectorsLostError
 from planhop.knowledge.jobs.staged import Staged
+from planhop.knowledge.privacy import may_see
 from planhop.knowledge.readers import can_read, suffix_for
+from planhop.knowledge.removing import left_out, require_no_empty_mount
 from planhop.knowledge.report import AddReport, Moved, OnProgress, Progress, Skipped
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.models.encoders import Embedder
@@ -35,6 +39,7 @@ Fetch = Callable[[str], Awaitable[tuple[bytes, str]]]
 
 _BATCH_PASSAGES = 256
 _ATTEMPTS = 3
+_HOLDS_A_KEY = "it holds a private key"
 
 
 @dataclass
@@ -62,9 +67,18 @@ class Adding:
         self._stamps: dict[str, Stamp | None] = {}
         self._skipped: dict[str, Skipped] = {}
         self._warnings: dict[str, list[str]] = {}
+        self._apart = ReaderApart(self.settings, self.scope)
 
-    async def run(self, sources: Sequence[str | Supplied]) -> AddReport:
-        listing = await asyncio.to_thread(list_sources, sources)
+    async def run(self, sources: Sequence[str | Supplied], *, remove_all: bool = False) -> AddReport:
+        """`remove_all` lets a folder that has become empty take all of its documents with it."""
+        if not may_see(self.scope, self.collection):
+            raise InputError(f"the collection {self.collection!r} is another user's; choose another")
+        try:
+            return await self._run(await asyncio.to_thread(list_sources, sources), remove_all)
+        finally:
+            await self._apart.close()
+
+    async def _run(self, listing: Listing, remove_all: bool) -> AddReport:
         (await self.index.state(self.scope)).require(self.embedder.name)
         for source in await self.staged.awaited(self.scope, self.collection) if self.staged else ():
             self._awaited[source.key] = source
@@ -74,7 +88,11 @@ class Adding:
             self._keys_by_name[source.name] = source.key
             if source.key not in listing.found and is_path(source.key):
                 self._by_digest[source.digest].append(source)
-        await self._drop(await asyncio.to_thread(self._left_out, listing))
+        known = self._awaited | self._stored
+        gone = await asyncio.to_thread(left_out, listing, known)
+        if not remove_all:
+            await asyncio.to_thread(require_no_empty_mount, listing, known, gone)
+        await self._drop(gone)
         pending = list(listing.found.values())
         for _ in range(_ATTEMPTS):
             await self._index_all(pending)
@@ -87,20 +105,6 @@ class Adding:
             )
         await self.index.tidy(self.scope)
         return self._report(listing)
-
-    def _left_out(self, listing: Listing) -> list[str]:
-        """What the folders no longer offer. An ignored file that the user added by itself stays."""
-
-        def dropped_from(folder: Path, source: Source) -> bool:
-            path, root = Path(source.key), Path(source.root)
-            inside = path.is_relative_to(folder)
-            return root == folder or (inside and (folder.is_relative_to(root) or stamp(source.key) is None))
-
-        return [
-            key
-            for key, source in (self._awaited | self._stored).items()
-            if key not in listing.found and any(dropped_from(folder, source) for folder in listing.folders)
-        ]
 
     def _touched(self, listing: Listing) -> list[Found]:
         files = (found for found in listing.found.values() if is_path(found.key))
@@ -125,19 +129,23 @@ class Adding:
         """`None` when there is nothing to store: the source is unchanged, or can't be read."""
         self._skipped.pop(found.key, None)
         try:
-            if found.content is not None:
-                return await asyncio.to_thread(self._change, found, found.content, Path(found.name).name)
+            if found.supplied:
+                content = found.supplied.content
+                return await asyncio.to_thread(self._change, found, content, Path(found.name).name)
             if not is_url(found.key):
                 return await asyncio.to_thread(self._read_file, found)
             if page := await self._download(found):
                 return await asyncio.to_thread(self._change, found, *page)
         except UnreadableFileError as error:
-            await self._give_up(found, str(error))
+            await self._give_up(found, str(error), failed=str(error) != _HOLDS_A_KEY or bool(found.supplied))
         return None
 
     async def _entry(self, found: Found, change: Change) -> Entry | None:
         try:
-            entry, warnings = await asyncio.to_thread(make_entry, change, self.settings, self.scope)
+            if found.supplied and found.supplied.seconds and not is_slight(change.data):
+                entry, warnings = await self._apart.make_entry(change, found.supplied.seconds)
+            else:
+                entry, warnings = await asyncio.to_thread(make_entry, change, self.settings, self.scope)
         except UnreadableFileError as error:
             await self._give_up(found, reason_in(error, change.file_name))
             return None
@@ -173,7 +181,10 @@ class Adding:
         digest = digest_of_file(data)
         awaited = self._awaited.get(found.key)
         known = awaited or self._stored.get(found.key)
-        earlier = known or (self._origin(found, digest) if found.content is None else None)
+        was_named = found.was_named or (known and known.root == known.key and not found.supplied)
+        if not was_named and holds_private_key(file_name, data):
+            raise UnreadableFileError(_HOLDS_A_KEY)
+        earlier = known or (self._origin(found, digest) if not found.supplied else None)
         given = self.given if self.given is not None else earlier.given if earlier else {}
         name = known.name if known else self._free_name(found)
         fields = fields_of(found.key, name, given, self.settings)
@@ -236,9 +247,16 @@ class Adding:
         except UnreadableFileError:
             return True
 
-    async def _give_up(self, found: Found, reason: str) -> None:
-        self._skipped[found.key] = Skipped(name=found.name, reason=reason)
-        await self._drop([found.key])
+    async def _give_up(self, found: Found, reason: str, *, failed: bool = True) -> None:
+        self._skip(found.key, found.name, reason, failed=failed)
+        if is_path(found.key):
+            await self._drop([found.key])
+
+    def _skip(self, key: str, name: str, reason: str, *, failed: bool = True) -> None:
+        """Only a file on the disk loses its text. Of an upload or a page, that may be the last good copy."""
+        if key in self._stored and not is_path(key):
+            reason += ". The earlier copy stays"
+        self._skipped[key] = Skipped(name=name, reason=reason, failed=failed)
 
     async def _drop(self, keys: Sequence[str]) -> None:
         stored = [self._stored.pop(key) for key in keys if key in self._stored]

@@ -22,6 +22,7 @@ from planhop.knowledge.jobs.staged import Staged
 from planhop.knowledge.narrowing import Vocabulary, narrowed
 from planhop.knowledge.opensearch.existing import ExistingIndices
 from planhop.knowledge.passage import Passage
+from planhop.knowledge.privacy import private_collection
 from planhop.knowledge.removing import doomed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
 from planhop.knowledge.settings import KnowledgeSettings
@@ -69,6 +70,7 @@ class Knowledge:
         metadata: Mapping[str, object] | None = None,
         on_progress: OnProgress | None = None,
         workers: Workers | None = None,
+        remove_all: bool = False,
     ) -> AddReport:
         """Brings `collection` in line with these files, folders and URLs.
 
@@ -81,7 +83,7 @@ class Knowledge:
         call = *parts, scope, collection, given, on_progress, self._staged
         adding = HandingOver(*call, workers) if workers else Adding(*call)
         async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
-            report = await adding.run(_as_sources(sources))
+            report = await adding.run(_as_sources(sources), remove_all=remove_all)
             await table_database.drop_stale_databases(self._index, scope)
         return report
 
@@ -93,6 +95,12 @@ class Knowledge:
             await self._index.tidy(scope)
             await table_database.drop_stale_databases(self._index, scope)
         return [document.name for document in chosen]
+
+    async def erase(self, scope: Scope) -> None:
+        """Removes the user's private documents."""
+        own = private_collection(scope)
+        if sources := await self._index.sources(scope, own):
+            await self.remove([source.name for source in sources], scope, own)
 
     async def rebuild(
         self, scope: Scope, on_progress: OnProgress | None = None, workers: Workers | None = None

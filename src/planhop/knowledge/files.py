@@ -1,19 +1,23 @@
 """Finds the files that a path stands for, and reads their bytes. All of it blocks."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from planhop.core.errors import InputError, UnreadableFileError, did_you_mean
+from planhop.knowledge.gitignore import Rules, is_ignored, rules_above, rules_in
 from planhop.knowledge.readers import ReadLimits, can_read
 from planhop.knowledge.report import Skipped
 
 Stamp = tuple[int, int, int]
-_Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 _SUPPLIED = "supplied:"
+_PRIVATE_KEY = re.compile(
+    rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]){1,200}+"
+    rb"(?P<body>[A-Za-z0-9+/]{1,40})"
+)
+_MANUALS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".html", ".htm")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +26,12 @@ class Supplied:
 
     name: str
     content: bytes = field(repr=False)
+    seconds: float | None = None
+    """With this, it is read in another process, and given up after so long."""
+
+    @property
+    def key(self) -> str:
+        return _SUPPLIED + self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +41,12 @@ class Found:
     key: str
     name: str
     root: str
-    content: bytes | None = field(default=None, repr=False)
-    """Of one that was supplied."""
+    supplied: Supplied | None = None
+
+    @property
+    def was_named(self) -> bool:
+        """The user gave its own path or URL, and so wants it whatever it holds."""
+        return self.key == self.root and not self.supplied
 
 
 @dataclass
@@ -41,6 +55,8 @@ class Listing:
     folders: list[Path] = field(default_factory=list)
     """The folders that the user named, resolved."""
     skipped: list[Skipped] = field(default_factory=list)
+    closed: list[Path] = field(default_factory=list)
+    """The folders that could not be listed, resolved."""
 
 
 def is_url(source: str) -> bool:
@@ -62,10 +78,12 @@ def list_sources(sources: Sequence[str | Supplied]) -> Listing:
         if isinstance(source, str) and not is_url(source):
             _require(source)
     listing = Listing()
+    named = {resolved(each) for each in sources if isinstance(each, str) and not is_url(each)}
     for source in sources:
         if isinstance(source, Supplied):
-            key = _SUPPLIED + source.name
-            listing.found[key] = Found(key, source.name, key, source.content)
+            found = Found(source.key, source.name, source.key, source)
+            if listing.found.setdefault(source.key, found) != found:
+                raise InputError(f"two different files are named {source.name}; rename one of them")
             continue
         if is_url(source):
             url = source.partition("#")[0]
@@ -74,11 +92,14 @@ def list_sources(sources: Sequence[str | Supplied]) -> Listing:
         given, root = Path(source).expanduser(), resolved(source)
         if root.is_dir():
             listing.folders.append(root)
-        for item in _walk(given) if root.is_dir() else [given]:
+        for item in _walk(given, named) if root.is_dir() else [given]:
             if isinstance(item, Skipped):
                 listing.skipped.append(item)
+                listing.closed += [resolved(item.name)] if item.failed else []
             elif (key := str(resolved(item))) != printable(key) or str(item) != printable(str(item)):
                 listing.skipped.append(Skipped(name=_name(item), reason="its name is not UTF-8; rename it"))
+            elif item is given and key in listing.found:
+                listing.found[key] = replace(listing.found[key], root=key)
             else:
                 listing.found.setdefault(key, Found(key, item.as_posix(), str(root)))
     return listing
@@ -106,10 +127,10 @@ def _require(source: str) -> None:
         raise InputError(f"can't open {source}: {error}; check the path and its permissions") from error
 
 
-def _walk(top: Path) -> Iterator[Path | Skipped]:
+def _walk(top: Path, named: set[Path]) -> Iterator[Path | Skipped]:
     """In order of name, but links last, so that a file with two names goes by its own."""
-    pending: list[tuple[Path, _Rules]] = [(top, ())]
-    linked: list[tuple[Path, _Rules]] = []
+    pending: list[tuple[Path, tuple[Rules, ...]]] = [(top, ())]
+    linked: list[tuple[Path, tuple[Rules, ...]]] = []
     visited: set[Path] = set()
     while pending or linked:
         path, rules = (pending or linked).pop()
@@ -118,9 +139,9 @@ def _walk(top: Path) -> Iterator[Path | Skipped]:
                 yield path
             elif (real := resolved(path)) not in visited:
                 visited.add(real)
-                rules = (*rules, *_rules_in(path))
+                rules = (*(rules_above(top, real) if path is top else rules), *rules_in(path))
                 for child in sorted(path.iterdir(), reverse=True):
-                    if reason := _reason_to_pass(child, rules, top):
+                    if reason := _reason_to_pass(child, rules, top, named):
                         yield Skipped(name=_name(child), reason=reason, failed=False)
                     else:
                         (linked if child.is_symlink() else pending).append((child, rules))
@@ -128,41 +149,31 @@ def _walk(top: Path) -> Iterator[Path | Skipped]:
             yield Skipped(name=_name(path), reason=_refusal(error))
 
 
-def _rules_in(folder: Path) -> _Rules:
-    file = folder / ".gitignore"
-    if not file.is_file():
-        return ()
-    lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    return ((folder, GitIgnoreSpec.from_lines(filter(_is_rule, lines))),)
-
-
-def _is_rule(line: str) -> bool:
-    """Git passes over a malformed line, too."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _reason_to_pass(path: Path, rules: _Rules, top: Path) -> str | None:
+def _reason_to_pass(path: Path, rules: Sequence[Rules], top: Path, named: set[Path]) -> str | None:
     if path.name.startswith("."):
         return "it is hidden"
     if path.name.startswith("~$"):
         return "it is an Office lock file"
     is_folder = path.is_dir()
-    for folder, spec in reversed(rules):  # the nearest .gitignore that has an opinion decides
-        ignored = spec.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
-        if ignored:
-            return "it is listed in .gitignore"
-        if ignored is not None:
-            break
-    if is_folder:
-        leads_back = path.is_symlink() and resolved(top).is_relative_to(resolved(path))
-        return "it links back to a folder above it" if leads_back else None
-    if not path.is_file():
+    if is_ignored(path, is_folder, rules):
+        return "it is listed in .gitignore"
+    if not (is_folder or path.is_file()):
         return "it is a broken link, or not a plain file"
+    if path.is_symlink():
+        target = resolved(path)
+        if resolved(top).is_relative_to(target):
+            return "it links back to a folder above it"
+        if named.isdisjoint([target, *target.parents]):
+            return "it links out of the folder; name it to add it"
+    if is_folder:
+        return None
     return None if can_read(path.name) else f"{path.suffix.lower() or 'suffixless'} files are not read"
+
+
+def holds_private_key(name: str, data: bytes) -> bool:
+    """A manual may show how one begins."""
+    shortest = 40 if name.lower().endswith(_MANUALS) else 1
+    return any(len(found["body"]) >= shortest for found in _PRIVATE_KEY.finditer(data))
 
 
 def read_bytes(path: str, limits: ReadLimits) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from planhop.core.errors import SettingsError, StoreError
 from planhop.core.record import Record
@@ -19,6 +19,8 @@ from planhop.storage.database import Connection
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +87,24 @@ class StoredDocument(Record):
     collection: str
     passages: int
     metadata: dict[str, str]
+
+
+class StoredFile(Record):
+    """A file, an upload or a web page, with all the documents that came of it."""
+
+    name: str
+    title: str
+    """Its document's, if it has just one."""
+    collection: str
+    documents: int
+    passages: int
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    total: int
+    offset: int
+    items: list[T]
 
 
 @dataclass(frozen=True)
@@ -165,6 +185,21 @@ class Index(Protocol):
     async def sources(self, scope: Scope, collection: str | None = None) -> list[Source]: ...
 
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]: ...
+
+    async def collections(self, scope: Scope) -> list[str]: ...
+
+    async def page_of_files(
+        self, scope: Scope, collections: Sequence[str], offset: int, limit: int
+    ) -> Page[StoredFile]: ...
+
+    async def page_of_documents(
+        self, scope: Scope, collections: Sequence[str], offset: int, limit: int
+    ) -> Page[StoredDocument]: ...
+
+    async def page_of_passages(
+        self, document: str, scope: Scope, collections: Sequence[str], at: int | str, limit: int
+    ) -> Page[Passage]:
+        """In reading order, from the offset `at`, or around the passage with that id."""
 
     async def tables(self, scope: Scope) -> list[StoredTable]:
         """By document and place. Two may have the same name."""

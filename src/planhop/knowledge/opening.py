@@ -1,6 +1,7 @@
 """Puts together the index that a store and the settings call for."""
 
 from planhop.knowledge.index import Index
+from planhop.knowledge.privacy import PrivateIndex
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.knowledge.sqlite.schema import SCHEMA
@@ -11,11 +12,11 @@ from planhop.storage.sqlite import SqliteStore
 def open_index(store: Store, settings: KnowledgeSettings) -> Index:
     kept, schema = _kept_in(store)
     if settings.opensearch is None:
-        return kept
+        return PrivateIndex(kept)
     from planhop.knowledge.opensearch.index import OpenSearchIndex
     from planhop.knowledge.opensearch.remote import Remote
 
-    return OpenSearchIndex(kept, store.database(schema), Remote(store, settings.opensearch))
+    return PrivateIndex(OpenSearchIndex(kept, store.database(schema), Remote(store, settings.opensearch)))
 
 
 def _kept_in(store: Store) -> tuple[Index, Schema]:

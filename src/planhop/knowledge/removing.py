@@ -1,12 +1,15 @@
-"""Works out what the names given to `remove` stand for."""
+"""Works out what is to go: what the names given to `remove` stand for, and what `add` finds missing."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from planhop.core.errors import InputError, did_you_mean
-from planhop.knowledge.files import is_url, resolved
+from planhop.knowledge.files import Listing, is_path, is_url, resolved, stamp
 from planhop.knowledge.index import Source, StoredDocument
+
+_FILES_OF_A_MOUNT = 5
+"""A folder further down that loses fewer than this was more likely tidied than unmounted."""
 
 
 def doomed(
@@ -43,10 +46,46 @@ def doomed(
 
 
 def _at(name: str, sources: Sequence[Source]) -> list[Source]:
-    """By where the path leads from here, or else by how it was spelt when it was added."""
+    """By its very name, by where the path leads from here, or else by how it was spelt when it was added."""
+    if named := [source for source in sources if source.name == name]:
+        return named
     if not name or is_url(name):
         return [source for source in sources if source.key == name]
     files, place = [source for source in sources if not is_url(source.key)], resolved(name)
     return [s for s in files if Path(s.key).is_relative_to(place) or Path(s.root) == place] or [
         s for s in files if Path(name).parts and Path(s.name).is_relative_to(name)
     ]
+
+
+def left_out(listing: Listing, known: Mapping[str, Source]) -> list[str]:
+    """The keys of what the folders no longer offer. An ignored file that the user added by itself stays."""
+
+    def dropped_from(folder: Path, source: Source) -> bool:
+        path, root = Path(source.key), Path(source.root)
+        inside = path.is_relative_to(folder)
+        return root == folder or (inside and (folder.is_relative_to(root) or stamp(source.key) is None))
+
+    return [
+        key
+        for key, source in known.items()
+        if key not in listing.found
+        and any(dropped_from(folder, source) for folder in listing.folders)
+        and not any(Path(key).is_relative_to(folder) for folder in listing.closed)
+    ]
+
+
+def require_no_empty_mount(listing: Listing, known: Mapping[str, Source], gone: Sequence[str]) -> None:
+    """A disk that is not mounted looks like a folder whose files were all deleted. It blocks."""
+    offered = [Path(key) for key in listing.found if is_path(key)] if gone else []
+    in_use = {folder for path in offered for folder in path.parents}
+    arrived = {path.name for path in offered if str(path) not in known}
+    lost = (Path(key) for key in gone if stamp(key) is None and Path(key).name not in arrived)
+    emptied = Counter(folder for path in lost for folder in path.parents if folder not in in_use)
+    for folder, count in emptied.most_common():
+        below = count >= _FILES_OF_A_MOUNT and any(map(folder.is_relative_to, listing.folders))
+        whole = folder in listing.folders and (count > 1 or any(known[key].given for key in gone))
+        if whole or (below and folder.is_dir() and not any(folder.iterdir())):
+            raise InputError(
+                f"{folder} has no documents now, and the store holds {count:,} of its files; "
+                "mount its disk, or pass --remove-all to remove them"
+            )

@@ -11,6 +11,7 @@ from planhop.core.errors import StoreError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.index import Index
+from planhop.knowledge.privacy import private_collection
 from planhop.knowledge.tables import StoredTable, TypedRow, unique_names
 from planhop.knowledge.within import EVERYTHING, Within
 
@@ -55,23 +56,38 @@ async def drop_stale_databases(index: Index, scope: Scope) -> None:
     """So that the rows of a removed file don't live on in a copy."""
     if index.cache_folder.exists():
         current = _path(index, scope, await named_tables(index, scope))
+        shared, own = _shared_part(current), _own_mark(scope)
         for path in current.parent.glob("*"):
-            if not path.name.startswith(current.stem):
+            is_replaced = own in path.name and not path.name.startswith(f"{current.stem}.")
+            if is_replaced or _shared_part(path) != shared:
                 with suppress(OSError):  # Windows refuses while a query has it open
                     path.unlink()
 
 
 def _path(index: Index, scope: Scope, tables: Sequence[StoredTable]) -> Path:
-    content = digest_of(_FORMAT, [(table.name, table.id) for table in tables])
-    return index.cache_folder / f"tables-{digest_of(scope.brand).hex()}" / f"{content.hex()}.db"
+    """A user who has private tables has a copy of their own, which goes when a shared table changes."""
+    own = private_collection(scope)
+    shared = [table.id for table in tables if table.collection != own]
+    name = digest_of(_FORMAT, shared).hex()
+    if len(shared) < len(tables):
+        name += _own_mark(scope) + digest_of([(table.name, table.id) for table in tables]).hex()
+    return index.cache_folder / f"tables-{digest_of(scope.brand).hex()}" / f"{name}.db"
+
+
+def _shared_part(path: Path) -> str:
+    return path.name.partition(".")[0].partition("-")[0]
+
+
+def _own_mark(scope: Scope) -> str:
+    return f"-{digest_of(scope.user).hex()}-"
 
 
 async def _build(path: Path, tables: Sequence[StoredTable], index: Index, scope: Scope) -> bool:
     """False when one of the tables changed meanwhile."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
     draft = path.with_suffix(f".{uuid.uuid4().hex}.draft")
     try:
-        draft.touch()  # an empty file is a database with no tables
+        draft.touch(0o600)  # an empty file is a database with no tables
         for table in tables:
             rows = await index.table_rows(table.id, scope)
             if rows is None:

@@ -1,12 +1,15 @@
 """Which documents a search may read."""
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, ValidationError
 
+from planhop.core.errors import InputError, did_you_mean
 from planhop.core.record import Record
 from planhop.core.text import fold
 
@@ -41,22 +44,63 @@ class Within(Record):
 EVERYTHING = Within()
 
 
+def as_within(given: Within | Mapping[str, object]) -> Within:
+    try:
+        return Within.model_validate(given)
+    except ValidationError as error:
+        part, *_ = error.errors()[0]["loc"] or ("",)
+        if part and part not in Within.model_fields:
+            mend = did_you_mean(str(part), Within.model_fields)
+            raise InputError(f"within has no part {part!r}; {mend}") from None
+        example = '{"collections": ["filings"], "where": {"year": 2022}}'
+        raise InputError(f"{f'within.{part}'.strip('.')} is wrong; write within as in {example}") from None
+
+
 def value_matches(field: str, wanted: str, value: str) -> bool:
-    """Case and accents don't count, "2022" matches any date in that year, and `path` takes a glob."""
+    return matcher(field, (wanted,))(value)
+
+
+@lru_cache(maxsize=64)
+def matcher(field: str, wanted: tuple[str, ...]) -> Callable[[str], bool]:
+    """Tests for any of `wanted`. Only those with wildcards add to the cost of a test.
+
+    Case and accents don't count, "2022" matches any date in that year, and `path` takes globs.
+    """
     if field == "path":
-        return path_matches(wanted, value)
-    wanted, value = fold(wanted.strip()), fold(value.strip())
-    return value == wanted or (len(wanted) in (4, 7, 10) and is_date(value) and value.startswith(wanted))
+        return _path_matcher(wanted)
+    values = {fold(each.strip()) for each in wanted}
+
+    def matches(value: str) -> bool:
+        value = fold(value.strip())
+        return value in values or (is_date(value) and any(value[:end] in values for end in (4, 7, 10)))
+
+    return matches
 
 
 def is_date(value: str) -> bool:
     return bool(_DATE.match(value))
 
 
+def has_wildcard(glob: str) -> bool:
+    return any(mark in glob for mark in "*?[")
+
+
 def path_matches(glob: str, path: str) -> bool:
     """Whether `glob` matches the end of `path`, or of a folder above it. A `*` also crosses folders."""
-    glob, path = fold(glob).removeprefix("./").strip("/"), "/" + fold(path).replace("\\", "/")
-    if f"/{glob}/" in f"{path}/":  # taken literally, so that brackets in a name need no escaping
-        return True
-    glob = "*/" + glob.replace("**/", "*")
-    return fnmatchcase(path, glob) or fnmatchcase(path, glob + "/*")
+    return value_matches("path", glob, path)
+
+
+def _path_matcher(wanted: Iterable[str]) -> Callable[[str], bool]:
+    """Each is also taken literally, so that brackets in a name need no escaping."""
+    globs = {fold(each).removeprefix("./").strip("/") for each in wanted}
+    depths = {glob.count("/") + 1 for glob in globs}
+    wild = ["*/" + glob.replace("**/", "*") for glob in globs if has_wildcard(glob)]
+    patterns = [re.compile(translate(glob + below)) for glob in wild for below in ("", "/*")]
+
+    def matches(path: str) -> bool:
+        path = fold(path).replace("\\", "/")
+        parts = path.split("/")
+        runs = ("/".join(parts[at : at + depth]) for depth in depths for at in range(len(parts) - depth + 1))
+        return not globs.isdisjoint(runs) or any(pattern.match(f"/{path}") for pattern in patterns)
+
+    return matches

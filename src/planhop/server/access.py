@@ -1,8 +1,10 @@
 """Who is calling. A route names the least that it asks for: `User`, `Staff`, `Admin` or `Shopper`."""
 
+import asyncio
 import base64
 import hashlib
 import hmac
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
@@ -22,6 +24,18 @@ from planhop.server.tokens import visit_in
 from planhop.storage.tokens import kept_token
 
 _SHORTEST_KEY = 16
+_WRONG_KEYS_A_MINUTE = 20
+_KEYS_REMEMBERED = 10_000
+_SEARCHES_AT_ONCE = 4
+_OF_PROXIES = (
+    "forwarded",
+    "x-forwarded-",
+    "x-real-ip",
+    "via",
+    "cf-connecting-ip",
+    "true-client-ip",
+    "x-client-ip",
+)
 _ROLES: tuple[KeyRole, ...] = get_args(KeyRole)
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}  # not Basic, which a browser would remember and send unasked
 
@@ -65,6 +79,13 @@ class Gate:
         self._secret = _long_secret(settings.secret_env).encode() if settings.secret_env else b""
         self._key_rate = Rate(settings.limits.requests_a_minute)
         self._shopper_rate = Rate(settings.limits.shopper_requests_a_minute)
+        self._wrong_keys = Rate(_WRONG_KEYS_A_MINUTE, what="wrong keys")
+        self._seen: dict[bool, dict[tuple[str, bytes], None]] = {True: {}, False: {}}
+        """The latest right and wrong keys, each with the address that sent it."""
+        self.searches: defaultdict[Scope, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_SEARCHES_AT_ONCE)
+        )
+        """A key's further searches wait behind its own, and not ahead of everyone else's."""
 
     def key_holder(self, request: Request, least: KeyRole) -> Caller:
         caller = self._holder(request) if self._holders else self._local(request)
@@ -113,14 +134,23 @@ class Gate:
         return self._secret
 
     def _holder(self, request: Request) -> Caller:
-        given = _digest(_credential(request))
+        """An address that guesses is not told when it is right. A key that it has sent before is no guess."""
+        key, address = _credential(request), request.client.host if request.client else ""
+        given = _digest(key)
         matches = [holder for digest, holder in self._holders.items() if hmac.compare_digest(digest, given)]
+        seen = self._seen[bool(matches)]
+        if key and (address, given) not in seen:
+            (self._wrong_keys.require_room if matches else self._wrong_keys.count)(address)
+            seen[address, given] = None
+            if len(seen) > _KEYS_REMEMBERED:
+                del seen[next(iter(seen))]
         if not matches:
             raise Problem(401, "the key is missing or wrong; send `Authorization: Bearer KEY`", _CHALLENGE)
         return matches[0]
 
     def _local(self, request: Request) -> Caller:
-        if not (request.client and is_loopback(request.client.host)):
+        is_passed_on = any(name.startswith(_OF_PROXIES) for name in request.headers)
+        if is_passed_on or not (request.client and is_loopback(request.client.host)):
             raise Problem(403, "without keys the server answers only its own machine; add server.keys")
         return Caller(self.backstage.scope, "admin", self.backstage)
 

@@ -19,6 +19,7 @@ from planhop.server.metrics import Metrics
 from planhop.server.problems import Problem, as_problem
 from planhop.server.runs import Runs
 from planhop.server.sites import SHOPPER_ROUTES
+from planhop.server.uploads import Uploads
 
 _ERROR_BODIES: dict[str, Callable[[Problem], object]] = {
     "/v1/": openai.error_body,
@@ -32,7 +33,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     backstage = Backstage.of(planhop)
     settings = settings or backstage.parts.settings.server
     gate, metrics = Gate(backstage, settings), Metrics()
-    runs = Runs(backstage, settings.limits.runs, metrics)
+    runs = Runs(backstage, settings.limits.runs, metrics, shared=len(settings.keys) > 1)
     desks = webhooks.desks_of(planhop)
 
     @asynccontextmanager
@@ -65,7 +66,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         },
     )
     app.state.gate, app.state.runs, app.state.metrics = gate, runs, metrics
-    app.state.desks = desks
+    app.state.desks, app.state.uploads = desks, Uploads()
     app.add_middleware(Front, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

@@ -13,6 +13,7 @@ from planhop.server.metrics import Metrics
 from planhop.server.problems import Problem
 from planhop.server.sites import Sites
 
+_LONGEST_URL = 16_384
 _UPLOADS = "/api/documents"
 _UNLESS_SET = {"x-content-type-options": "nosniff", "x-frame-options": "DENY", "cache-control": "no-store"}
 _PREFLIGHT = {
@@ -52,6 +53,8 @@ class Front:
             await send(message)
 
         try:
+            if len(scope["path"]) + len(scope["query_string"]) > _LONGEST_URL:
+                raise Problem(414, f"the URL is over {_LONGEST_URL:,} characters; shorten it")
             shop = self._sites.check(scope["path"], headers)
             is_preflight = shop and scope["method"] == "OPTIONS"
             app = Response(status_code=204, headers=_PREFLIGHT) if is_preflight else self._app

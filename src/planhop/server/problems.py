@@ -63,6 +63,10 @@ def _in_words(fault: Mapping[str, Any]) -> str:
         return "the body was not sent as JSON; set Content-Type to application/json"
     if fault["type"] == "missing":
         return f"{place} is missing; add it"
+    if fault["type"] == "string_too_short":
+        return f"{place} is empty; fill it in"
+    if fault["type"] == "string_too_long":
+        return f"{place} is over {fault['ctx']['max_length']:,} characters; shorten it"
     if fault["type"] == "extra_forbidden":
         return f"there is no field {place}; leave it out"
     problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")

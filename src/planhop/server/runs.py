@@ -60,7 +60,9 @@ class _Driver:
 
 
 class Runs:
-    def __init__(self, backstage: Backstage, most: int, metrics: Metrics) -> None:
+    def __init__(self, backstage: Backstage, most: int, metrics: Metrics, *, shared: bool = False) -> None:
+        """`shared` when several keys use it."""
+        self._shared = shared
         self._backstage, self._most, self._metrics = backstage, most, metrics
         self._journal = backstage.parts.journal
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -202,6 +204,12 @@ class Runs:
                     async for event in events:
                         yield event
 
+    def _require_share(self, scope: Scope) -> None:
+        """Where there are others, the last places are kept from a user who has most of the rest."""
+        is_tight = self._shared and len(self._tasks) >= self._most - self._most // 8
+        if is_tight and sum(owner == scope for owner, _ in self._driving) > self._most // 2:
+            raise too_many("you have most of the server's runs; try again when some have ended")
+
     def _own(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -214,6 +222,7 @@ class Runs:
     async def _started(self, caller: Caller, events: AsyncGenerator[Event], run_id: str | None) -> Started:
         await self._catch_up(self._talking.get(caller.conversation or ""))
         self.require_room()
+        self._require_share(caller.scope)
         if caller.conversation in self._talking:
             raise too_many("the last message is still being answered; wait for its reply")
         driver = self._drive(caller, events, run_id)

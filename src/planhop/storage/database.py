@@ -25,8 +25,6 @@ class Schema:
     name: str
     migrations: tuple[Migration, ...]
     """The statements from each version to the next. One that has been released never changes."""
-    private: bool = False
-    """Its file is readable by its owner alone."""
 
     @property
     def version(self) -> int:

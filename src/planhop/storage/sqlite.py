@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,29 +15,46 @@ from planhop.storage.database import Schema
 T = TypeVar("T")
 
 _BUSY_SECONDS = 30
+_MAKING = threading.Lock()
+"""Closing a file drops the locks that this process has on it, so none may be taken while it is made."""
+
+
+class _Line:
+    """A connection, with the one thread that may use it."""
+
+    def __init__(self, name: str) -> None:
+        self.connection: sqlite3.Connection | None = None
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"planhop-{name}")
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+    def close(self) -> None:
+        if self.connection:
+            self.connection.close()
+            self.connection = None
 
 
 class SqliteDatabase:
-    """A `Database` with one connection, on a thread of its own."""
+    """A `Database` in one file. With `long_writes`, reads have a connection of their own and never wait."""
 
-    def __init__(self, path: Path, schema: Schema) -> None:
+    def __init__(self, path: Path, schema: Schema, *, long_writes: bool = False) -> None:
         self.path = path
         self._schema = schema
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"planhop-{path.stem}")
-        self._connection: sqlite3.Connection | None = None
+        self._writer = _Line(path.stem)
+        self._reader = _Line(path.stem) if long_writes else self._writer
 
     @property
     def exists(self) -> bool:
         return self.path.exists()
 
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        return await asyncio.wrap_future(self._thread.submit(self._transact, "BEGIN", work))
+        return await self._reader.run(lambda: self._transact(self._reader, "BEGIN", work))
 
     async def write(
         self, work: Callable[[sqlite3.Connection], T], *, durable: bool = False, about: str = ""
     ) -> T:
-        future = self._thread.submit(self._transact, "BEGIN IMMEDIATE", work, durable)
-        return await asyncio.wrap_future(future)
+        return await self._writer.run(lambda: self._transact(self._writer, "BEGIN IMMEDIATE", work, durable))
 
     async def scrub(self) -> None:
         """Old copies of a deleted row outlive it, in the slack of pages that it left and in the log."""
@@ -45,23 +63,21 @@ class SqliteDatabase:
             connection.execute("VACUUM")
             return bool(connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
 
-        if await asyncio.wrap_future(self._thread.submit(self._transact, "", checkpoint)):
+        if await self._writer.run(lambda: self._transact(self._writer, "", checkpoint)):
             raise StoreError(
                 f"the rows are deleted, but another process is reading {self.path}, so its log still holds "
                 "their text; try again when that has finished"
             )
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._close))
+        for line in dict.fromkeys((self._reader, self._writer)):
+            await line.run(line.close)
 
-    def _close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-
-    def _transact(self, begin: str, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
+    def _transact(
+        self, line: _Line, begin: str, work: Callable[[sqlite3.Connection], T], durable: bool = False
+    ) -> T:
         try:
-            connection = self._connection = self._connection or self._open()
+            connection = line.connection = line.connection or self._open()
             if durable:
                 connection.execute("PRAGMA synchronous = FULL")
             try:
@@ -75,9 +91,10 @@ class SqliteDatabase:
             raise StoreError(f"can't use {self.path}: {error}; {_mend_for(error)}") from error
 
     def _open(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        if self._schema.private and not self.exists:
-            self.path.touch(0o600)
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with _MAKING:
+            if not self.exists:
+                self.path.touch(0o600)  # SQLite gives its log the same mode
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             connection.row_factory = sqlite3.Row

@@ -4,9 +4,7 @@ import secrets
 
 from planhop.storage.database import Connection, Schema, Store
 
-SCHEMA = Schema(
-    "tokens", (("CREATE TABLE tokens (name TEXT PRIMARY KEY, value TEXT NOT NULL)",),), private=True
-)
+SCHEMA = Schema("tokens", (("CREATE TABLE tokens (name TEXT PRIMARY KEY, value TEXT NOT NULL)",),))
 
 
 async def kept_token(store: Store, name: str) -> str:

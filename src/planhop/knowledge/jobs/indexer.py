@@ -10,6 +10,7 @@ from planhop.core.errors import ModelError, SettingsError, UnreadableFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.embedding import REBUILD_PAGE, embed_and_keep, texts_of, without_vectors
 from planhop.knowledge.entries import Change, make_entry, reason_in
+from planhop.knowledge.files import is_path
 from planhop.knowledge.index import Entry, Index
 from planhop.knowledge.jobs import pieces, staged
 from planhop.knowledge.jobs.pieces import Piece
@@ -113,8 +114,14 @@ class Indexer:
             await self._write(piece.id, partial(pieces.advance, piece=piece.id, remaining=len(texts) - done))
 
     async def _store(self, piece: Piece, entries: Sequence[Entry]) -> None:
-        if entries:
-            await self._index.put(entries, piece.embedder, piece.scope)
+        changes = []
+        for entry in entries:
+            if entry.documents or is_path(entry.source.key):
+                changes.append(entry)
+            elif entry.fence:  # an upload or a page that can't be read keeps its last good copy
+                await self._write(piece.id, entry.fence)
+        if changes:
+            await self._index.put(changes, piece.embedder, piece.scope)
         await self._finish(piece)
 
     async def _finish(self, piece: Piece) -> None:

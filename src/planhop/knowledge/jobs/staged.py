@@ -30,7 +30,7 @@ _SETTLE = """
 class Outcome(Record):
     warnings: tuple[str, ...] = ()
     unreadable: str = ""
-    """The reason. The text that the source had is then gone."""
+    """The reason. A file on the disk has then lost its text, and any other source has kept it."""
     overtaken: bool = False
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from planhop.knowledge.opensearch.remote import Clause
 from planhop.knowledge.opensearch.rows import label
-from planhop.knowledge.within import Within, value_matches
+from planhop.knowledge.within import Within, matcher
 
 _MOST_TERMS = 60_000
 """OpenSearch takes 65,536 in one clause."""
@@ -15,7 +15,7 @@ def filters_for(within: Within, values: Mapping[str, Collection[str]]) -> list[C
 
     def having(field: str, wanted: Sequence[str]) -> Clause:
         field = field.lower()
-        matching = (v for v in values.get(field, ()) if any(value_matches(field, one, v) for one in wanted))
+        matching = filter(matcher(field, tuple(wanted)), values.get(field, ()))
         return _any(label("value", field, value) for value in matching)
 
     filters = [having(field, wanted) for field, wanted in within.where.items()]

@@ -67,6 +67,8 @@ class OpenSearchIndex:
         self.by_vector, self.by_title, self.by_ids = kept.by_vector, kept.by_title, kept.by_ids
         self.sources, self.documents, self.passages = kept.sources, kept.documents, kept.passages
         self.tables, self.table_rows = kept.tables, kept.table_rows
+        self.collections, self.page_of_files = kept.collections, kept.page_of_files
+        self.page_of_documents, self.page_of_passages = kept.page_of_documents, kept.page_of_passages
 
     @property
     def cache_folder(self) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from planhop.knowledge.within import Within, value_matches
+from planhop.knowledge.within import Within, matcher
 from planhop.storage.database import Connection
 
 
@@ -58,9 +58,7 @@ class Reach:
         name = name.lower()
         condition = f"document = p.document AND key = ANY({self._bind([name])})"
         if wanted is not None:
-            matching = [
-                v for v in self._values_of(name) if any(value_matches(name, one, v) for one in wanted)
-            ]
+            matching = [*filter(matcher(name, tuple(wanted)), self._values_of(name))]
             condition += f" AND value = ANY({self._bind(matching)})"
         return f"EXISTS (SELECT 1 FROM fields WHERE {condition})"
 

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
 from planhop.core.scope import Scope
-from planhop.knowledge.index import Entry, IndexState, NewDocument, Source, StoredDocument
+from planhop.knowledge.index import Entry, IndexState, NewDocument, Page, Source, StoredDocument, StoredFile
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.sql import reads, writes
+from planhop.knowledge.sql import pages, reads, writes
 from planhop.knowledge.tables import StoredTable, TypedRow
 from planhop.storage.database import Connection, Database
 
@@ -61,6 +61,28 @@ class SqlIndex(ABC):
 
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
         return await self._database.read(lambda db: reads.documents(db, scope.brand, collection))
+
+    async def collections(self, scope: Scope) -> list[str]:
+        return await self._database.read(lambda db: pages.collections(db, scope.brand))
+
+    async def page_of_files(
+        self, scope: Scope, collections: Sequence[str], offset: int, limit: int
+    ) -> Page[StoredFile]:
+        return await self._database.read(lambda db: pages.files(db, scope.brand, collections, offset, limit))
+
+    async def page_of_documents(
+        self, scope: Scope, collections: Sequence[str], offset: int, limit: int
+    ) -> Page[StoredDocument]:
+        return await self._database.read(
+            lambda db: pages.documents(db, scope.brand, collections, offset, limit)
+        )
+
+    async def page_of_passages(
+        self, document: str, scope: Scope, collections: Sequence[str], at: int | str, limit: int
+    ) -> Page[Passage]:
+        return await self._database.read(
+            lambda db: pages.passages(db, scope.brand, document, collections, at, limit)
+        )
 
     async def tables(self, scope: Scope) -> list[StoredTable]:
         sql = """SELECT t.description FROM typed_tables t JOIN documents d ON d.id = t.document

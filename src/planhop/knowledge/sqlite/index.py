@@ -28,7 +28,7 @@ class SqliteIndex(SqlIndex):
     _database: SqliteDatabase
 
     def __init__(self, path: Path) -> None:
-        super().__init__(SqliteDatabase(path, SCHEMA))
+        super().__init__(SqliteDatabase(path, SCHEMA, long_writes=True))
         self._snapshots: dict[str, Snapshot] = {}
 
     @property

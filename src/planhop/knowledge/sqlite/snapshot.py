@@ -11,7 +11,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from planhop.knowledge.index import IndexState
-from planhop.knowledge.within import Within, value_matches
+from planhop.knowledge.within import Within, matcher
 
 Mask = NDArray[np.bool_]
 
@@ -97,11 +97,8 @@ class Snapshot:
         return self._of([[row["id"] for row in rows]])
 
     def _having(self, field: str, wanted: Sequence[str]) -> Mask:
-        return self._of(
-            documents
-            for value, documents in self._documents_by_value(field).items()
-            if any(value_matches(field, one, value) for one in wanted)
-        )
+        matches = matcher(field, tuple(wanted))
+        return self._of(found for value, found in self._documents_by_value(field).items() if matches(value))
 
     def _documents_by_value(self, field: str) -> dict[str, list[int]]:
         field = field.lower()

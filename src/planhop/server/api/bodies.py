@@ -4,12 +4,25 @@ import json
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Query
-from pydantic import ConfigDict, Field, JsonValue, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    JsonValue,
+    StringConstraints,
+    Tag,
+    model_validator,
+)
 
 from planhop.core.decision import Approve, Decision, Edit, Reject, Reply
 from planhop.core.record import Record
+from planhop.knowledge.within import Within, has_wildcard
 
 _LAST_POSITION = 2**31
+_MOST = {"collections": 1000, "documents": 10_000, "fields": 50, "values": 10_000, "path patterns": 32}
+_LONGEST_VALUE = 4096
+_LONGEST_PATTERN = 256
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
@@ -17,6 +30,30 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=_LAST_POSITION)]
 After = Annotated[int, Query(ge=-1, le=_LAST_POSITION, description="The last event that you have.")]
 LastEventId = Annotated[int | None, Header(ge=-1, le=_LAST_POSITION, description="Overrules `after`.")]
+
+
+def _bounded(within: Within) -> Within:
+    fields = [*within.where.items(), *within.about.items()]
+    values = [value for _, wanted in fields for value in wanted]
+    paths = [path for name, wanted in fields if name.lower() == "path" for path in wanted]
+    patterns = [*filter(has_wildcard, paths)]
+    lists = (
+        within.collections,
+        (*within.documents, *within.without),
+        [name for name, _ in fields],
+        values,
+        patterns,
+    )
+    for (what, most), items in zip(_MOST.items(), lists, strict=True):
+        longest = _LONGEST_PATTERN if items is patterns else _LONGEST_VALUE
+        if len(items) > most:
+            raise ValueError(f"it has {len(items):,} {what}; send at most {most:,}")
+        if any(len(item) > longest for item in items):
+            raise ValueError(f"one of its {what} is over {longest:,} characters; shorten it")
+    return within
+
+
+Reach = Annotated[Within, AfterValidator(_bounded)]
 
 
 class Failure(Record):
@@ -61,7 +98,11 @@ class Approval(_Deciding):
 
 class Editing(_Deciding):
     type: Literal["edit"]
-    change: Text | dict[str, JsonValue]
+    change: Annotated[
+        Annotated[Text, Tag("text")]
+        | Annotated[dict[Name, JsonValue], Field(max_length=200), Tag("arguments")],
+        Discriminator(lambda change: "arguments" if isinstance(change, dict) else "text"),
+    ]
     """A plan's new text, or the arguments of a write that are to differ."""
 
     def decision(self) -> Decision:

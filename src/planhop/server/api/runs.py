@@ -8,10 +8,21 @@ from planhop.core.answer import Answer
 from planhop.core.plan import Plan
 from planhop.engine.settings import StrategyName
 from planhop.journal.store import RunSummary
-from planhop.knowledge.within import EVERYTHING, Within
+from planhop.knowledge.within import EVERYTHING
 from planhop.memory.conversations import Conversation, Turn
 from planhop.server.access import Caller, User
-from planhop.server.api.bodies import After, Body, Deciding, LastEventId, Limit, Name, Rating, Text, routes
+from planhop.server.api.bodies import (
+    After,
+    Body,
+    Deciding,
+    LastEventId,
+    Limit,
+    Name,
+    Rating,
+    Reach,
+    Text,
+    routes,
+)
 from planhop.server.api.views import PlanView, RunView, frames_of, run_view, steps_of
 from planhop.server.problems import Problem
 from planhop.server.runs import Runs, Started, runs_of
@@ -31,7 +42,7 @@ class Asking(Question):
     conversation: Name | None = None
     agent: Name | None = None
     approve_plan: bool | None = None
-    within: Within = EVERYTHING
+    within: Reach = EVERYTHING
 
 
 @router.post("/runs", status_code=202)

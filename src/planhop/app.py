@@ -25,7 +25,7 @@ from planhop.core.errors import InputError
 from planhop.core.events import Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
 from planhop.core.evidence import Span
 from planhop.core.findings import Findings
-from planhop.core.plan import Plan
+from planhop.core.plan import SEARCH, Plan
 from planhop.core.plan_check import check_plan
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
@@ -35,7 +35,7 @@ from planhop.doctor import Check, examine
 from planhop.driving import Driver
 from planhop.engine.aftermath import remember_rating
 from planhop.engine.decisions import events_for
-from planhop.engine.opening import chosen, stated
+from planhop.engine.opening import chosen, heard, stated
 from planhop.engine.run import Log
 from planhop.engine.state import RunState
 from planhop.engine.strategies import strategy_named
@@ -59,7 +59,6 @@ from planhop.roles.team.agent import Agent, Delivery
 from planhop.shop_calls import ShopCalls
 from planhop.storage.location import location_of
 from planhop.teams import Teams
-from planhop.tools.search import SEARCH
 
 
 class Planhop:
@@ -146,7 +145,7 @@ class Planhop:
     async def plan(self, question: str) -> Plan:
         """The plan for a question, checked but not run. `str()` gives the text that `ask` takes back."""
         crew = await self._driver.crew(EVERYTHING)
-        findings = Findings(await crew.guardrails.on_input(stated(question), self._scope))
+        findings = Findings(await crew.guardrails.on_input(stated(question), self._scope), must_plan=True)
         return (await crew.planner.plan(findings, within_reach(crew), self._scope, Meter())).plan
 
     @run_call
@@ -160,14 +159,15 @@ class Planhop:
         tools: Sequence[str] | None = None,
         agent: str | None = None,
         conversation: str | None = None,
-        history: Sequence[Mapping[str, str]] = (),
+        history: Sequence[Mapping[str, str]] | None = None,
         budget: Budget | None = None,
         approve_plan: bool | None = None,
     ) -> AsyncGenerator[Event]:
         """Answers a question. `tools` names the only ones that this run may use; in a team, they are agents.
 
         `agent` gives it straight to that one. In a team's conversation, a message may answer what the run
-        before it waits for, and then that run goes on.
+        before it waits for, and then that run goes on. `history` is the messages before this one, each with
+        a `role` and `content`, for a caller that keeps them itself.
         """
         within = as_within(within)
         defaults, crew = self._parts.settings.run, await self._driver.crew(within)
@@ -176,6 +176,7 @@ class Planhop:
         if searches and not crew.team and SEARCH not in given:
             raise InputError("this strategy only searches documents; add some, or choose another strategy")
         checked = None if plan is None else check_plan(parse_plan(crew.guardrails.mask(str(plan))), given)
+        earlier = None if history is None else await heard(history, crew.guardrails, self._scope)
         refusal = None
         if crew.team:
             here = ToolContext(self._scope, conversation=conversation)
@@ -205,6 +206,7 @@ class Planhop:
                 tools=tuple(given),
                 within=within.model_dump(mode="json", exclude_defaults=True),
                 conversation=conversation,
+                history=earlier,
                 approve_plan=defaults.approve_plan if approve_plan is None else approve_plan,
                 team=bool(crew.team),
                 previous_agent=turn.previous_agent,
@@ -266,7 +268,7 @@ class Planhop:
 
     @call
     async def rate(self, run_id: str, *, good: bool) -> None:
-        """A good rating makes the run's plan reusable, and a bad one retires it."""
+        """A good rating makes the run's plan an example for the planner, and a bad one retires it."""
         journal = self._parts.journal
         state = RunState.of(await journal.events(self._scope, run_id))
         if not state.finished:

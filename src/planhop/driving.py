@@ -136,7 +136,7 @@ class Driver:
         await end_early(run, "cancelled", "The run was cancelled.")
 
     async def remember(self, state: RunState) -> None:
-        await to_its_end(remember(state, self.parts.memory, self.scope, learn=self.parts.settings.run.learn))
+        await to_its_end(remember(state, self.parts.memory, self.scope))
 
     def _without_tools(self, log: Log) -> Run:
         """Enough to end it, and to report its writes."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from planhop.config import Settings
 from planhop.core.errors import PlanhopError, SettingsError, did_you_mean, missing_extra
-from planhop.core.plan import LOOKUP, Plan
+from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES, Plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.engine.guarding import FailClosed, WatchedModel
@@ -23,18 +23,18 @@ from planhop.knowledge.base import Knowledge
 from planhop.knowledge.jobs.job import Workers
 from planhop.knowledge.jobs.staged import Staged
 from planhop.knowledge.opening import open_index
-from planhop.knowledge.passage import Passage
 from planhop.knowledge.within import Within
 from planhop.memory.sql import SqlMemory
 from planhop.memory.store import Memory
 from planhop.models.chat import ChatModel
 from planhop.models.library import Models, Part
 from planhop.models.settings import ROLES, ChatSettings, Role
-from planhop.roles.learning import LearningPlanner
+from planhop.roles.briefing import Briefing, Examples, Manner
 from planhop.roles.listener import Listener
-from planhop.roles.planner import Named, Planner
+from planhop.roles.planner import Planner
 from planhop.roles.reviewer import Reviewer
 from planhop.roles.solver import Solver
+from planhop.roles.team.agent import Agent
 from planhop.roles.tool_menu import ToolMenu
 from planhop.storage.database import Store
 from planhop.storage.opening import open_store
@@ -43,17 +43,19 @@ from planhop.tools.ask_user import ASK_USER
 from planhop.tools.calculate import CALCULATE
 from planhop.tools.compare import COMPARE
 from planhop.tools.function import tool
+from planhop.tools.holdings import TABLES_TOKENS, holdings_in_full, tables_briefly
+from planhop.tools.library import Library
 from planhop.tools.lists import BEST, FILTER
 from planhop.tools.lookup import Lookup
-from planhop.tools.read import read_tool
-from planhop.tools.search import search_tool
-from planhop.tools.table_lookup import TableLookup
+from planhop.tools.read import open_tool, read_tool
+from planhop.tools.remember import remember_tool
+from planhop.tools.search import documents_tool, find_tool, search_tool
 from planhop.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from planhop.temporal.queue import Queue
 
-ALWAYS = (COMPARE, CALCULATE, FILTER, BEST, ASK_USER)
+_RESERVED = {LOOKUP, SEARCH, READ, TABLES, ASK_USER.name}
 
 
 class Parts:
@@ -87,6 +89,7 @@ class Parts:
         self.telemetry = Telemetry(settings.telemetry)
         self.guardrails = FailClosed([*guardrails_from(settings.guards, models.embedder), *guardrails])
         self._own_tools = [each if isinstance(each, Tool) else tool(each) for each in tools]
+        self.always = (COMPARE, CALCULATE, FILTER, BEST, ASK_USER, remember_tool(self.memory.facts))
         self._menu = ToolMenu(models.embedder, models.reranker)
         self._toolboxes: dict[str, Toolbox] = {}
 
@@ -97,39 +100,47 @@ class Parts:
 
     async def warm(self, tools: Collection[str], plan: Plan | None) -> None:
         """Downloads and loads a run's models before its clocks start. A failure is the run's to report."""
-        modelless = {each.name for each in (*self._own_tools, *ALWAYS)}
+        modelless = {each.name for each in (*self._own_tools, *self.always)}
         if plan and modelless.issuperset(step.use for step in plan.steps):
             return
         encoders: tuple[Part, ...] = ("embedder", "reranker", "reader") if LOOKUP in tools else ()
         with suppress(PlanhopError):
             await self.models.warm(*ROLES, *encoders)
 
+    def shares_solver(self, role: Role) -> bool:
+        """Whether that role's model may write the answer in the same call."""
+        return self.models.chat(role) is self.models.chat("solver")
+
     async def crew(self, scope: Scope, within: Within) -> Crew:
-        crew = self.crew_with(await self.tools(scope, within), scope, within)
-        learning = LearningPlanner(crew.planner, self.memory.plans)
-        return replace(crew, planner=learning) if self.settings.run.learn else crew
+        learned = partial(self.memory.plans.all, scope) if self.settings.run.learn else None
+        return self.crew_with(await self.tools(scope, within), scope, within, examples=learned)
 
     def crew_with(
         self,
         tools: Mapping[str, Tool],
         scope: Scope,
         within: Within,
-        model: ChatModel | None = None,
-        instructions: str = "",
+        agent: Agent | None = None,
+        manner: Manner | None = None,
+        examples: Examples | None = None,
     ) -> Crew:
-        """`model` and `instructions` are an agent's."""
-        planner, reviewer = model or self.chat("planner"), model or self.chat("reviewer")
-        menu = self._menu
-        named: Named = _nothing_named
-        if LOOKUP in tools:
-            menu = menu.beside(partial(self.knowledge.search, scope=scope, within=within, k=1, depth=6))
-            named = partial(self.knowledge.named_in, scope=scope, within=within)
+        """An agent's executor also plans and reviews."""
+        holdings = partial(self._holdings, scope, within) if LOOKUP in tools else None
+        briefing = Briefing(self._menu, self.knowledge.score, holdings, examples, manner)
+        own = agent.model if agent else None
+
+        def thinking(role: Role) -> tuple[ChatModel, Briefing, bool]:
+            role = "executor" if agent else role
+            return self.chat(role, own), briefing, bool(own) or self.shares_solver(role)
+
+        executor = self.chat("executor", own)
         return Crew(
-            listener=Listener(self.memory, planner),
-            planner=Planner(planner, menu, named, instructions),
-            reviewer=Reviewer(reviewer, self._menu),
-            executor=Reviewer(model or self.chat("executor"), self._menu),
-            solver=Solver(self.chat("solver"), self.grounder),
+            listener=Listener(self.memory, self.journal),
+            planner=Planner(*thinking("planner")),
+            reviewer=Reviewer(*thinking("reviewer")),
+            executor=Reviewer(executor, briefing, answers=True),
+            reader=Solver(executor, briefing),
+            solver=Solver(self.chat("solver", own), briefing),
             tools={name: self.settings.tools.timed(each) for name, each in tools.items()},
             guardrails=self.guardrails,
             still_current=partial(self.knowledge.current, scope=scope),
@@ -137,16 +148,23 @@ class Parts:
             telemetry=self.telemetry,
         )
 
+    async def _holdings(self, scope: Scope, within: Within, in_full: bool) -> str:
+        documents, tables = (
+            await self.knowledge.in_reach(scope, within),
+            await self.knowledge.tables(scope, within),
+        )
+        if not in_full:
+            return tables_briefly(tables)
+        described = await self._toolbox(scope).tables_described(scope, within, TABLES_TOKENS)
+        return holdings_in_full(documents, described)
+
     async def tools(self, scope: Scope, within: Within) -> dict[str, Tool]:
         """Empty when there is nothing to answer from: no documents, and no tools but the built-in ones."""
-        sources = [
-            *await self.readers(scope, within, self.chat("executor")),
-            *await self.outside_tools(scope),
-        ]
-        tools: dict[str, Tool] = {}
-        for each in [*sources, *ALWAYS] if sources else ():
-            if tools.setdefault(each.name, each) is not each:
-                raise SettingsError(f"two tools are named {each.name}; give yours another name")
+        readers, outside = (
+            await self.readers(scope, within, self.chat("executor")),
+            await self.outside_tools(scope),
+        )
+        tools = together([*readers, *self.always], outside) if readers or outside else {}
         for name in self.settings.run.preapproved:
             if tools and name not in tools:
                 raise SettingsError(
@@ -156,14 +174,16 @@ class Parts:
 
     async def readers(self, scope: Scope, within: Within, executor: ChatModel) -> list[Tool]:
         """The tools over the store's own documents and tables."""
-        knowledge, models = self.knowledge, self.models
-        if await knowledge.is_empty(scope):
+        if await self.knowledge.is_empty(scope):
             return []
+        library, fields = Library(self.knowledge, within), await self.knowledge.fields(scope)
         sql = await self._toolbox(scope).tables_tool(scope, within)
-        tables = TableLookup(knowledge, models.reranker, sql)
-        lookup = Lookup(knowledge, tables, models.reader, models.entailer, executor, within)
-        readers = [lookup.tool(await knowledge.fields(scope)), read_tool(knowledge, within)]
-        return [*readers, search_tool(knowledge, within), *([sql] if sql else [])]
+        return [
+            Lookup(library, self.models.reader, executor, sql).tool(fields),
+            search_tool(library, fields),
+            *(make(library) for make in (read_tool, open_tool, find_tool, documents_tool)),
+            *([sql] if sql else []),
+        ]
 
     async def outside_tools(self, scope: Scope) -> list[Tool]:
         """Those of the brand's settings, and the program's own."""
@@ -205,5 +225,13 @@ def _indexers(queue: "Queue", store: Store) -> Workers:
     return Workers(store, IndexingQueue(queue))
 
 
-async def _nothing_named(text: str) -> Sequence[Passage]:
-    return ()
+def together(built_in: Iterable[Tool], others: Sequence[Tool]) -> dict[str, Tool]:
+    """A user's tool takes the place of a built-in one of that name, unless plans depend on that."""
+    tools = {each.name: replace(each, built_in=True) for each in built_in}
+    taken = tools.keys() & _RESERVED
+    for each in others:
+        if each.name in taken:
+            raise SettingsError(f"two tools are named {each.name}; give yours another name")
+        tools[each.name] = each
+        taken.add(each.name)
+    return tools

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from planhop.core.errors import InputError, SettingsError, did_you_mean
 from planhop.core.evidence import Evidence
+from planhop.core.plan import READ
 from planhop.core.scope import Scope
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
@@ -21,10 +22,7 @@ from planhop.engine.run import Crew
 from planhop.engine.team.members import Member, Team, as_tool
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
-from planhop.parts import ALWAYS, Parts
-from planhop.roles.composing import READ
-from planhop.roles.listener import Listener
-from planhop.roles.solver import Solver
+from planhop.parts import Parts, together
 from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Delivery, Writer
 from planhop.roles.team.own_plans import AgentPlanner
 from planhop.roles.team.planner import TeamPlanner
@@ -95,7 +93,6 @@ class Teams:
         members = {name: await self._member(agent, agents, scope, within) for name, agent in agents.items()}
         return replace(
             parts.crew_with({name: as_tool(agent) for name, agent in agents.items()}, scope, within),
-            listener=Listener(parts.memory, parts.chat("planner"), restates=False),
             planner=TeamPlanner(parts.chat("planner"), router, agents),
             reviewer=TeamReviewer(parts.chat("reviewer"), router, agents),
             team=Team(members, router, parts.settings.of_brand(scope.brand).team.assist),
@@ -163,20 +160,15 @@ class Teams:
             tools.append(notes_tool(agent.builds_on))
         colleagues = {name: agents[name].purpose for name in (*agent.handoffs, REFUSAL) if name != agent.name}
         manner = partial(self._manner, agent, scope)
-        tools += [
+        own = [
             *await self._tools_of(agent, scope),
             *(agent.writing_tools(Writer(solver, manner)) if agent.writing_tools else ()),
-            *ALWAYS,
             hand_off_tool(colleagues, offered=executor.capable),
         ]
-        crew = parts.crew_with(
-            {each.name: each for each in tools}, scope, within, executor, agent.instructions
-        )
+        crew = parts.crew_with(together([*tools, *parts.always], own), scope, within, agent, manner)
         crew = replace(
             crew,
-            listener=Listener(parts.memory, executor, restates=agent.plan is None),
             planner=AgentPlanner(agent, crew.planner, parts.memory, capable=executor.capable),
-            solver=Solver(solver, parts.grounder, manner),
             preapproved=(*crew.preapproved, *agent.preapproved),
         )
         retrieve = partial(self._retrieve, scope, within) if collections else None

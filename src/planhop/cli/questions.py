@@ -87,10 +87,11 @@ def ask(
     runs = Runs(session, as_json=as_json or rows is not None)
     if rows:
         rows.each(
-            session, lambda text, past: runs.unattended(start(text, history=past)).model_dump(mode="json")
+            session,
+            lambda text, past: runs.unattended(start(text, history=past or None)).model_dump(mode="json"),
         )
     else:
-        runs.attend(start(question or "", history=history))
+        runs.attend(start(question or "", history=history or None))
 
 
 def chat(

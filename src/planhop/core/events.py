@@ -13,6 +13,7 @@ from planhop.core.plan_parse import parse_plan
 from planhop.core.progress import Ending
 from planhop.core.record import Record
 from planhop.core.tool import Arguments, Outcome
+from planhop.core.transcript import HistoryMessage
 from planhop.core.usage import Budget, Usage
 
 _AS_TEXT = core_schema.no_info_plain_validator_function(
@@ -25,7 +26,10 @@ _AS_TEXT = core_schema.no_info_plain_validator_function(
 StoredPlan = Annotated[Plan, GetPydanticSchema(lambda *_: _AS_TEXT)]
 """A plan is stored and sent in its text form."""
 PlanSource = Literal["model", "repaired", "fallback", "learned", "person", "fixed"]
-"""`fallback` is a plain search in place of a plan that stayed invalid; `fixed` needed no planner."""
+"""`fallback` is a plain search in place of a plan that stayed invalid; `fixed` needed no planner.
+
+`learned` stands only in runs that 0.1.0 stored.
+"""
 
 
 class BaseEvent(Record):
@@ -50,6 +54,8 @@ class RunStarted(BaseEvent):
     within: dict[str, JsonValue] = {}
     """The part of the knowledge that it may read."""
     conversation: str | None = None
+    history: tuple[HistoryMessage, ...] | None = None
+    """The caller's own, in place of the conversation's stored turns."""
     approve_plan: bool = False
     team: bool = False
     """Its `tools` are agents."""
@@ -80,11 +86,14 @@ class RunResumed(BaseEvent):
 
 
 class Understood(BaseEvent):
-    """The question restated to stand without its conversation, and what is remembered that bears on it."""
+    """What the models are told beside the question."""
 
     type: Literal["understood"] = "understood"
     question: str
     facts: tuple[str, ...] = ()
+    history: tuple[HistoryMessage, ...] = ()
+    cited: tuple[Evidence, ...] = ()
+    """What the last answer rested on, so that it can be reworked."""
 
 
 class PlanMade(BaseEvent):
@@ -97,7 +106,7 @@ class PlanMade(BaseEvent):
 
 
 class Surveyed(BaseEvent):
-    """The whole question, looked up beside the plan as a net under it."""
+    """The search of the whole question that goes before the first model call."""
 
     type: Literal["surveyed"] = "surveyed"
     outcome: Outcome

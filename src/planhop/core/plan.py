@@ -11,6 +11,7 @@ ITEM = "item"
 """What a reference names, in place of a step, to mean the current item of a `for each`."""
 LOOKUP = "lookup"
 """The tool that a bare question stands for."""
+SEARCH, READ, TABLES, REMEMBER, ASK_USER = "search", "read", "tables", "remember", "ask_user"
 OPERATORS = ("==", "!=", "<=", ">=", "<", ">", "contains")
 
 

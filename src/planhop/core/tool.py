@@ -42,6 +42,8 @@ class Outcome(Record):
     missed: tuple[str, ...] = ()
     """For a step that ran for each item of a list: why some of them gave nothing."""
     note: str = ""
+    cut: bool = False
+    """The value lacks rows, items or text that there was no room for; `note` says which."""
     reply: tuple[Statement, ...] = ()
     """In a team: the result in words, which are said as they are. No model rewords them."""
     blocks: tuple[Block, ...] = ()
@@ -72,8 +74,10 @@ class ToolContext:
     inputs: Mapping[str, tuple[Outcome, ...]] = field(default_factory=dict)
     """For each argument, the outcomes of the steps that it refers to, in order."""
     meter: Meter = field(default_factory=Meter)
-    quick: bool = False
-    """A first look is enough: no chat model, and no second try."""
+    feeds: tuple[str, ...] = ()
+    """The tools of the later steps that take this one's value."""
+    for_each: bool = False
+    """This call is one of a `for each`."""
     idempotency_key: str = ""
     """For a write: the same on every attempt of it, and on no other write."""
     replies: Mapping[str, str] = field(default_factory=dict)
@@ -116,6 +120,8 @@ class Tool:
     timeout: float = 120.0
     offered: bool = True
     """False for a tool that the engine and people may use, but that no model is told of."""
+    built_in: bool = False
+    """One of those that every run has, and that the prompts themselves teach."""
     idempotent: bool = False
     """However late and often a write arrives with one key, it takes effect once."""
 

@@ -1,8 +1,17 @@
-"""The earlier messages of a conversation, as a file or a row gives them."""
+"""The earlier messages of a conversation."""
+
+from typing import Literal
+
+from planhop.core.record import Record
 
 History = tuple[dict[str, str], ...]
 
 MESSAGE_EXAMPLE = '{"role": "user", "content": "..."}'
+
+
+class HistoryMessage(Record):
+    role: Literal["user", "assistant"]
+    content: str
 
 
 def history_of(value: object) -> History:

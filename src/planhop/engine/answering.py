@@ -10,9 +10,7 @@ from planhop.core.statements import Statement
 from planhop.engine.freshness import drop_outdated
 from planhop.engine.reports import write_reports
 from planhop.engine.run import Run
-from planhop.roles.draft import Conclusion, Draft, Grid, Piece, statements_in
-from planhop.roles.personal import reply_from_memory
-from planhop.roles.weighing import evidence_best_first
+from planhop.roles.draft import HERE, Conclusion, Draft, Grid, Piece, Prose, statements_in
 
 _WAITING_FOR = {
     "plan": "Waiting for approval of this plan:\n",
@@ -23,27 +21,6 @@ _WAITING_FOR = {
 
 class SourceChanged(Exception):
     """Text that the answer rests on was changed or removed while the answer was being written."""
-
-
-async def answer_from_memory(run: Run) -> bool:
-    """Ends the run if its message is only a statement to remember, or a remembered fact answers it."""
-    reply = None if run.task.plan else reply_from_memory(run.task.question, run.task.findings().facts)
-    if reply is None:
-        return False
-    statements, short = reply
-    draft = Draft()
-    for statement in statements:
-        await say(run, draft, statement)
-    answer = Answer(
-        run_id=run.log.run_id,
-        status="answered",
-        answer=draft.text,
-        short_answer=await guarded(run, short),
-        citations=draft.citations,
-        evidence=tuple(draft.cited),
-    )
-    await end(run, answer)
-    return True
 
 
 async def conclude(run: Run, cut_short: str | None) -> None:
@@ -57,14 +34,14 @@ async def conclude(run: Run, cut_short: str | None) -> None:
     ]
     draft = Draft()
     conclusion = Conclusion("not_found")
-    for report in write_reports(run, untold):
-        await say(run, draft, report.statement)
-    async with aclosing(run.crew.solver.solve(findings, writes, run.meter, run.seconds_left)) as pieces:
+    async with aclosing(run.solve(findings, writes)) as pieces:
         async for piece in pieces:
             if isinstance(piece, Conclusion):
                 conclusion = piece
             else:
                 await say(run, draft, piece)
+    for number, report in enumerate(write_reports(run, untold)):
+        await say(run, draft, replace(report.statement, layout="line" if number else "paragraph"))
     if await drop_outdated(run):
         raise SourceChanged
     await end(
@@ -75,7 +52,7 @@ async def conclude(run: Run, cut_short: str | None) -> None:
             answer=draft.text,
             short_answer=await guarded(run, conclusion.short_answer),
             citations=draft.citations,
-            evidence=evidence_best_first(draft.cited, findings),
+            evidence=findings.best_first(draft.cited),
             blocks=draft.blocks,
             unknown=tuple([await guarded(run, gap) for gap in conclusion.unknown]),
             cut_short=cut_short or conclusion.cut_short,
@@ -115,6 +92,9 @@ async def say(run: Run, draft: Draft, piece: Piece, told: str | None = None) -> 
     if isinstance(piece, Grid):
         columns = tuple([await guarded(run, column) for column in piece.columns])
         piece = Grid(columns, tuple([tuple([await checked(cell) for cell in row]) for row in piece.rows]))
+    elif isinstance(piece, Prose):
+        if (allowed := await guarded(run, piece.plain)) != piece.plain:
+            piece = replace(piece, text=allowed + HERE, marks=(tuple(piece.sources),))
     elif isinstance(piece, Statement):
         piece = await checked(piece)
     elif (plain := Draft().add(piece).text) != (allowed := await guarded(run, plain)):

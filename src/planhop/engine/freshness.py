@@ -9,6 +9,7 @@ async def drop_outdated(run: Run) -> bool:
     """Reopens the steps that rest on such text, and says whether there was any."""
     task = run.task
     outcomes = [record.outcome for record in task.steps.values()] + ([task.survey] if task.survey else [])
+    outcomes += [Outcome(evidence=task.understood.cited)] if task.understood else []
     read = {passage for outcome in outcomes for passage in _passages(outcome)} - task.outdated
     gone = read - await run.crew.still_current(read) if read else set()
     if not gone:
@@ -18,6 +19,7 @@ async def drop_outdated(run: Run) -> bool:
         stale = gone & _passages(record.outcome) or set(again) & set(record.step.needs)
         if stale and not task.has_written(record):
             again.append(name)
+    await run.keep(None)
     await run.record(Outdated(passages=tuple(sorted(gone)), steps=tuple(again)))
     return True
 

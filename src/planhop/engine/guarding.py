@@ -79,6 +79,7 @@ class WatchedModel:
         return self._model.capable
 
     async def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None = None) -> Reply:
+        # The arguments of an earlier call are masked already, since they come from the journal.
         messages = tuple(replace(message, text=self._mask(message.text)) for message in prompt.messages)
         with self._telemetry.chat(self.name) as note:
             reply = await self._model.complete(replace(prompt, messages=messages), on_text)

@@ -7,7 +7,7 @@ from functools import cache
 
 from planhop.core.errors import ConflictError, OutOfBudgetError, PlanhopError, StoreError
 from planhop.core.events import Event
-from planhop.engine.answering import SourceChanged, answer_from_memory, conclude, end_early
+from planhop.engine.answering import SourceChanged, conclude, end_early
 from planhop.engine.decisions import plan_is_cleared
 from planhop.engine.freshness import drop_outdated
 from planhop.engine.guarding import GuardrailError
@@ -40,6 +40,7 @@ async def drive(run: Run) -> AsyncGenerator[Event]:
         for search in run.searches.values():
             search.cancel()
         await asyncio.wait([work, *run.searches.values()])
+        await asyncio.gather(*(speech.close() for speech in run.speeches.values()))
         await run.log.settle()
 
 
@@ -63,9 +64,6 @@ async def _answer(run: Run) -> None:
 async def _attempt(run: Run) -> None:
     cut_short = None
     try:
-        await understand(run)
-        if not run.crew.team and await answer_from_memory(run):
-            return
         await research(run)
     except OutOfBudgetError as error:
         cut_short = error.budget
@@ -88,11 +86,12 @@ async def _fail(run: Run, fault: str) -> None:
 async def research(run: Run) -> None:
     """Works on a question until nothing is left to do, or a person is needed. Child runs use it too."""
     task = run.task
+    await understand(run)
     while True:
         await drop_outdated(run)
         if task.plan is None:
             await open_plan(run)
-        elif task.complete or not await plan_is_cleared(run):
+        elif task.complete or not task.steps or not await plan_is_cleared(run):
             return
         elif wants_review(run):
             await review(run)

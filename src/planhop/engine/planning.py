@@ -1,100 +1,113 @@
 """The loop's thinking: making the plan, and changing it in the light of results."""
 
-import asyncio
 from contextlib import suppress
-from dataclasses import replace
 
 from planhop.core.errors import OutOfBudgetError, PlanhopError, ToolError
-from planhop.core.events import PlanMade, Reviewed, Surveyed, Understood
-from planhop.core.plan import LOOKUP, Plan, single_step
+from planhop.core.events import PlanMade, Reviewed, StepEnded, StepStarted, Surveyed
+from planhop.core.plan import SEARCH, Plan, single_step
 from planhop.core.progress import call_signature
+from planhop.core.tool import Outcome
 from planhop.core.values import NoValueError
 from planhop.engine.calls import arguments_for, call_read, context_for
 from planhop.engine.guarding import storable
 from planhop.engine.run import Run
 from planhop.engine.scheduler import runnable
 from planhop.roles.reviewer import Verdict, first_action
-from planhop.roles.weighing import can_be_overruled, survey_suffices
-from planhop.tools.search import SEARCH
 
 MAX_REPLANS = 3
+_EARLIER_CHARACTERS = 300
 
 
 async def understand(run: Run) -> None:
-    started = run.task.started
-    if run.task.understood or run.task.plan or started.amends:
+    task = run.task
+    if task.understood or any(record.status != "pending" for record in task.steps.values()):
         return
-    meter = run.meter.child()
     async with run.within_time():
-        question, facts = await run.crew.listener.understand(
-            started.question, started.conversation, run.log.scope, meter
-        )
-    if question != started.question or facts:
-        await run.record(Understood(question=question, facts=facts, usage=meter.usage, seconds=meter.seconds))
+        understood = await run.crew.listener.understand(task.started, run.log.scope)
+    if understood.facts or understood.history:
+        await run.record(understood)
 
 
 async def open_plan(run: Run) -> None:
     task = run.task
     if task.strategy.opening == "search":
-        await run.record(PlanMade(plan=single_step(SEARCH, question=task.question), source="fixed"))
+        await run.record(PlanMade(plan=single_step(SEARCH, question=_queries(run)[-1]), source="fixed"))
         return
-    survey = asyncio.create_task(_survey(run))
-    try:
-        meter = run.meter.child()
-        async with run.within_time():
-            if task.strategy.opening == "action":
-                proposal = await first_action(run.crew.reviewer, task.findings(), run.crew.tools, meter)
-            else:
-                proposal = await run.crew.planner.plan(task.findings(), run.crew.tools, run.log.scope, meter)
-        made = PlanMade(
-            plan=proposal.plan,
-            source=proposal.source,
-            note=proposal.note,
-            usage=meter.usage,
-            seconds=meter.seconds,
-        )
-        if can_be_overruled(proposal.plan) and (surveyed := await survey):
-            await run.record(surveyed)
-        await run.record(made)
-    finally:
-        survey.cancel()
-        await asyncio.gather(survey, return_exceptions=True)
-
-
-async def _survey(run: Run) -> Surveyed | None:
-    """Needs no chat model, so it runs while the planner writes."""
-    lookup = run.crew.tools.get(LOOKUP)
-    if not (run.task.strategy.survey and lookup and run.task.survey is None):
-        return None
+    if task.strategy.survey and task.survey is None and SEARCH in run.crew.tools:
+        await _survey(run)
     meter = run.meter.child()
-    context = replace(context_for(run, meter), quick=True)
+    async with run.within_time():
+        if task.strategy.opening == "action":
+            proposal = await first_action(run.crew.reviewer, task.findings(), run.crew.tools, meter)
+        else:
+            proposal = await run.crew.planner.plan(task.findings(), run.crew.tools, run.log.scope, meter)
+    await run.keep(proposal.speech)
+    made = PlanMade(
+        plan=proposal.plan,
+        source=proposal.source,
+        note=proposal.note,
+        usage=meter.usage,
+        seconds=meter.seconds,
+    )
+    if not (proposal.speech and task.survey):
+        await run.record(made)
+        return
+    # All that ran was the search, so that is the plan to show.
+    await run.log.append(
+        made.model_copy(update={"plan": single_step(SEARCH, question=task.question), "source": "fixed"}),
+        StepStarted(step="E1", arguments={"question": task.question}),
+        StepEnded(step="E1", status="done" if task.survey.found else "not_found", outcome=task.survey),
+        Reviewed(verdict="complete", reason="the first search was enough"),
+        path=run.path,
+    )
+
+
+def _queries(run: Run) -> list[str]:
+    """A follow-up may name its subject or lean on the message before it, so both are tried."""
+    earlier = [each.content for each in run.task.findings().history if each.role == "user"][-1:]
+    return [run.task.question, *(f"{text[:_EARLIER_CHARACTERS]} {run.task.question}" for text in earlier)]
+
+
+async def _survey(run: Run) -> None:
+    meter, search = run.meter.child(), run.crew.tools[SEARCH]
     try:
-        outcome = await call_read(run, lookup, {"question": run.task.question}, context)
+        found = [
+            await call_read(run, search, {"question": each}, context_for(run, meter))
+            for each in _queries(run)
+        ]
+    except OutOfBudgetError:
+        raise
     except PlanhopError:
-        return None  # only a net: a step that meets the same trouble reports it
-    return Surveyed(outcome=outcome, usage=meter.usage, seconds=meter.seconds)
+        return  # a step that meets the same trouble reports it
+    evidence = tuple({source.passage_id: source for each in found for source in each.evidence}.values())
+    names = dict.fromkeys(source.document for source in evidence)
+    outcome = Outcome(value=[*names], found=bool(evidence), evidence=evidence)
+    await run.record(Surveyed(outcome=outcome, seconds=meter.seconds))
 
 
 def wants_review(run: Run) -> bool:
     task = run.task
-    if not task.unreviewed or run.state.requests:
+    if not task.unreviewed or run.state.requests or task.strategy.review == "never":
         return False
-    if task.strategy.review == "on_doubt":
-        return task.replans < MAX_REPLANS and not runnable(run) and bool(task.findings().gaps)
-    return task.strategy.review == "every_step"
+    if task.strategy.review == "every_step":
+        return True
+    findings = task.findings()
+    if runnable(run) or findings.exploring:
+        return not runnable(run)
+    # A plan that is not a model's is taken to be whole, and one that ends in writes has done its job.
+    is_settled = findings.written_by_hand or all(run.writes(each.step) for each in findings.ends)
+    return task.replans < MAX_REPLANS and (bool(findings.gaps) or not is_settled)
 
 
 async def review(run: Run) -> None:
     task, meter = run.task, run.meter.child()
     findings = task.findings()
-    if survey_suffices(findings):
-        verdict = Verdict("complete", "the whole question was answered by one lookup")
-    else:
-        # With every step spent, a reviewer of each can still say that the last one was enough.
-        if (budget := run.spent) and (budget != "step" or task.strategy.review != "every_step"):
-            raise OutOfBudgetError(budget)
-        async with run.within_time():
-            verdict = await run.crew.reviewer.review(findings, run.crew.tools, meter)
+    # With every step spent, the reviewer can still find that they were enough.
+    if (budget := run.spent) and budget != "step":
+        raise OutOfBudgetError(budget)
+    async with run.within_time():
+        verdict = await run.crew.reviewer.review(findings, run.crew.tools, meter)
+    await run.keep(verdict.speech)
     worn_out = bool(verdict.plan) and not findings.exploring and task.replans >= MAX_REPLANS
     if worn_out:
         reason = f"the plan has already been changed {MAX_REPLANS} times"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
@@ -12,6 +12,7 @@ from typing import Literal, TypeVar
 from planhop.core.errors import OutOfBudgetError
 from planhop.core.events import Event, StepEnded, StepStarted
 from planhop.core.evidence import Evidence
+from planhop.core.findings import Findings
 from planhop.core.plan import Step
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
@@ -22,10 +23,12 @@ from planhop.engine.telemetry import Telemetry
 from planhop.guards.guardrails import Guardrail
 from planhop.journal.holds import Hold
 from planhop.journal.store import Journal
+from planhop.roles.draft import Conclusion, Piece
 from planhop.roles.listener import Listener
 from planhop.roles.planner import Planning
 from planhop.roles.reviewer import Reviewing
 from planhop.roles.solver import Solver
+from planhop.roles.speech import Speech
 
 T = TypeVar("T")
 Pause = Literal["before_steps", "after_steps"]
@@ -44,6 +47,8 @@ class Crew:
     reviewer: Reviewing
     executor: Reviewing
     """Chooses the actions of a child run."""
+    reader: Solver
+    """Says what such a run has found."""
     solver: Solver
     tools: Mapping[str, Tool]
     guardrails: Guardrail
@@ -120,6 +125,8 @@ class Run:
         default_factory=dict
     )
     """Those begun for a team's agents, by agent and query."""
+    speeches: dict[tuple[str, ...], Speech] = field(default_factory=dict)
+    """By path, the answers that a planner or reviewer has begun. A resumed run asks the solver instead."""
     pause: Pause | None = None
     """For a caller that takes the loop a stage at a time."""
 
@@ -141,6 +148,17 @@ class Run:
 
     async def record(self, event: Event) -> None:
         await self.log.append(event, path=self.path)
+
+    async def keep(self, speech: Speech | None) -> None:
+        """Takes the place of any answer begun before, whose evidence no longer stands."""
+        if stale := self.speeches.pop(self.path, None):
+            await stale.close()
+        if speech:
+            self.speeches[self.path] = speech
+
+    def solve(self, findings: Findings, writes: Collection[str] = ()) -> AsyncGenerator[Piece | Conclusion]:
+        speech = self.speeches.get(self.path)
+        return self.crew.solver.solve(findings, writes, self.meter, self.seconds_left, speech)
 
     def pass_by(self, point: Pause) -> None:
         if self.pause == point and not self.path:

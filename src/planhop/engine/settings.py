@@ -16,4 +16,4 @@ class RunSettings(Record):
     preapproved: tuple[str, ...] = ()
     """Tools that may write without asking."""
     learn: bool = True
-    """Keep plans that worked, and reuse them for questions of the same shape."""
+    """Keep the plans that were rated up, as examples for the planner."""

@@ -62,11 +62,17 @@ class TaskState:
     def findings(self, cut_short: str | None = None) -> Findings:
         # A step that the budget stopped midway is as open as one that never started.
         steps = (replace(r, status="pending") if r.status == "running" else r for r in self.steps.values())
+        understood = self.understood or e.Understood(question="")
         return Findings(
             self.question,
             tuple(steps),
             self.survey,
-            facts=self.understood.facts if self.understood else (),
+            facts=understood.facts,
+            history=understood.history,
+            cited=tuple(each for each in understood.cited if each.passage_id not in self.outdated),
+            written_by_hand=self.plan_source in ("person", "fixed") and not self.replans,
+            must_plan=self.started.approve_plan
+            or (self.strategy.opening == "plan" and not self.strategy.survey),
             exploring=self.strategy.opening == "action",
             cut_short=cut_short,
             replans=self.replans,
@@ -85,6 +91,8 @@ class TaskState:
             case e.PlanMade():
                 self.plan_source, self.first_plan = event.source, self.first_plan or event.plan
                 self._adopt(event.plan)
+                if event.source == "person":  # or the answer could come from a step that they took out
+                    self.survey = None
             case e.Surveyed():
                 self.survey = event.outcome
             case e.StepStarted() | e.StepWaiting() | e.StepEnded():

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from typing import cast
 
-from planhop.core.errors import PlanhopError, ToolError
-from planhop.core.events import RunStarted, StepEnded, StepStarted, StepWaiting
-from planhop.core.plan import ITEM, LOOKUP, Step, references_in
+from planhop.core.errors import OutOfBudgetError, PlanhopError, ToolError
+from planhop.core.events import PlanMade, RunStarted, StepEnded, StepStarted, StepWaiting
+from planhop.core.plan import ITEM, LOOKUP, Expression, Step, references_in, single_step
 from planhop.core.plan_format import format_condition
 from planhop.core.progress import Ending, StepRecord
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
@@ -15,17 +16,20 @@ from planhop.core.usage import Meter
 from planhop.core.values import NoValueError, as_text, fill, holds
 from planhop.engine.calls import arguments_for, call_read, context_for, failure, stops_the_run
 from planhop.engine.decisions import Declined, Replies, Waiting, ask_user, request_approval
+from planhop.engine.guarding import storable
 from planhop.engine.run import Run
 from planhop.engine.team.tasks import run_task
 from planhop.engine.telemetry import status_attributes
 from planhop.engine.writes import write
 from planhop.guards.guardrails import Blocked
+from planhop.roles.draft import Conclusion, Draft
 from planhop.roles.team.planner import REQUEST
 
 Research = Callable[[Run], Awaitable[None]]
 
 MAX_ITEMS = 100
 ITEMS_AT_ONCE = 8
+_NEAREST = 3
 
 
 class _NotRun(Exception):
@@ -129,7 +133,7 @@ async def _perform(run: Run, step: Step, meter: Meter, research: Research) -> Ou
     elif step.each:
         outcomes = await _read_each(run, tool, calls, context)
     elif run.task.strategy.delegate and tool.name == LOOKUP:
-        outcomes = [await _delegate(run, step, str(calls[0]["question"]), research)]
+        outcomes = [await _delegate(run, step, calls[0], research)]
     else:
         outcomes = [await call_read(run, tool, calls[0], context)]
     return _gathered(outcomes) if step.each else outcomes[0]
@@ -141,7 +145,12 @@ def _context(run: Run, step: Step, meter: Meter) -> ToolContext:
         name: tuple(steps[ref.step].outcome for ref in references_in(expression) if ref.step != ITEM)
         for name, expression in step.arguments.items()
     }
-    return replace(context_for(run, meter), step=step.id, inputs=inputs, replies=Replies(run, step))
+    later = (record.step for record in steps.values() if step.id in record.step.needs)
+    feeds = tuple(each.use for each in later if step.id not in each.after)
+    if run.task.strategy.opening == "action" and not run.task.findings().written_by_hand:
+        feeds = feeds or (LOOKUP,)  # its next action may yet need the value
+    context = replace(context_for(run, meter), step=step.id, inputs=inputs, replies=Replies(run, step))
+    return replace(context, feeds=feeds, for_each=bool(step.each))
 
 
 async def _read_each(run: Run, tool: Tool, calls: list[Arguments], context: ToolContext) -> list[Outcome]:
@@ -168,6 +177,7 @@ async def _read_each(run: Run, tool: Tool, calls: list[Arguments], context: Tool
 def _gathered(outcomes: list[Outcome]) -> Outcome:
     found = [outcome for outcome in outcomes if outcome.found]
     missed = [outcome.note or "nothing found" for outcome in outcomes if not outcome.found]
+    notes = dict.fromkeys(outcome.note for outcome in found if outcome.cut)
     return Outcome(
         value=[outcome.value for outcome in found],
         found=bool(found) or not outcomes,
@@ -175,27 +185,36 @@ def _gathered(outcomes: list[Outcome]) -> Outcome:
         evidence=tuple(source for outcome in found for source in outcome.evidence),
         seen=tuple(source for outcome in outcomes for source in outcome.seen[:2]),
         missed=tuple(missed),
+        cut=any(outcome.cut for outcome in found),
         reply=tuple(statement for outcome in outcomes for statement in outcome.reply),
         blocks=tuple(block for outcome in outcomes for block in outcome.blocks),
-        note=f"{len(missed)} of {len(outcomes)} items gave no result" if missed else "",
+        note=f"{len(missed)} of {len(outcomes)} items gave no result" if missed else "; ".join(notes),
     )
 
 
-async def _delegate(run: Run, step: Step, question: str, research: Research) -> Outcome:
+async def _delegate(run: Run, step: Step, lookup: Arguments, research: Research) -> Outcome:
     """A child run of the same loop, which shares the journal, the budget and the approvals."""
     reads = {name: tool for name, tool in run.crew.tools.items() if not tool.writes}
-    child = replace(
-        run, crew=replace(run.crew, reviewer=run.crew.executor, tools=reads), path=(*run.path, step.id)
-    )
+    crew = replace(run.crew, reviewer=run.crew.executor, solver=run.crew.reader, tools=reads)
+    child = replace(run, crew=crew, path=(*run.path, step.id))
     if child.path not in run.state.tasks:
-        await child.record(RunStarted(question=question, strategy="react", tools=tuple(reads)))
+        started = RunStarted(question=str(lookup["question"]), strategy="react", tools=tuple(reads))
+        first = PlanMade(plan=single_step(LOOKUP, **cast(dict[str, Expression], lookup)), source="fixed")
+        await run.log.append(started, first, path=child.path)
     await research(child)
     findings = child.task.findings()
     if any(record.status == "waiting" for record in findings.steps):
         raise Waiting
-    if not findings.results:
-        return findings.steps[-1].outcome
-    support = [
-        source for record in findings.leading_to(findings.results) for source in record.outcome.evidence
-    ]
-    return findings.results[0].outcome.model_copy(update={"evidence": tuple(support)})
+    draft, conclusion = Draft(), Conclusion("not_found")
+    async with aclosing(child.solve(findings)) as pieces:
+        async for piece in pieces:
+            if isinstance(piece, Conclusion):
+                conclusion = piece
+            else:
+                draft.add(piece)
+    if conclusion.cut_short:
+        raise OutOfBudgetError(conclusion.cut_short)
+    if conclusion.status == "not_found" or not draft.cited:
+        return Outcome(found=False, evidence=findings.best_first()[:_NEAREST])
+    value = run.crew.guardrails.mask(storable(conclusion.short_answer or draft.text))
+    return Outcome(value=value, evidence=tuple(draft.cited))

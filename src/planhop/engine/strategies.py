@@ -10,18 +10,19 @@ from planhop.core.errors import InputError, did_you_mean
 class Strategy:
     opening: Literal["plan", "action", "search"]
     """What comes first: a whole plan, one action, or one search."""
-    review: Literal["never", "on_doubt", "every_step"]
+    review: Literal["never", "at_end", "every_step"]
+    """`at_end` is when nothing more can run."""
     survey: bool = False
-    """Look up the whole question beside the plan."""
+    """Search for the whole question before the first call, which may then answer at once."""
     delegate: bool = False
     """Hand each lookup to a `react` run of the executor model."""
 
 
 STRATEGIES = {
-    "plan": Strategy("plan", "on_doubt", survey=True),
+    "plan": Strategy("plan", "at_end", survey=True),
     "rewoo": Strategy("plan", "never"),
     "reflect": Strategy("plan", "every_step", delegate=True),
-    "react": Strategy("action", "every_step"),
+    "react": Strategy("action", "at_end"),
     "oneshot": Strategy("search", "never"),
 }
 TEAM = Strategy("plan", "every_step")

@@ -8,11 +8,8 @@ from planhop.app import Planhop
 from planhop.core.consent import decision_in
 from planhop.core.decision import Decision
 from planhop.core.errors import InputError
-from planhop.engine.guarding import storable
+from planhop.core.transcript import History
 from planhop.engine.state import RunState
-from planhop.memory.conversations import Turn
-
-_RECALLED_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Move:
     """The message either goes on with the run `resumes`, or is asked in `conversation`."""
 
     conversation: str
-    turns: Sequence[Turn]
+    history: History
     resumes: str = ""
     decision: Decision | None = None
 
@@ -43,24 +40,24 @@ def new_conversation() -> str:
 
 async def next_move(app: Planhop, earlier: Sequence[Exchange], message: str) -> Move:
     """A message can decide only the request that the reply just before it has shown."""
-    turns = _turns(earlier)
+    history = _history(earlier)
     last = next((each for each in reversed(earlier) if each.run_id), None)
     state = await _state_of(app, last.run_id) if last else None
     if last is None or state is None or not (conversation := state.root.started.conversation):
-        return Move(new_conversation(), turns)
+        return Move(new_conversation(), history)
     shown = last.request if last is earlier[-1] else ""
     if _repeats_a_decision(message, shown, state):
-        return Move(conversation, turns, last.run_id)
+        return Move(conversation, history, last.run_id)
     if state.root.started.team:
         # `ask` takes a message as the answer to whatever a team's conversation last waited for.
         (latest,) = await app.runs(limit=1, conversation=conversation)
         seen = latest.run_id == last.run_id and shown == next(iter(state.requests), None)
-        return Move(conversation if seen or latest.status != "waiting" else new_conversation(), turns)
+        return Move(conversation if seen or latest.status != "waiting" else new_conversation(), history)
     if shown in state.requests and (decision := decision_in(message, state.requests[shown])):
-        return Move(conversation, turns, last.run_id, decision)
+        return Move(conversation, history, last.run_id, decision)
     if state.answer and any(request.kind == "write" for request in state.requests.values()):
         await app.cancel(last.run_id)  # anything but a yes withdraws it
-    return Move(conversation, turns)
+    return Move(conversation, history)
 
 
 async def _state_of(app: Planhop, run_id: str) -> RunState | None:
@@ -78,20 +75,6 @@ def _repeats_a_decision(message: str, shown: str, state: RunState) -> bool:
     return message == decided.text if request.kind == "question" else bool(decision_in(message, request))
 
 
-def _turns(earlier: Sequence[Exchange]) -> list[Turn]:
-    """A run that waited on the way has several exchanges, and one turn."""
-    turns: list[Turn] = []
-    for each in earlier:
-        again = bool(each.run_id and turns and turns[-1].run_id == each.run_id)
-        question = turns.pop().question if again else storable(each.question[:_RECALLED_CHARACTERS])
-        answer = storable(each.answer[:_RECALLED_CHARACTERS]).strip()
-        turns.append(
-            Turn(
-                run_id=each.run_id,
-                question=question,
-                standalone_question=question,
-                answer=answer,
-                short_answer=answer.partition("\n")[0].rstrip(". "),
-            )
-        )
-    return [turn for turn in turns if turn.question.strip()]
+def _history(earlier: Sequence[Exchange]) -> History:
+    said = (pair for each in earlier for pair in (("user", each.question), ("assistant", each.answer)))
+    return tuple({"role": role, "content": text} for role, text in said if text.strip())

@@ -92,8 +92,10 @@ class _Nodes:
         if not (messages and isinstance(last := messages[-1], HumanMessage)):
             raise InputError("the last of `messages` is not the user's; end them with the question")
         move = await next_move(self._app, _exchanges(messages[:-1]), last.text)
-        app = varied(self._app, Variation(turns=move.turns, pause="before_steps"))
-        run_id = await _until_paused(app.ask(last.text, conversation=move.conversation, **self._options))
+        app = varied(self._app, Variation(pause="before_steps"))
+        run_id = await _until_paused(
+            app.ask(last.text, conversation=move.conversation, history=move.history, **self._options)
+        )
         return await self._view(run_id)
 
     async def executor(self, state: PlanState) -> PlanState:

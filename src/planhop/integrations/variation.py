@@ -1,11 +1,8 @@
-"""A view of the app whose runs differ from the settings: in their models, instructions, limits or history."""
+"""A view of the app whose runs differ from the settings: in their models, instructions or limits."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from types import SimpleNamespace
-from typing import cast
 
 from planhop.app import Backstage, Planhop, on_parts
 from planhop.core.errors import OutOfBudgetError
@@ -14,19 +11,14 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.engine.run import Crew, Pause
-from planhop.guards.guardrails import Blocked
 from planhop.knowledge.within import Within
-from planhop.memory.conversations import Turn
-from planhop.memory.store import Memory
 from planhop.models.chat import ChatModel, Message, Prompt, Reply
 from planhop.models.settings import ROLES, ChatSettings, Role
 from planhop.parts import Parts
-from planhop.roles.listener import Listener
 from planhop.roles.reviewer import Reviewing, Verdict
 
 AS_CONFIGURED = "planhop"
 """The model name that leaves each role its own model."""
-_TURNS_SEARCHED = 200
 
 
 @dataclass(frozen=True)
@@ -40,8 +32,6 @@ class Variation:
     """For a role, the role whose model it borrows. So no model can be named that the settings don't."""
     instructions: Mapping[Role, str] = field(default_factory=dict)
     """Added to a capable model's own."""
-    turns: Sequence[Turn] | None = None
-    """In place of the stored conversation, oldest first."""
     tools: Sequence[Tool] = ()
     """Beside the app's own."""
     most_steps: int | None = None
@@ -99,15 +89,16 @@ class _VariedParts(Parts):
     def _borrowed(self, role: Role, instead: str | ChatSettings | ChatModel | None = None) -> ChatModel:
         return super().chat(self._variation.models.get(role, role), instead)
 
+    def shares_solver(self, role: Role) -> bool:
+        models, told = self._variation.models, self._variation.instructions
+        same = self.models.chat(models.get(role, role)) is self.models.chat(models.get("solver", "solver"))
+        return same and told.get("solver", "") in told.get(role, "")
+
     async def outside_tools(self, scope: Scope) -> list[Tool]:
         return [*await super().outside_tools(scope), *self._variation.tools]
 
     async def crew(self, scope: Scope, within: Within) -> Crew:
         crew, variation = await super().crew(scope, within), self._variation
-        if variation.turns is not None:
-            history = _History(variation.turns, self)
-            memory = cast(Memory, SimpleNamespace(conversations=history, facts=self.memory.facts))
-            crew = replace(crew, listener=Listener(memory, self._borrowed("planner")))
         if variation.most_steps:
             crew = replace(crew, reviewer=_FewSteps(crew.reviewer, variation.most_steps))
         if variation.most_actions:
@@ -132,33 +123,6 @@ class _Instructed:
 
     async def close(self) -> None:
         await self._model.close()
-
-
-@dataclass(frozen=True)
-class _History:
-    """A turn that is stored is known in full. Any other is the caller's text, and meets the guardrails."""
-
-    turns: Sequence[Turn]
-    parts: Parts
-
-    async def recent(self, scope: Scope, conversation: str, limit: int) -> Sequence[Turn]:
-        stored = await self.parts.memory.conversations.recent(scope, conversation, _TURNS_SEARCHED)
-        known, recalled = {turn.run_id: turn for turn in stored}, []
-        for turn in self.turns[-limit:]:
-            with suppress(Blocked):
-                recalled.append(known.get(turn.run_id) or await self._guarded(turn, scope))
-        return recalled
-
-    async def _guarded(self, turn: Turn, scope: Scope) -> Turn:
-        guardrails = self.parts.guardrails
-        question = await guardrails.on_input(turn.question, scope)
-        return Turn(
-            run_id="",
-            question=question,
-            standalone_question=question,
-            answer=guardrails.mask(turn.answer),
-            short_answer=guardrails.mask(turn.short_answer),
-        )
 
 
 @dataclass(frozen=True)

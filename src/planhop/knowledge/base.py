@@ -9,11 +9,11 @@ from pathlib import Path
 from planhop.core.errors import InputError, did_you_mean
 from planhop.core.evidence import Evidence
 from planhop.core.scope import Scope
-from planhop.core.text import sentence_spans
+from planhop.core.text import fold
 from planhop.knowledge import embedding, health, table_database
 from planhop.knowledge.adding import Adding, Fetch
 from planhop.knowledge.files import Supplied, printable
-from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles
+from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, without_copies
 from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.jobs.handing_over import HandingOver
@@ -27,8 +27,8 @@ from planhop.knowledge.removing import doomed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.tables import StoredTable
-from planhop.knowledge.terms import phrases, query_terms
-from planhop.knowledge.within import EVERYTHING, Within
+from planhop.knowledge.terms import matches, phrases, query_terms
+from planhop.knowledge.within import EVERYTHING, Within, value_matches
 from planhop.models.encoders import Embedder, Reranker
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -36,6 +36,8 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _RANKING_LENGTH = 30
 _DOCUMENTS_A_TITLE = 4
 _SAMPLE_VALUES = 12
+_ROUNDS_PAST_COPIES = 3
+_SCANNED_FOR_TEXT = 500
 
 
 class Knowledge:
@@ -60,6 +62,7 @@ class Knowledge:
         self._staged = staged
         self._writing: dict[str, asyncio.Lock] = {}
         self._vocabularies: dict[str, tuple[int, Vocabulary]] = {}
+        self._listings: dict[str, tuple[int, list[StoredDocument]]] = {}
 
     async def add(
         self,
@@ -132,13 +135,27 @@ class Knowledge:
         depth = depth or self._settings.rerank_depth
         expanded = self.glossary.expand(printable(query))
         stored, existing = await asyncio.gather(
-            self._stored_candidates(state, expanded, scope, within, max(depth, _RANKING_LENGTH)),
+            self._past_copies(state, expanded, scope, within, depth),
             self._existing.rankings(expanded, scope, within, depth),
         )
         found = in_turns([stored, *existing])
         if not found and within.collections:
             await self._require_collections(within.collections, scope)
         return found[:depth]
+
+    async def _past_copies(
+        self, state: IndexState, expanded: str, scope: Scope, within: Within, depth: int
+    ) -> list[Passage]:
+        """Copies of one file can fill every ranking, so the search goes on without them."""
+        for _ in range(_ROUNDS_PAST_COPIES):
+            ranked = await self._stored_candidates(
+                state, expanded, scope, within, max(depth, _RANKING_LENGTH)
+            )
+            found, copies = without_copies(ranked)
+            if len(found) >= depth or not copies:
+                break
+            within = within.model_copy(update={"without": (*within.without, *copies)})
+        return found
 
     async def _stored_candidates(
         self, state: IndexState, expanded: str, scope: Scope, within: Within, length: int
@@ -154,13 +171,21 @@ class Knowledge:
         by_vector = await self._index.by_vector(vectors[0], self._embedder.name, scope, within, length)
         return fuse(by_keywords, by_vector, rank_titles(expanded, openings))
 
+    async def containing(self, text: str, scope: Scope, within: Within = EVERYTHING) -> list[Passage]:
+        """Those that hold `text`, whatever its case and spacing, among the best by its keywords."""
+        wanted = "".join(fold(text).split())
+        found = await self._index.by_keywords(query_terms(printable(text)), scope, within, _SCANNED_FOR_TEXT)
+        found += in_turns(await self._existing.rankings(printable(text), scope, within, _RANKING_LENGTH))
+        return [each for each in distinct(found) if wanted in "".join(fold(each.in_context).split())]
+
     async def rerank(self, query: str, passages: Sequence[Passage]) -> list[Passage]:
-        """`passages` with their scores, best first."""
+        """`passages` with their scores, best first. The query's rarer words count beside the score."""
         if not passages:
             return []
-        scores = await self.score(query, [passage.in_context for passage in passages])
-        scored = [p.model_copy(update={"score": float(s)}) for p, s in zip(passages, scores, strict=True)]
-        return sorted(scored, key=lambda passage: -passage.score)
+        texts = [passage.in_context for passage in passages]
+        scores = await self.score(query, texts)
+        ranked = sorted(zip(scores, matches(query, texts), passages, strict=True), key=lambda r: -r[0] - r[1])
+        return [passage.model_copy(update={"score": float(score)}) for score, _, passage in ranked]
 
     async def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """The reranker's logit for each text."""
@@ -170,13 +195,6 @@ class Knowledge:
         """`within`, less the documents whose fields differ from the values that `question` names."""
         named = (await self._vocabulary(scope)).named_in(self.glossary.expand(question))
         return await narrowed(named, self._index, scope, within)
-
-    async def named_in(self, text: str, scope: Scope, within: Within = EVERYTHING) -> list[Passage]:
-        """The opening passages of the documents whose titles `text` holds, word for word."""
-        parts = [text, *(text[slice(*span)] for span in sentence_spans(text))]
-        keys = sorted({key for part in parts for key in phrases(printable(part))})
-        openings = await self._index.by_title(keys, scope, within, _DOCUMENTS_A_TITLE)
-        return [passage for passages in openings.values() for passage in passages]
 
     async def fields(self, scope: Scope) -> dict[str, list[str]]:
         """The user's own metadata fields, each with some of its values."""
@@ -191,6 +209,14 @@ class Knowledge:
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
         return await self._index.documents(scope, collection)
 
+    async def in_reach(self, scope: Scope, within: Within) -> list[StoredDocument]:
+        """The stored documents that `within` lets a run read."""
+        version = (await self._index.state(scope)).version
+        known = self._listings.get(scope.brand)
+        if known is None or known[0] != version:
+            known = self._listings[scope.brand] = version, await self._index.documents(scope)
+        return known[1] if within == EVERYTHING else [each for each in known[1] if _passes(each, within)]
+
     async def is_empty(self, scope: Scope) -> bool:
         return self._has_nothing(await self._index.state(scope), scope)
 
@@ -201,8 +227,10 @@ class Knowledge:
     async def recall(self, found: Sequence[Evidence], scope: Scope) -> list[Passage]:
         """The passages that an earlier search gave, as it scored them, less any that have since changed."""
         scores = {source.passage_id: source.score for source in found if source.passage_id}
-        passages = [p.model_copy(update={"score": scores[p.id]}) for p in await self._by_ids(scores, scope)]
-        return sorted(distinct(passages), key=lambda passage: -passage.score)
+        current = {passage.id: passage for passage in await self._by_ids(scores, scope)}
+        return [
+            current[id].model_copy(update={"score": score}) for id, score in scores.items() if id in current
+        ]
 
     async def tables(self, scope: Scope, within: Within = EVERYTHING) -> list[StoredTable]:
         tables = await table_database.named_tables(self._index, scope)
@@ -259,6 +287,20 @@ class Knowledge:
         known |= self._existing.collections(scope)
         if known.isdisjoint(names):
             raise InputError(f"there is no collection {names[0]!r}; {did_you_mean(names[0], known)}")
+
+
+def _passes(document: StoredDocument, within: Within) -> bool:
+    def has(field: str, values: Sequence[str]) -> bool:
+        own = document.metadata.get(field.lower())
+        return own is not None and any(value_matches(field.lower(), value, own) for value in values)
+
+    return (
+        document.collection in (within.collections or [document.collection])
+        and document.name in (within.documents or [document.name])
+        and document.name not in within.without
+        and all(has(*each) for each in within.where.items())
+        and all(has(*each) for each in within.about.items() if each[0].lower() in document.metadata)
+    )
 
 
 def _as_sources(sources: Paths | Sequence[Supplied]) -> list[str | Supplied]:

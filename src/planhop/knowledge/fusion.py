@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from pathlib import PurePath
 
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.terms import terms
@@ -36,6 +37,16 @@ def distinct(passages: Sequence[Passage]) -> list[Passage]:
     for passage in passages:
         first.setdefault((passage.document, passage.page, passage.location, passage.text), passage)
     return list(first.values())
+
+
+def without_copies(passages: Sequence[Passage]) -> tuple[list[Passage], set[str]]:
+    """Each text once, and the documents that gave only copies. A title of its own sets a text apart."""
+    first: dict[object, Passage] = {}
+    for passage in passages:
+        is_files_name = terms(passage.title) == terms(PurePath(passage.document).stem)
+        first.setdefault(("" if is_files_name else passage.title, passage.location, passage.text), passage)
+    kept = list(first.values())
+    return kept, {each.document for each in passages} - {each.document for each in kept}
 
 
 def rank_titles(query: str, openings: Mapping[str, Sequence[Passage]]) -> list[Passage]:

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from math import log
 
 from planhop.core.text import STOPWORDS, fold
 
@@ -17,6 +20,8 @@ _QUALIFIER = re.compile(r"\([^()]*\)\s*$")
 HEADING_WEIGHT = 3
 """How many words of the text a word of a title or heading counts for."""
 
+_MATCH_WEIGHT, _FOREIGN_MATCH_WEIGHT = 4, 40
+_STEM = 6
 _MOST_TERMS = 64
 _MOST_TITLE_TERMS = 16
 
@@ -44,6 +49,20 @@ def query_terms(query: str) -> list[str]:
     found = list(dict.fromkeys(terms(query)))
     acronyms = set() if query.isupper() else {word.lower() for word in re.findall(r"\b[A-Z]{2,}\b", query)}
     return ([term for term in found if term not in STOPWORDS or term in acronyms] or found)[:_MOST_TERMS]
+
+
+def matches(query: str, texts: Sequence[str]) -> list[float]:
+    """What each text earns, in a reranker's logits, for holding the query's words. Rare ones count most.
+
+    Outside the Latin alphabet they outweigh the reranker, which may not know the script at all.
+    """
+    wanted = {term[:_STEM] for term in query_terms(query)}
+    held = [wanted.intersection(term[:_STEM] for term in indexed_terms(text).split()) for text in texts]
+    counts = Counter(term for found in held for term in found)
+    weights = {term: log(1 + len(texts) / count) for term, count in counts.items()}
+    foreign = sum(not term.isascii() for term in wanted) * 2 > len(wanted)
+    worth = (_FOREIGN_MATCH_WEIGHT if foreign else _MATCH_WEIGHT) / (sum(weights.values()) or 1)
+    return [worth * sum(weights[term] for term in sorted(found)) for found in held]
 
 
 def title_keys(title: str) -> set[str]:

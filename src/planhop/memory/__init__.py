@@ -5,7 +5,6 @@ from planhop.memory.facts import Fact, Facts
 from planhop.memory.nearest import NearestExamples
 from planhop.memory.plans import LearnedPlan, LearnedPlans
 from planhop.memory.sql import SqlMemory
-from planhop.memory.statements import statements_to_remember
 from planhop.memory.store import Memory
 
 __all__ = [
@@ -19,5 +18,4 @@ __all__ = [
     "NearestExamples",
     "SqlMemory",
     "Turn",
-    "statements_to_remember",
 ]

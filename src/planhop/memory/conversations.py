@@ -5,6 +5,7 @@ from typing import Protocol
 
 from planhop.core.record import Record
 from planhop.core.scope import Scope
+from planhop.core.transcript import HistoryMessage
 
 
 class Turn(Record):
@@ -19,6 +20,14 @@ class Turn(Record):
     """In a team, the one that had the last word."""
     about: tuple[str, ...] = ()
     """The ids of the cards that it showed, and then the documents that it cited."""
+
+
+def messages_of(turns: Sequence[Turn]) -> tuple[HistoryMessage, ...]:
+    messages = []
+    for turn in turns:
+        messages.append(HistoryMessage(role="user", content=turn.question))
+        messages += [HistoryMessage(role="assistant", content=turn.answer)] * bool(turn.answer)
+    return tuple(messages)
 
 
 class Conversation(Record):

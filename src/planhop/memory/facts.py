@@ -7,7 +7,7 @@ from typing import Protocol
 from planhop.core.errors import InputError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
-from planhop.memory.subjects import subject_of
+from planhop.core.text import words
 from planhop.models.encoders import Embedder
 
 FACT_CHARACTERS = 500
@@ -17,10 +17,11 @@ class Fact(Record):
     id: str
     text: str
     run_id: str
+    subject: str = ""
 
 
 class FactStore(Protocol):
-    async def put(self, scope: Scope, subject: str, fact: Fact) -> None:
+    async def put(self, scope: Scope, fact: Fact) -> None:
         """Takes the place of this user's fact on the same subject."""
 
     async def list(self, scope: Scope) -> Sequence[Fact]:
@@ -40,7 +41,7 @@ class Facts:
         self._store = store
         self._embedder = embedder
 
-    async def remember(self, scope: Scope, text: str, run_id: str = "") -> Fact:
+    async def remember(self, scope: Scope, text: str, run_id: str = "", *, subject: str = "") -> Fact:
         """A newer fact on the same subject replaces the older."""
         text = " ".join(text.split())
         if not 0 < len(text) <= FACT_CHARACTERS:
@@ -48,8 +49,9 @@ class Facts:
                 f"a fact takes 1 to {FACT_CHARACTERS} characters, and this has {len(text):,}; "
                 "say it in one sentence"
             )
-        fact = Fact(id=secrets.token_hex(6), text=text, run_id=run_id)
-        await self._store.put(scope, subject_of(text), fact)
+        subject = " ".join(words(subject or text))[:FACT_CHARACTERS] or text
+        fact = Fact(id=secrets.token_hex(6), text=text, run_id=run_id, subject=subject)
+        await self._store.put(scope, fact)
         return fact
 
     async def relevant(self, scope: Scope, question: str, limit: int) -> Sequence[Fact]:

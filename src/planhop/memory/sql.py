@@ -133,15 +133,15 @@ class _FactStore:
     def __init__(self, rows: _Rows) -> None:
         self._rows = rows
 
-    async def put(self, scope: Scope, subject: str, fact: Fact) -> None:
+    async def put(self, scope: Scope, fact: Fact) -> None:
         sql = """
             INSERT INTO facts (brand, user, run_id, id, subject, text)
             VALUES (:brand, :user, :run_id, :id, :subject, :text)"""
         older = f"DELETE FROM facts WHERE {_MINE} AND subject = :subject"
-        await self._rows.replace(scope, older, sql, dict(fact, subject=subject))
+        await self._rows.replace(scope, older, sql, dict(fact))
 
     async def list(self, scope: Scope) -> Sequence[Fact]:
-        sql = f"SELECT id, text, run_id FROM facts WHERE {_MINE} ORDER BY position"
+        sql = f"SELECT id, text, run_id, subject FROM facts WHERE {_MINE} ORDER BY position"
         return [Fact(**row) for row in await self._rows.select(scope, sql)]
 
     async def delete(self, scope: Scope, id: str) -> bool:
@@ -158,7 +158,7 @@ class _FactStore:
 
 
 class _LearnedPlans:
-    """A retired shape keeps its row, with the origin "retired" and no plan."""
+    """The column `shape` holds the question. Rows of another origin are 0.1.0's, and are no longer used."""
 
     def __init__(self, rows: _Rows) -> None:
         self._rows = rows
@@ -166,24 +166,19 @@ class _LearnedPlans:
     async def save(self, scope: Scope, plan: LearnedPlan) -> None:
         sql = """
             INSERT INTO plans (brand, user, run_id, shape, plan, origin)
-            VALUES (:brand, :user, :run_id, :shape, :plan, :origin)
-            ON CONFLICT (brand, user, shape) DO UPDATE SET run_id = :run_id, plan = :plan, origin = :origin
-            WHERE plans.origin = 'checked' OR :origin != 'checked'"""
-        await self._rows.change(scope, sql, dict(plan))
+            VALUES (:brand, :user, :run_id, :question, :plan, 'rated')"""
+        older = f"DELETE FROM plans WHERE {_MINE} AND shape = :question"
+        await self._rows.replace(scope, older, sql, dict(plan))
 
     async def all(self, scope: Scope) -> Sequence[LearnedPlan]:
         sql = f"""
-            SELECT shape, plan, origin, run_id FROM plans
-            WHERE {_MINE} AND origin != 'retired' ORDER BY position"""
+            SELECT shape AS question, plan, run_id FROM plans
+            WHERE {_MINE} AND origin = 'rated' ORDER BY position"""
         return [LearnedPlan(**row) for row in await self._rows.select(scope, sql)]
 
-    async def retire(self, scope: Scope, shape: str, run_id: str = "") -> None:
-        sql = """
-            INSERT INTO plans (brand, user, run_id, shape, plan, origin)
-            VALUES (:brand, :user, :run_id, :shape, '', 'retired')
-            ON CONFLICT (brand, user, shape) DO UPDATE
-            SET run_id = coalesce(nullif(:run_id, ''), plans.run_id), plan = '', origin = 'retired'"""
-        await self._rows.change(scope, sql, {"shape": shape, "run_id": run_id})
+    async def retire(self, scope: Scope, question: str, run_id: str) -> None:
+        sql = f"DELETE FROM plans WHERE {_MINE} AND (shape = :question OR run_id = :run_id)"
+        await self._rows.change(scope, sql, {"question": question, "run_id": run_id})
 
 
 class _Lessons:

@@ -44,7 +44,7 @@ class ChatSettings(Record):
 
 
 class ModelSettings(Record):
-    default: _Name | ChatSettings = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    default: _Name | ChatSettings = "HuggingFaceTB/SmolLM3-3B"
     planner: _Name | ChatSettings | None = None
     executor: _Name | ChatSettings | None = None
     reviewer: _Name | ChatSettings | None = None

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -25,6 +25,9 @@ class Source(Protocol):
 
     def fetch(self, names: Iterable[str]) -> Path:
         """A folder that holds these files."""
+
+    def download_size(self, names: Iterable[str]) -> int:
+        """In bytes. Zero if they are here already, or if the hub does not say."""
 
 
 def find_source(name: str) -> Source:
@@ -52,6 +55,9 @@ class Folder:
 
     def fetch(self, names: Iterable[str]) -> Path:
         return self._path
+
+    def download_size(self, names: Iterable[str]) -> int:
+        return 0
 
 
 class Repository:
@@ -88,6 +94,14 @@ class Repository:
                 folder = file.parents[name.count("/")]
         return folder
 
+    def download_size(self, names: Iterable[str]) -> int:
+        from huggingface_hub import hf_hub_download
+
+        with suppress(ModelError), self._reaching():
+            files = [hf_hub_download(self.name, name, dry_run=True) for name in names]
+            return sum(each.file_size for each in files if each.will_download)
+        return 0
+
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
@@ -101,9 +115,12 @@ class Repository:
             raise ModelError(f"can't download {self.name}: {mend}") from error
 
 
-def announce(name: str) -> None:
+def announce(source: Source, names: Iterable[str], advice: str = "") -> None:
     """The first use takes minutes, so it says why."""
-    print(f"Preparing {name} (first use only)", file=sys.stderr, flush=True)
+    size = source.download_size(names)
+    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+    download = f", a download of {amount}" if size else ""
+    print(f"Preparing {source.name} (first use only{download}){advice}", file=sys.stderr, flush=True)
 
 
 def with_progress(steps: list[Any], label: str) -> Iterable[Any]:

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
 from planhop.core.progress import StepRecord
 from planhop.core.statements import Statement
-from planhop.core.tool import Arguments, Outcome
+from planhop.core.tool import Arguments
 from planhop.roles.draft import as_sentence
-from planhop.roles.quoting import name_of
 from planhop.roles.showing import SHORT, in_words, spaced
+from planhop.roles.sources import label_of
 
 MOST_REASONS = 5
+MOST_PLACES = 3
 
 
 def calls_of(record: StepRecord) -> list[Arguments]:
@@ -36,20 +38,6 @@ def task_of(record: StepRecord) -> str:
     if len(calls) == 1:
         return worded(record.step.use, calls[0])
     return f"{spaced(record.step.use)}, for each of {len(calls)} items" if calls else record.task
-
-
-def disagreements(outcomes: Sequence[Outcome]) -> Iterator[Statement]:
-    for outcome in outcomes:
-        if not outcome.rivals:
-            continue
-        sides = (outcome, *outcome.rivals)
-        yield Statement("The sources disagree:", (), "paragraph")
-        for side in sides:
-            names = [name_of(each.evidence[0]) if each.evidence else "" for each in sides if each is not side]
-            source = side.evidence[0] if side.evidence else None
-            name = source and (source.document if name_of(source) in names else name_of(source))
-            text = f"{name or 'Another source'} gives {in_words(side.value)}"
-            yield Statement(as_sentence(text), side.evidence, "bullet")
 
 
 def shortfalls(records: Sequence[StepRecord]) -> Iterator[Statement]:
@@ -94,15 +82,23 @@ def unknowns(gaps: Sequence[str]) -> Iterator[Statement]:
         yield from (Statement(gap, (), "bullet") for gap in gaps)
 
 
-def doubt(record: StepRecord) -> Statement:
-    text = f"This may well be wrong. The evidence is weakest for: {task_of(record)}"
-    return Statement(as_sentence(text), (), "paragraph")
+def unread(records: Sequence[StepRecord]) -> Iterator[Statement]:
+    for record in records:
+        text = f"Note: the model had room for only a part of the result of {record.task}"
+        yield Statement(as_sentence(text), (), "paragraph")
 
 
-def not_compared() -> Statement:
-    text = "This may well be wrong: it rests on one passage, and the others were not compared."
-    return Statement(text, (), "paragraph")
+def nearest(findings: Findings) -> Iterator[Statement]:
+    """Where a reader might look, when the passages that were found give no answer."""
+    places: dict[str, Evidence] = {}
+    for source in (each for each in findings.best_first() if each.passage_id):
+        places.setdefault(label_of(source), source)
+    if places:
+        yield Statement("Nearest places to look:", (), "paragraph")
+    for label, source in list(places.items())[:MOST_PLACES]:
+        yield Statement(label, (source,), "bullet")
 
 
-def cut_short(budget: str) -> Statement:
-    return Statement(f"This answer is cut short: the {budget} budget ran out.", (), "paragraph")
+def cut_short(budget: str | None) -> Iterator[Statement]:
+    if budget:
+        yield Statement(f"This answer is cut short: the {budget} budget ran out.", (), "paragraph")

@@ -19,6 +19,32 @@ class Grid:
     columns: tuple[str, ...]
     rows: tuple[tuple[Statement, ...], ...]
 
+    @property
+    def sources(self) -> list[Evidence]:
+        return [source for row in self.rows for cell in row for source in cell.sources]
+
+
+HERE = "\ue000"
+"""Where citation marks go in `Prose`."""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A model's own Markdown, which is said as it is."""
+
+    text: str
+    marks: tuple[tuple[Evidence, ...], ...] = ()
+    """The quotes that each `HERE` stands for."""
+    gap: str = ""
+
+    @property
+    def plain(self) -> str:
+        return self.text.replace(HERE, "")
+
+    @property
+    def sources(self) -> list[Evidence]:
+        return [source for mark in self.marks for source in mark]
+
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -31,13 +57,15 @@ class Conclusion:
     """Set when a budget ran out while the solver was writing."""
 
 
-Piece = Statement | Grid | Block
+Piece = Statement | Prose | Grid | Block
 
 
 def statements_in(pieces: Iterable[Piece]) -> Iterator[Statement]:
     for piece in pieces:
         if isinstance(piece, Grid):
             yield from (cell for row in piece.rows for cell in row)
+        elif isinstance(piece, Prose):
+            yield Statement(piece.plain, tuple(piece.sources))
         elif isinstance(piece, Statement):
             yield piece
 
@@ -101,7 +129,9 @@ class Draft:
 
     def add(self, piece: Piece) -> Said:
         cited, block = len(self._numbers), None
-        if not isinstance(piece, Statement):
+        if isinstance(piece, Prose):
+            kind, body = "prose", self._prose(piece)
+        elif not isinstance(piece, Statement):
             block = self._table(piece) if isinstance(piece, Grid) else piece
             self.blocks += (block,)
             kind, body = "block", _plain(block)
@@ -109,7 +139,9 @@ class Draft:
             kind, body = "code", _fenced(piece.text)
         else:
             kind, body = piece.layout, _MARKERS.get(piece.layout, "") + self._marked(piece)
-        if kind == "inline" and self._last in ("paragraph", "line", "bullet"):
+        if isinstance(piece, Prose) and self._last == "prose":
+            gap = piece.gap or " "
+        elif kind == "inline" and self._last in ("paragraph", "line", "bullet"):
             gap, kind = " ", self._last
         elif (self._last, kind) in (("bullet", "bullet"), ("line", "line"), ("paragraph", "line")):
             gap = "\n"
@@ -122,10 +154,19 @@ class Draft:
     def _marked(self, statement: Statement) -> str:
         # A source's own footnote marks must not pass for ours.
         text = _LOOKS_LIKE_CITATION.sub(r"(\1)", " ".join(statement.text.split()))
-        marks = "".join(f"[{number}]" for number in sorted({self._number(s) for s in statement.sources}))
-        if not marks:
+        if not (marks := self._marks(statement.sources)):
             return text
         return f"{text[:-1]} {marks}{text[-1]}" if text.endswith((".", "!", "?", ":")) else f"{text} {marks}"
+
+    def _prose(self, prose: Prose) -> str:
+        text, *others = prose.text.split(HERE)
+        for sources, after in zip(prose.marks, others, strict=False):
+            marks = self._marks(sources)
+            text += " " * bool(marks and text and not text.endswith("\n")) + marks + after
+        return text
+
+    def _marks(self, sources: Iterable[Evidence]) -> str:
+        return "".join(f"[{number}]" for number in sorted({self._number(source) for source in sources}))
 
     def _number(self, source: Evidence) -> int:
         key = (source.document, source.page, source.quote)

@@ -1,30 +1,21 @@
-"""Turns a question into a plan."""
+"""The first call: a plan, or the answer itself where the first search has found enough."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 from planhop.core.errors import PlanError
 from planhop.core.findings import Findings
 from planhop.core.plan import Plan
 from planhop.core.plan_check import check_plan
-from planhop.core.plan_format import escape_references
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
-from planhop.knowledge.passage import Passage
-from planhop.models.chat import ChatModel, Message, Prompt
-from planhop.roles import prompts
-from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, step_lines
-from planhop.roles.splitting.splitter import Splitter
-from planhop.roles.tool_menu import ToolMenu, built_in, describe
-from planhop.roles.tool_planning import plan_with_tools
-
-TOOLS_SHOWN = 12
-
-
-Named = Callable[[str], Awaitable[Sequence[Passage]]]
-"""The openings of the documents that a text names."""
+from planhop.models.chat import ChatModel
+from planhop.roles.briefing import Briefing
+from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
+from planhop.roles.speech import Speech
 
 
 class Planning(Protocol):
@@ -33,61 +24,37 @@ class Planning(Protocol):
     ) -> Proposal: ...
 
 
+@dataclass(frozen=True)
 class Planner:
-    def __init__(self, model: ChatModel, menu: ToolMenu, named: Named, instructions: str = "") -> None:
-        self._instructions = instructions
-        self._model = model
-        self._menu = menu
-        self._named = named
+    model: ChatModel
+    briefing: Briefing
+    answers: bool = False
+    """Its model is the solver's too."""
 
     async def plan(
         self, findings: Findings, tools: Mapping[str, Tool], scope: Scope, meter: Meter
     ) -> Proposal:
-        try:
-            if self._model.capable:
-                return await self._written(findings, tools, meter)
-            return await self._assembled(findings, tools, meter)
-        except PlanError as error:
-            return plain_search(findings.question, tools, error)
+        """An empty plan means that nothing has to be fetched."""
 
-    async def _written(self, findings: Findings, tools: Mapping[str, Tool], meter: Meter) -> Proposal:
         def read(reply: str) -> Plan:
+            if reply.strip(" .\n").lower() in ("none", "complete") and not findings.must_plan:
+                return Plan()
             return check_plan(parse_plan(step_lines(reply)), tools)
 
-        added = await self._menu.shortlist(findings.question, tools, TOOLS_SHOWN)
-        plan, fault = await ask_and_repair(
-            self._model, full_prompt("plan", findings, tools, added, self._instructions), read, meter
-        )
+        try:
+            if not self.model.capable:
+                prompt = await self.briefing.for_small_plan(findings, tools)
+                plan, fault = await ask_and_repair(self.model, prompt, read, meter)
+            elif findings.must_plan or not self.answers:
+                job = "plan" if findings.must_plan else "review"
+                prompt, _ = await self.briefing.for_job(job, self.model, findings, tools)  # type: ignore[arg-type]
+                plan, fault = await ask_and_repair(self.model, prompt, read, meter)
+            else:
+                asking = await self.briefing.for_job("either", self.model, findings, tools)
+                made, fault = await plan_or_answer(self.model, *asking, read, meter)
+                if isinstance(made, Speech):
+                    return Proposal(Plan(), speech=made)
+                plan = made
+        except PlanError as error:
+            return plain_search(findings.question, tools, error)
         return Proposal(plan, "repaired" if fault else "model", fault)
-
-    async def _assembled(self, findings: Findings, tools: Mapping[str, Tool], meter: Meter) -> Proposal:
-        """A small model writes no plan: code puts one together, and asks it only narrow questions."""
-        if proposal := await plan_with_tools(self._model, self._menu, findings, tools, meter):
-            return proposal
-        calls, question = meter.usage.model_calls, findings.question
-        titles = [opening.title for opening in await self._named(question)]
-        plan = await Splitter(self._model, tools, meter).plan(question, titles)
-        return Proposal(check_plan(plan, tools), "model" if meter.usage.model_calls > calls else "fixed")
-
-
-def full_prompt(
-    job: str, findings: Findings, tools: Mapping[str, Tool], added: list[Tool], own: str = ""
-) -> Prompt:
-    """For a model that is offered the whole plan language. `own` are an agent's instructions."""
-    instructions = [
-        prompts.load(job)[0].text,
-        prompts.load("language")[0].text,
-        describe(built_in(tools)),
-        own,
-    ]
-    parts = [
-        f"More tools:\n{describe(added)}" if added else "",
-        "About the user:\n" + "\n".join(findings.facts) if findings.facts else "",
-        *(f"This plan worked for the request: {asked}\n{plan}" for asked, plan in findings.examples),
-        f"Request: {escape_references(findings.question)}",
-    ]
-    messages = (
-        Message("system", "\n\n".join(filter(None, instructions))),
-        Message("user", "\n\n".join(filter(None, parts))),
-    )
-    return Prompt(messages, max_tokens=2000, stable=1)

@@ -1,10 +1,11 @@
 """Applies a reviewer's changes to a plan that is under way."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from planhop.core.errors import PlanError
-from planhop.core.plan import Plan, Step
+from planhop.core.plan import Expression, Plan, Ref, Step, Template
 from planhop.core.plan_check import check_plan
 from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
@@ -36,6 +37,42 @@ def revised(
         else:
             remaining.append(step)
     return check_plan(Plan(tuple(remaining)), tools)
+
+
+def renumbered(plan: Plan, by: int) -> Plan:
+    """With every step's number raised, so that it can follow that many others."""
+
+    def name(step: str) -> str:
+        return f"E{int(step[1:]) + by}" if step.startswith("E") else step
+
+    def ref(old: Ref) -> Ref:
+        return replace(old, step=name(old.step), otherwise=old.otherwise and ref(old.otherwise))
+
+    def moved(value: Expression) -> Expression:
+        match value:
+            case Ref():
+                return ref(value)
+            case Template(parts):
+                return Template(tuple(ref(part) if isinstance(part, Ref) else part for part in parts))
+            case list():
+                return [*map(moved, value)]
+            case dict():
+                return {key: moved(item) for key, item in value.items()}
+        return value
+
+    return Plan(
+        tuple(
+            replace(
+                step,
+                id=name(step.id),
+                arguments={key: moved(item) for key, item in step.arguments.items()},
+                each=step.each and ref(step.each),
+                when=step.when and replace(step.when, left=ref(step.when.left), right=moved(step.when.right)),
+                after=tuple(map(name, step.after)),
+            )
+            for step in plan.steps
+        )
+    )
 
 
 def _in_order(steps: Mapping[str, Step]) -> list[Step]:

@@ -7,7 +7,6 @@ from pydantic import JsonValue
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.roles.draft import Grid, Piece, as_sentence, capitalised, counted
-from planhop.roles.quoting import best_sentences, quoted
 
 MOST_ROWS = 50
 MOST_COLUMNS = 12
@@ -46,8 +45,8 @@ def spaced(name: str) -> str:
     return name.replace("_", " ").strip()
 
 
-def shown(label: str, value: JsonValue, sources: Sources, question: str) -> Iterator[Piece]:
-    """`label` says what the value is. Of a long text, `question` picks the sentences."""
+def shown(label: str, value: JsonValue, sources: Sources) -> Iterator[Piece]:
+    """`label` says what the value is."""
     if is_short(value):
         yield Statement(labelled(label, in_words(value)), sources, "paragraph")
         return
@@ -60,7 +59,8 @@ def shown(label: str, value: JsonValue, sources: Sources, question: str) -> Iter
     elif isinstance(value, list):
         yield from _items(value, sources)
     elif len(text := in_words(value)) > LONG:
-        yield from quoted(best_sentences(question, sources, 5))
+        yield Statement(text[:LONG], (), "code")
+        yield Statement(f"And {counted(len(text) - LONG, 'more character')}.", (), "paragraph")
     else:
         yield Statement(text, (), "code") if "\n" in text else Statement(text, sources, "paragraph")
 

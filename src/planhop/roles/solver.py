@@ -1,94 +1,82 @@
-"""Makes the answer out of a run's findings: composed in code, or written by a model and checked."""
+"""Makes the answer out of a run's findings, and says how far it can be trusted."""
 
 import asyncio
-import re
-from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncGenerator, Collection, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from planhop.core.answer import Status
 from planhop.core.errors import OutOfBudgetError
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
+from planhop.core.progress import StepRecord
 from planhop.core.statements import Statement
 from planhop.core.usage import Meter
-from planhop.guards.grounding import Grounder
 from planhop.models.chat import ChatModel
 from planhop.roles import caveats
-from planhop.roles.composing import READ, SEARCH, Composition, compose
-from planhop.roles.draft import Conclusion, Grid, Piece, as_sentence, counted, statements_in
-from planhop.roles.quoting import quoted
-from planhop.roles.short_answer import bearing_out, read_briefly, tidied
-from planhop.roles.showing import in_words, is_short
+from planhop.roles.briefing import Briefing, said_by_user
+from planhop.roles.draft import Conclusion, Piece, counted
+from planhop.roles.results import is_value, results_as_they_are
+from planhop.roles.showing import is_short
+from planhop.roles.speech import Speech
 from planhop.roles.writer import Writing
 
 Pieces = AsyncGenerator[Piece | Conclusion]
-Manner = Callable[[str], Awaitable[str]]
-"""How a reply to this request is to be written: an agent's voice, instructions and examples."""
 
 
+@dataclass(frozen=True)
 class Solver:
-    def __init__(self, model: ChatModel, grounder: Grounder, manner: Manner | None = None) -> None:
-        self._manner = manner
-        self._model = model
-        self._grounder = grounder
+    model: ChatModel
+    briefing: Briefing
 
     async def solve(
-        self, findings: Findings, writes: Collection[str], meter: Meter, seconds: float
+        self,
+        findings: Findings,
+        writes: Collection[str],
+        meter: Meter,
+        seconds: float,
+        speech: Speech | None = None,
     ) -> Pieces:
-        """The answer piece by piece, and a `Conclusion` last. The engine reports the `writes` steps."""
+        """The answer piece by piece, and a `Conclusion` last. The engine reports the `writes` steps.
+
+        `speech` is the answer that the planner or the reviewer has already begun.
+        """
         deadline = asyncio.get_running_loop().time() + seconds
-        composed = await asyncio.to_thread(compose, findings, writes)
-        said: list[Piece | Conclusion] = []
-        if composed.steps and not findings.cut_short and (self._model.capable or _is_unread(composed)):
-            write = self._write if self._model.capable else self._read
+        if speech or self._needs_words(findings, writes):
             try:
-                async with aclosing(write(findings, composed, meter)) as pieces:
+                async with aclosing(self._written(findings, writes, meter, speech)) as pieces:
                     while piece := await _next_by(deadline, pieces):
-                        said.append(piece)
                         yield piece
                 return
             except OutOfBudgetError as error:
-                composed = await asyncio.to_thread(compose, replace(findings, cut_short=error.budget), writes)
-        for piece in composed.pieces:
-            if piece not in said:
-                yield piece
-
-    async def _read(self, findings: Findings, composed: Composition, meter: Meter) -> Pieces:
-        """A small model reads the passages of a search, and says a few words."""
-        answer, sources = await read_briefly(self._model, findings.question, _evidence(composed), meter)
-        lead = Statement(as_sentence(answer), tuple(sources), "paragraph")
-        answered = [
-            lead,
-            *quoted(sources),
-            *composed.caveats,
-            replace(composed.conclusion, short_answer=answer),
-        ]
-        for piece in answered if answer else _not_found(findings):
+                findings = replace(findings, cut_short=error.budget)
+        for piece in results_as_they_are(findings, writes):
             yield piece
 
-    async def _write(self, findings: Findings, composed: Composition, meter: Meter) -> Pieces:
-        meter.require_tokens()
-        remembered = [
-            Evidence(kind="tool", document="memory", title="About the user", text=fact)
-            for fact in findings.facts
-        ]
-        evidence = _evidence(composed)
-        writing = Writing(
-            self._model,
-            self._grounder,
-            meter,
-            findings.question,
-            evidence + remembered,
-            _notes(findings, composed),
-            await self._manner(findings.question) if self._manner else "",
-        )
-        for piece in composed.exact:
-            yield piece
+    def _needs_words(self, findings: Findings, writes: Collection[str]) -> bool:
+        """A small model is not made to copy out what a tool has given: that is slow, and it slips."""
+        results = [record for record in findings.results if record.step.id not in writes]
+        if findings.cut_short in ("time", "token") or not (results or findings.survey or not findings.steps):
+            return False
+        if findings.steps and all(record.step.id in writes for record in findings.ends):
+            return False
+        if self.model.capable or not results or not all(map(is_value, results)):
+            return True
+        return not findings.written_by_hand and all(is_short(record.outcome.value) for record in results)
+
+    async def _written(
+        self, findings: Findings, writes: Collection[str], meter: Meter, speech: Speech | None
+    ) -> Pieces:
+        if speech is None:
+            meter.require_tokens()
+            speech = Speech(self.model, *await self.briefing.for_answer(self.model, findings), meter)
+        writing = Writing(self.model, speech, said_by_user(findings), meter)
         async with aclosing(writing.pieces()) as pieces:
             async for piece in pieces:
-                if kept := _under_exact_results(piece, composed):
-                    yield kept
-        for ending in _ending(findings, composed, writing):
+                if writing.stream.opener == "not found":
+                    yield Conclusion("not_found")  # ahead of its words, which a team's agent keeps to itself
+                yield piece
+        for ending in _ending(findings, writes, writing, speech.sources.shortened):
             yield ending
 
 
@@ -105,86 +93,58 @@ async def _next_by(deadline: float, pieces: Pieces) -> Piece | Conclusion | None
         raise OutOfBudgetError("time") from None
 
 
-def _is_unread(composed: Composition) -> bool:
-    return all(record.step.use == SEARCH for record in composed.steps)
+def _ending(
+    findings: Findings, writes: Collection[str], writing: Writing, shortened: Sequence[StepRecord]
+) -> Iterator[Piece | Conclusion]:
+    """What the model can't be relied on to own up to comes from the run's record."""
+    opener, missing = writing.stream.opener, writing.stream.missing
+    broken = [each for each in findings.gaps if _is_lost(each, findings) and each.step.id not in writes]
+    undone = list(caveats.left_undone(findings, writes))
+    if opener == "not found" or not (writing.cited or (writing.has_spoken and not writing.dropped)):
+        yield from caveats.unknowns([findings.question] * (not writing.has_spoken))
+        yield from (*undone, *caveats.unknowns([*map(caveats.gap_in_words, broken)]))
+        yield from caveats.nearest(findings)
+        yield from caveats.cut_short(findings.cut_short)
+        yield Conclusion("not_found", unknown=(findings.question,), cut_short=findings.cut_short)
+        return
+    used = findings.leading_to(each for each in findings.done if _gave_any(each, writing.cited))
+    clipped = [each for each in shortened if each in used]
+    yield from (*caveats.shortfalls(used), *caveats.unread(clipped), *undone)
+    yield from caveats.unknowns([*map(caveats.gap_in_words, broken)])
+    doubts = list(_doubts(writing))
+    yield from (Statement(text, (), "paragraph") for text in doubts)
+    yield from caveats.cut_short(findings.cut_short)
+    unknown = (
+        *missing,
+        *(each.task for each in broken),
+        *(why for each in used for why in each.outcome.missed),
+    )
+    is_cut = any(each.outcome.cut for each in used) or any(
+        is_value(each) or each.step.each for each in clipped
+    )
+    status: Status = "partial" if unknown or doubts or is_cut or findings.cut_short else "answered"
+    yield Conclusion(status, writing.short_answer, unknown, findings.cut_short)
 
 
-def _evidence(composed: Composition) -> list[Evidence]:
-    """What the steps rest on, and what code has worked out from it."""
-    outcomes = [each for record in composed.steps for each in (record.outcome, *record.outcome.rivals)]
-    sources = [source for outcome in outcomes for source in outcome.evidence]
-    sources += [s for each in statements_in(composed.body) for s in each.sources if s.kind == "calculation"]
-    return list({(source.document, source.title, source.text): source for source in sources}.values())
+def _is_lost(record: StepRecord, findings: Findings) -> bool:
+    """Whether it broke, or never ran, and no later step made up for it. To find nothing is no loss."""
+    later = findings.steps[findings.steps.index(record) + 1 :]
+    made_up = findings.replans and any(each.status == "done" for each in later)
+    return record.status in ("failed", "pending") and not (made_up and record.status == "failed")
 
 
-def _notes(findings: Findings, composed: Composition) -> str:
-    found = [
-        f"- {caveats.task_of(record)} -> {in_words(record.outcome.value)}"
-        for record in composed.steps
-        if is_short(record.outcome.value) and record.step.use not in (SEARCH, READ)
-    ]
-    sections = {
-        "Steps so far:": found,
-        "Worked out exactly, and already shown to the user:": [s.text for s in statements_in(composed.exact)],
-        "Not found, which the user will be told:": [f"- {record.task}" for record in findings.gaps],
-    }
-    return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
+def _gave_any(record: StepRecord, cited: Sequence[Evidence]) -> bool:
+    return any(
+        source.document == quote.document and source.text.startswith(quote.text)
+        for source in record.outcome.evidence
+        for quote in cited
+    )
 
 
-def _under_exact_results(piece: Piece, composed: Composition) -> Piece | None:
-    """The model can't turn an exact yes into a no, and a figure from a calculation cites its inputs too."""
-
-    def with_inputs(statement: Statement) -> Statement:
-        workings = {source.text for source in statement.sources if source.kind == "calculation"}
-        made = statements_in([*composed.exact, *composed.body] if workings else [])
-        inputs = [s for each in made if workings & {s.text for s in each.sources} for s in each.sources]
-        return replace(
-            statement, sources=(*(s for s in inputs if s.kind != "calculation"), *statement.sources)
-        )
-
-    if isinstance(piece, Grid):
-        return replace(piece, rows=tuple(tuple(map(with_inputs, row)) for row in piece.rows))
-    if not isinstance(piece, Statement):
-        return piece
-    verdict = re.match(r"(?i)(yes|no)[,.!]", piece.text)
-    if (
-        composed.exact
-        and verdict
-        and (verdict[1].lower() != composed.conclusion.short_answer or not piece.sources)
-    ):
-        return None
-    return with_inputs(piece)
-
-
-def _ending(findings: Findings, composed: Composition, writing: Writing) -> Iterator[Piece | Conclusion]:
-    conclusion, evidence = composed.conclusion, _evidence(composed)
-    short = "" if composed.exact else tidied(writing.short_answer)
-    sources: Sequence[Evidence] = bearing_out(short, findings.question, evidence) if short else ()
-    if not writing.cited:
-        if not _is_unread(composed):
-            yield from (*composed.body, *composed.caveats, conclusion)
-            return
-        if not sources or writing.dropped:
-            yield from _not_found(findings)
-            return
-        yield from (Statement(as_sentence(short), tuple(sources), "paragraph"), *quoted(sources))
-    if sources and conclusion.status == "answered":
-        conclusion = replace(conclusion, short_answer=short)
-    open_ = list(writing.unknown)
-    if _is_unread(composed) and writing.short_answer.lower().startswith("not found"):
-        open_.append(findings.question)
-    yield from composed.caveats
-    yield from caveats.unknowns(open_)
-    if unnamed := writing.dropped - len(writing.unknown):
-        yield Statement(
-            f"I left out {counted(unnamed, 'claim')} that the sources do not bear out.", (), "paragraph"
-        )
+def _doubts(writing: Writing) -> Iterator[str]:
+    if writing.dropped:
+        yield f"I left out {counted(writing.dropped, 'statement')} that the sources do not bear out."
     if writing.truncated:
-        yield Statement("This answer is cut short: it reached the model's limit of length.", (), "paragraph")
-    doubtful = (open_ or writing.dropped >= writing.cited) and not conclusion.short_answer
-    status = "partial" if doubtful or writing.truncated else conclusion.status
-    yield replace(conclusion, status=status, unknown=(*conclusion.unknown, *open_))
-
-
-def _not_found(findings: Findings) -> list[Piece | Conclusion]:
-    return [*caveats.unknowns([findings.question]), Conclusion("not_found", unknown=(findings.question,))]
+        yield "This answer is cut short: it reached the model's limit of length."
+    if not (writing.cited or writing.stream.opener):
+        yield "This answer cites no source."

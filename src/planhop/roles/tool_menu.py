@@ -1,28 +1,23 @@
 """Which tools a model is told of, and in what words."""
 
-import copy
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median_low
 from typing import Any
 
 from planhop.core.arguments import types_of
-from planhop.core.plan import LOOKUP
+from planhop.core.plan import ASK_USER, READ, REMEMBER, SEARCH, TABLES
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
-from planhop.knowledge.passage import Passage
 from planhop.memory.nearest import NearestExamples
 from planhop.models.encoders import Embedder, Reranker
 
-Search = Callable[[str], Awaitable[Sequence[Passage]]]
-
-DOCUMENT_TOOLS = ("lookup", "read", "compare", "calculate")
-BUILT_IN = (*DOCUMENT_TOOLS, "filter", "best", "ask_user")
-TABLES = "tables"
-NO_PASSAGE = -9.0
-"""About the reranker's logit for a passage that has nothing to do with the question."""
+_FOR_PLANS = ("documents",)
+_FOR_OTHERS_RESULTS = ("calculate", "filter", "best")
+"""An answer does its own arithmetic, so these are worth their words only where a tool takes the result."""
+_OWN = (SEARCH, "find", "open", READ, *_FOR_PLANS, TABLES, *_FOR_OTHERS_RESULTS, ASK_USER, REMEMBER)
 
 _RERANKED = 32
 _NEUTRAL = ("What is it?", "Please do that for me.", "Who is she?", "How many do we have?", "Where was it?")
@@ -33,22 +28,10 @@ class ToolMenu:
         self._embedder = embedder
         self._reranker = reranker
         self._indexes: dict[tuple[tuple[str, str], ...], _Index] = {}
-        self._search: Search | None = None
-
-    def beside(self, search: Search) -> "ToolMenu":
-        """This menu for a run that also has documents."""
-        menu = copy.copy(self)
-        menu._search = search
-        return menu
-
-    async def best_passage(self, question: str) -> float:
-        """The reranker's logit for the passage that best fits the question."""
-        passages = await self._search(question) if self._search else []
-        return passages[0].score if passages else NO_PASSAGE
 
     async def shortlist(self, question: str, tools: Mapping[str, Tool], most: int) -> list[Tool]:
         """The `most` tools that best fit the question, best first, built-in ones aside."""
-        added = [tool for tool in tools.values() if tool.offered and tool.name not in BUILT_IN]
+        added = added_tools(tools)
         if len(added) <= most:
             return added
         return [tool for tool, _ in (await self.likeness(question, added))[:most]]
@@ -104,13 +87,21 @@ def _texts(tool: Tool) -> list[str]:
 
 
 def added_tools(tools: Mapping[str, Tool]) -> list[Tool]:
-    """Those beyond the built-in ones, which include the store's tables: `lookup` hands over to them."""
-    own = (*BUILT_IN, TABLES) if LOOKUP in tools else BUILT_IN
-    return [tool for tool in tools.values() if tool.offered and tool.name not in own]
+    return [tool for tool in tools.values() if tool.offered and not tool.built_in]
 
 
-def built_in(tools: Mapping[str, Tool]) -> list[Tool]:
-    return [tools[name] for name in BUILT_IN if name in tools]
+def built_in(tools: Mapping[str, Tool], *, beside_others: bool = False, native: bool = False) -> list[Tool]:
+    """Those that a model is told of. A lookup is taught as a bare question."""
+    left_out = (*(() if beside_others else _FOR_OTHERS_RESULTS), *(_FOR_PLANS if native else ()))
+    own = (tools[name] for name in _OWN if name in tools and name not in left_out)
+    return [tool for tool in own if tool.built_in]
+
+
+def native_parameters(tool: Tool) -> dict[str, Any]:
+    """Its schema without the parameters that are of no use in this run."""
+    properties: Mapping[str, Any] = tool.parameters.get("properties", {})
+    shown = {name: schema for name, schema in properties.items() if not schema.get("x-hidden")}
+    return {**tool.parameters, "properties": shown}
 
 
 def describe(tools: Iterable[Tool]) -> str:
@@ -119,7 +110,7 @@ def describe(tools: Iterable[Tool]) -> str:
 
 def _signature(tool: Tool) -> str:
     required = tool.parameters.get("required", ())
-    properties: Mapping[str, Any] = tool.parameters.get("properties", {})
+    properties = native_parameters(tool)["properties"]
     parameters = [f"{name}{'' if name in required else '?'}: {_shape(s)}" for name, s in properties.items()]
     returns = f" -> {_shape(tool.returns)}" if tool.returns else ""
     notes = [f"{name}: {s['description']}" for name, s in properties.items() if s.get("description")]

@@ -1,194 +1,239 @@
-"""A chat model writes from evidence. Nothing that it writes is released until it has been checked."""
+"""A model's answer, checked as it arrives. Nothing that it writes is released before that."""
 
-import asyncio
 import re
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from planhop.core.errors import OutOfBudgetError
 from planhop.core.evidence import Evidence
-from planhop.core.names import names_in
 from planhop.core.statements import Statement
-from planhop.core.text import sentence_spans
+from planhop.core.text import words
 from planhop.core.usage import Meter
-from planhop.guards.grounding import Grounder, Support
-from planhop.models.calls import ask_text
-from planhop.models.chat import ChatModel, Message, Prompt, estimate_tokens
-from planhop.roles import prompts
-from planhop.roles.brief.changes import BRIEF
-from planhop.roles.dossier import defused, dossier
-from planhop.roles.draft import Grid, Piece
-from planhop.roles.markdown_stream import MarkdownStream, plain
-from planhop.roles.quoting import terms
-from planhop.roles.short_answer import says_not_found
+from planhop.guards.citations import Checker, Claim
+from planhop.models.chat import ChatModel, Message, estimate_tokens
+from planhop.roles.answer_stream import MARK, MARKS, AnswerStream, Part
+from planhop.roles.draft import HERE, Grid, Prose
+from planhop.roles.speech import Speech
 
-LONGEST_REPLY = 2000
-MOST_EVIDENCE = 24_000
-"""In tokens, however large the window: a rewrite sends it all again."""
-REWRITE_TOKENS = 120
-LONGEST_HEADING = 10
-
-_REWRITE = (
-    "That sentence failed a check: {reason}. Write it once more, as one sentence that says only what the "
-    'evidence says. If the evidence does not cover it, reply "Unknown:" and a few words for its topic.'
+_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\n]*)\)")
+_CODE_SPAN = re.compile(r"(`[^`\n]*`)")
+_FOOTNOTE = re.compile(r"\[(\d+)\]")
+_TABLE_RULE = re.compile(r"[\s|:-]*")
+_REPAIR = (
+    "Your answer failed a check:\n{faults}\n\nWrite it again{where}, with its closing lines. Cite the right "
+    "source, give the working, or leave out what the evidence does not say."
 )
-_BLANK_CELL = re.compile(r"\W*|n/a|unknown|not (?:stated|given|specified)", re.IGNORECASE)
-_ADDRESS = re.compile(r"\S+(?:://|@|\.[a-z]{2,}\b)\S*")
+_UNCITED = "it cites no source"
+
+
+@dataclass(frozen=True)
+class _Result:
+    """A part after its check. A table keeps its good cells."""
+
+    part: Part
+    piece: Prose | Grid | None
+    faults: Sequence[str] = ()
 
 
 class Writing:
     """One answer being written. After `pieces` has run out, the attributes say how it went."""
 
-    def __init__(
-        self,
-        model: ChatModel,
-        grounder: Grounder,
-        meter: Meter,
-        question: str,
-        evidence: Sequence[Evidence],
-        notes: str = "",
-        manner: str = "",
-    ) -> None:
-        self.cited = 0
+    def __init__(self, model: ChatModel, speech: Speech, given: str, meter: Meter) -> None:
+        self.stream = AnswerStream()
+        self.cited: list[Evidence] = []
         self.dropped = 0
-        self.unknown: list[str] = []
-        """The topics of dropped sentences, where the model named them."""
         self.truncated = False
-        self._model, self._grounder, self._meter, self._evidence = model, grounder, meter, evidence
-        self._stream = MarkdownStream()
-        self._prompt = _prompt(model, question, evidence, notes, manner)
-        self._shown = self._prompt.messages[-1].text
+        self._model, self._speech, self._meter = model, speech, meter
+        self._sources = speech.sources
+        self._checker = Checker(self._sources.pieces, given)
+        self._said: list[str] = []
+
+    @property
+    def has_spoken(self) -> bool:
+        return bool(self._said)
 
     @property
     def short_answer(self) -> str:
-        """As the model gave it: not yet checked."""
-        return self._stream.short_answer
+        said = self.stream.short_answer.strip(" .\"“”'`")
+        is_none = not said or said.lower() in ("none", "not found")
+        return "" if is_none or self._checker.check(Claim(said)).faults else said
 
-    async def pieces(self) -> AsyncGenerator[Piece]:
-        """Headings and other words that claim nothing wait until something cited follows them."""
-        waiting: list[Statement] = []
-        async with aclosing(self._drafted()) as drafted:
-            async for draft in drafted:
-                piece = await (self._table(draft) if isinstance(draft, Grid) else self._sentence(draft))
-                if isinstance(draft, Statement) and draft.layout != "inline":
-                    opening, line_is_open = draft.layout, False
-                if isinstance(piece, Statement):  # it may have lost the sentence that began its line
-                    piece, line_is_open = piece if line_is_open else replace(piece, layout=opening), True
-                if isinstance(piece, Statement) and not piece.sources:
-                    waiting = [*(_asides(waiting) if piece.layout == "heading" else waiting), piece]
-                elif piece:
-                    self.cited += 1
-                    for each in (*waiting, piece):
-                        yield each
-                    waiting = []
-        for aside in _asides(waiting) if self.cited else ():
-            yield aside
+    async def pieces(self) -> AsyncGenerator[Prose | Grid]:
+        """From the first fault on, all is held back until the model has had its one chance to mend it."""
+        held: list[_Result] = []
+        async with aclosing(self._parts(self._speech)) as parts:
+            async for part in parts:
+                held.append(self._checked(part))
+                if not any(each.faults for each in held) and (self.cited or _sources_of(held[-1].piece)):
+                    for piece in self._released(held):
+                        yield piece
+                    held = []
+        held = self._again(held)  # an opening figure may have got its working further down
+        faults = [f"- {each.part.text[:120]}: {fault}" for each in held for fault in each.faults]
+        if not (faults or self.cited or self.stream.opener or any(_sources_of(each.piece) for each in held)):
+            faults = [_UNCITED] * bool(held and self._sources.by_id)
+        if faults and not self.truncated:
+            held = await self._repaired(held, faults)
+        for piece in self._released(held):
+            yield piece
 
-    async def _drafted(self) -> AsyncGenerator[Statement | Grid]:
-        texts: asyncio.Queue[str | None] = asyncio.Queue()
-        call = asyncio.create_task(ask_text(self._model, self._prompt, self._meter, texts.put_nowait))
-        call.add_done_callback(lambda _: texts.put_nowait(None))
+    async def _parts(self, speech: Speech) -> AsyncGenerator[Part]:
+        stream = self.stream = AnswerStream()
         try:
-            streamed = False
-            while (text := await texts.get()) is not None:
-                streamed = True
-                for piece in self._stream.feed(text):
-                    yield piece
-            reply = await call
-            self.truncated = reply.truncated
-            for piece in self._stream.feed("" if streamed else reply.text):
-                yield piece
-            for piece in self._stream.finish(truncated=reply.truncated):
-                yield piece
+            async with aclosing(speech.pieces()) as texts:
+                async for text in texts:
+                    for part in stream.feed(text):
+                        yield part
+            self.truncated = speech.truncated
+            for part in stream.finish(truncated=speech.truncated):
+                yield part
         finally:
-            call.cancel()
-            await asyncio.gather(call, return_exceptions=True)
+            await speech.close()
 
-    async def _sentence(self, draft: Statement) -> Statement | None:
-        if says_not_found(draft.text):
-            return None
-        if draft.layout == "heading":
-            return draft if await self._is_heading(draft.text) else None
-        support = await self._check(draft.text)
-        if not support.supported:
-            draft = replace(draft, text=await self._rewritten(draft.text, support.reason))
-            support = await self._check(draft.text) if draft.text else support
-            if not support.sources:
-                self.dropped += 1
-                return None
-        return replace(draft, sources=support.sources)
+    async def _repaired(self, held: list[_Result], faults: Sequence[str]) -> list[_Result]:
+        first, prompt = self.stream, self._speech.prompt
+        where = f" from “{held[0].part.text[:60]}” on, as the user has seen the rest" if self._said else ""
+        asked = _REPAIR.format(faults="\n".join(faults[:20]), where=where)
+        messages = (*prompt.messages, Message("assistant", self._speech.text), Message("user", asked))
+        if (
+            sum(estimate_tokens(each.text) for each in messages) + estimate_tokens(self._speech.text)
+            > self._model.window
+        ):
+            return held
+        try:
+            speech = Speech(self._model, replace(prompt, messages=messages), self._sources, self._meter)
+            parts = [part async for part in self._parts(speech) if _gist(part) not in self._said]
+        except OutOfBudgetError:
+            parts = []
+        if (
+            (self._said and self.stream.opener == "not found")
+            or not parts
+            or re.match(r"E\d+ = ", parts[0].text)
+        ):
+            self.stream, self.truncated = first, False
+            return held
+        self.stream.opener = first.opener if self._said else self.stream.opener
+        parts[0] = replace(parts[0], gap=held[0].part.gap)
+        return self._again([self._checked(part) for part in parts])
 
-    async def _is_heading(self, text: str) -> bool:
-        short = len(text.split()) <= LONGEST_HEADING and not self._strangers(_ADDRESS.findall(text))
-        return short and (await self._grounder.check(f"# {text}", self._evidence)).supported
+    def _again(self, results: Sequence[_Result]) -> list[_Result]:
+        return [self._checked(each.part) if each.faults else each for each in results]
 
-    async def _check(self, text: str) -> Support:
-        """The grounder lets a lead-in or an admission by, so its names are looked for here."""
-        support = await self._grounder.check(text, self._evidence)
-        given = [each for each in self._evidence if (each.kind, each.document) != ("calculation", BRIEF)]
-        if not support.supported and len(given) < len(self._evidence):
-            support = await self._grounder.check(text, given)  # a figure's change can pass for its rival
-        names = [] if support.sources else names_in(text[:1].lower() + text[1:])
-        strangers = self._strangers([*names, *_ADDRESS.findall(text)])
-        return Support(False, f"the evidence does not mention {strangers[0]}") if strangers else support
+    def _released(self, results: Sequence[_Result]) -> Iterator[Prose | Grid]:
+        gap = ""
+        for each in results:
+            self.dropped += bool(each.faults)
+            gap = max(gap, each.part.gap, key=lambda space: space.count("\n")) if gap else each.part.gap
+            if each.piece:
+                self.cited += _sources_of(each.piece)
+                self._said.append(_gist(each.part))
+                yield replace(each.piece, gap=gap) if isinstance(each.piece, Prose) else each.piece
+                gap = ""
 
-    def _strangers(self, names: Sequence[str]) -> list[str]:
-        known = terms(self._shown) if names else frozenset()
-        return [name for name in names if not terms(name) <= known]
+    def _checked(self, part: Part) -> _Result:
+        if part.kind == "table":
+            return self._table(part)
+        if part.kind == "code":
+            body, fence, after = re.split(r"(`{3,}|~{3,})(?=[^`~]*\Z)", part.text)
+            checked = self._checker.check(Claim(body + fence))
+            own = (
+                self._checker.check(self._claim(f"{body}{fence}", after)[0]).quotes
+                if MARK.search(after)
+                else ()
+            )
+            quotes = own or checked.quotes
+            piece = Prose(f"{body}{fence}" + f"\n{HERE}" * bool(quotes), (quotes,) * bool(quotes))
+            return _Result(part, None if checked.faults else piece, checked.faults)
+        text = _as_text(part.text)
+        claim, unknown = self._claim(MARKS.sub("", text), text)
+        checked = self._checker.check(claim)
+        if faults := [*checked.faults, *unknown]:
+            return _Result(part, None, faults)
+        is_bare = self.stream.opener or text.startswith("#") or text.endswith(":")
+        return _Result(part, self._prose(text, () if is_bare and not MARK.search(text) else checked.quotes))
 
-    async def _rewritten(self, sentence: str, reason: str) -> str:
-        complaint = _REWRITE.format(reason=defused(reason[:600]))
-        turns = (Message("assistant", sentence[:600]), Message("user", complaint))
-        prompt = replace(self._prompt, messages=self._prompt.messages + turns, max_tokens=REWRITE_TOKENS)
-        reply = await ask_text(self._model, prompt, self._meter)
-        text = plain(reply.text.strip().partition("\n")[0]).removeprefix("- ")
-        if unknown := re.match(r"(?i)unknown\b:?(.*)", text):
-            topic = unknown[1].strip(" .")
-            if topic and await self._is_heading(topic) and not self._strangers(names_in(f"the {topic}")):
-                self.unknown.append(topic)
-            return ""
-        return "" if reply.truncated or not text else text[slice(*sentence_spans(text)[0])]
+    def _claim(self, text: str, marked: str) -> tuple[Claim, list[str]]:
+        """Also the faults of ids that name no source."""
+        marks, known = MARK.findall(marked) or MARK.findall(self.stream.pointed), self._sources.by_id
+        ids = list(dict.fromkeys(number for mark in marks for number in _ids(mark)))
+        workings = [mark[2:-1].partition("=")[0] for mark in marks if mark.startswith("[=")]
+        claim = Claim(
+            text, [known[number] for number in ids if number in known], workings, not MARK.search(marked)
+        )
+        return claim, [f"there is no source S{number}" for number in ids if number not in known]
 
-    async def _table(self, draft: Grid) -> Grid | None:
-        rows = [await self._row(draft.columns, row) for row in draft.rows]
-        kept = tuple(row for row in rows if any(cell.sources for cell in row))
-        columns = tuple([name if await self._is_column(name) else "" for name in draft.columns])
-        return Grid(columns, kept) if kept else None
+    def _prose(self, text: str, quotes: Sequence[Evidence]) -> Prose:
+        """Each quote is cited where its source was named, and any other at the last mark."""
+        text = (
+            re.sub(r"([.!?:]?\**)\Z", r" [S0]\1", text, count=1) if quotes and not MARK.search(text) else text
+        )
+        places = [
+            [
+                quote
+                for quote in quotes
+                if any(_is_from(quote, self._sources.by_id.get(n, ())) for n in _ids(run))
+            ]
+            for run in MARKS.findall(text)
+        ]
+        if places:
+            places[-1] += [quote for quote in quotes if not any(quote in place for place in places)]
+        return Prose(MARKS.sub(HERE, text), tuple(map(tuple, places)))
 
-    async def _is_column(self, name: str) -> bool:
-        return terms(name) <= terms(self._shown) or await self._is_heading(name)
-
-    async def _row(self, columns: Sequence[str], row: Sequence[Statement]) -> tuple[Statement, ...]:
-        """A cell is checked as a sentence, together with its row's label and its column's."""
-        label = row[:1] if len(row) > 1 else ()
-        if label and not await self._is_column(label[0].text):
-            self.dropped += 1
-            return ()
-
-        async def checked(column: str, cell: Statement) -> Statement:
-            if _BLANK_CELL.fullmatch(cell.text):
-                return cell
-            subject = " ".join([*(each.text for each in label), column.lower()])
-            support = await self._check(f"{subject}: {cell.text.rstrip('.:?')}.")
-            self.dropped += not support.sources
-            return replace(cell, sources=support.sources) if support.sources else Statement("unknown")
-
-        return (*label, *await asyncio.gather(*map(checked, columns[len(label) :], row[len(label) :])))
-
-
-def _asides(waiting: Sequence[Statement]) -> list[Statement]:
-    """Less the headings and lead-ins that nothing came after."""
-    kept = list(waiting)
-    while kept and (kept[-1].layout == "heading" or kept[-1].text.endswith(":")):
-        kept.pop()
-    return kept
+    def _table(self, part: Part) -> _Result:
+        lines = [line.strip() for line in part.text.splitlines() if not _TABLE_RULE.fullmatch(line)]
+        head, *rows = [
+            [_as_text(cell.replace(r"\|", "|")).replace("**", "").strip() for cell in _cells(line)]
+            for line in lines or ["|"]
+        ]
+        columns = [MARKS.sub("", cell) for cell in head]
+        faults, checked_rows = list(self._checker.check(Claim(" | ".join(columns))).faults), []
+        if faults or not rows:
+            return _Result(part, None, faults)
+        for row in rows:
+            cells = []
+            for cell, heading in zip([*row, *[""] * len(head)], head, strict=False):
+                text = MARKS.sub("", cell)
+                own = f"{cell} {heading}"
+                claim, unknown = self._claim(text, own if MARK.search(own) else " ".join(row))
+                checked = self._checker.check(claim if MARK.search(own) else replace(claim, workings=()))
+                faults += [*checked.faults, *unknown]
+                is_cited = MARK.search(own) or (re.search(r"\d", text) and not MARK.search(" ".join(row)))
+                cells.append(
+                    Statement("?") if checked.faults else Statement(text, checked.quotes if is_cited else ())
+                )
+            checked_rows.append(tuple(cells))
+        return _Result(part, Grid(tuple(columns), tuple(checked_rows)), faults)
 
 
-def _prompt(model: ChatModel, question: str, evidence: Sequence[Evidence], notes: str, manner: str) -> Prompt:
-    prefix = (Message("system", f"{prompts.load('answer')[0].text}\n\n{manner}".strip()),)
-    reply_tokens = min(LONGEST_REPLY, model.window // 4)
-    ending = defused(f"{notes[: model.window // 2]}\n\nQuestion: {question}".strip())
-    fixed = sum(estimate_tokens(text) + 10 for text in (ending, *(each.text for each in prefix)))
-    room = min(MOST_EVIDENCE, model.window - max(reply_tokens, 600 + REWRITE_TOKENS) - fixed)
-    request = Message("user", f"{dossier(evidence, question, room)}\n\n{ending}")
-    return Prompt((*prefix, request), max_tokens=reply_tokens, stable=len(prefix))
+def _cells(line: str) -> list[str]:
+    return re.split(r"(?<!\\)\|", line.removeprefix("|").removesuffix("|"))
+
+
+def _ids(marks: str) -> Iterator[int]:
+    for mark in MARK.findall(marks):
+        for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*S?(\d+))?", mark) if mark[1] == "S" else ():
+            yield from range(int(first), int(last or first) + 1)[:30]
+
+
+def _as_text(text: str) -> str:
+    """A link shows its address and an image is not loaded. A source's footnote must not pass for ours."""
+
+    def plain(prose: str) -> str:
+        prose = _LINK.sub(lambda link: link[0] if MARK.match(link[0]) else f"{link[1]} ({link[2]})", prose)
+        return _FOOTNOTE.sub(r"(\1)", prose).replace("![", "! [").replace("](", "] (")
+
+    pieces = _CODE_SPAN.split(text.replace(HERE, ""))
+    return "".join(piece if n % 2 else plain(piece) for n, piece in enumerate(pieces))
+
+
+def _is_from(quote: Evidence, source: Sequence[Evidence]) -> bool:
+    return any((quote.document, quote.text) == (piece.document, piece.text) for piece in source)
+
+
+def _gist(part: Part) -> str:
+    return " ".join(words(MARKS.sub("", part.text)))
+
+
+def _sources_of(piece: Prose | Grid | None) -> list[Evidence]:
+    return piece.sources if piece else []

@@ -67,13 +67,15 @@ async def complete_chat(body: ChatRequest, caller: User, request: Request) -> Re
     variation = Variation(
         models=dict.fromkeys(ROLES, role) if role else {},
         instructions={"solver": body.instructions},  # the one role that chooses no tool
-        turns=move.turns or None,
     )
     caller, runs = with_variation(caller, variation), runs_of(request)
     if move.resumes:
         started = await runs.resume(caller, move.resumes, move.decision)
     else:
-        started = await runs.start(caller, caller.planhop.ask(body.question, conversation=move.conversation))
+        asking = caller.planhop.ask(
+            body.question, conversation=move.conversation, history=move.history or None
+        )
+        started = await runs.start(caller, asking)
     completion = _Completion(body.model, runs.follow(caller, started.run_id, started.after))
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)

@@ -14,7 +14,7 @@ async def _ask(arguments: Arguments, context: ToolContext) -> Outcome:
 
 ASK_USER = Tool(
     "ask_user",
-    "Ask the user for something that only they can say, and wait for the reply.",
+    "Ask the user, only if the request is ambiguous or lacks what only they can say.",
     {"type": "object", "properties": {"question": {"type": "string"}}, "required": ["question"]},
     _ask,
 )

@@ -37,6 +37,8 @@ async def _calculate(arguments: Arguments, context: ToolContext) -> Outcome:
         raise ToolError('calculate needs an expression, such as "#E1 - #E2"')
     if sum(len(str(part)) + 1 for part in parts[::2]) > MAX_CHARACTERS:
         raise ToolError(f"the expression is over {MAX_CHARACTERS} characters long; split it into steps")
+    if cut := next((each for each in context.inputs.get("expression", ()) if each.cut), None):
+        raise ToolError(f"an operand is not whole ({cut.note}); have the query itself work it out")
     try:
         with localcontext(Context(prec=50, Emax=39, Emin=-39)):
             tokens = [token for n, part in enumerate(parts) for token in _tokens(part, literal=n % 2 == 0)]

@@ -20,9 +20,8 @@ def _items(arguments: Arguments) -> list[tuple[JsonValue, JsonValue]]:
 
 async def _filter(arguments: Arguments, context: ToolContext) -> Outcome:
     test = str(arguments["test"])
-    return Outcome(
-        value=[item for item, value in _items(arguments) if satisfies(value, test, arguments["value"])]
-    )
+    kept = [item for item, value in _items(arguments) if satisfies(value, test, arguments["value"])]
+    return _chosen(kept, context)
 
 
 async def _best(arguments: Arguments, context: ToolContext) -> Outcome:
@@ -32,7 +31,13 @@ async def _best(arguments: Arguments, context: ToolContext) -> Outcome:
     if not comparable([key for _, key in ranked]):
         raise ToolError(f"can't rank by {arguments['field']!r}; name a field of plain numbers, or of dates")
     pick = min if arguments["pick"] == "smallest" else max
-    return Outcome(value=pick(ranked, key=lambda pair: pair[1])[0])
+    return _chosen(pick(ranked, key=lambda pair: pair[1])[0], context)
+
+
+def _chosen(value: JsonValue, context: ToolContext) -> Outcome:
+    """What is chosen from a part of a list is as incomplete as that is."""
+    cut = next((each for each in context.inputs.get("items", ()) if each.cut), None)
+    return Outcome(value=value, cut=bool(cut), note=cut.note if cut else "")
 
 
 _LIST_AND_FIELD = {"items": {"type": "array"}, "field": {"type": "string"}}

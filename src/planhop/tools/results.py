@@ -21,7 +21,7 @@ def outcome_of(result: object) -> Outcome:
     """`result` as a JSON value of about `MOST_CHARACTERS` at most, with a note if it had to be cut."""
     copier = _Copier()
     value = copier.copy(_anything().dump_python(result, fallback=str), 0)
-    return Outcome(value=value, note=CUT_NOTE if copier.cut else "")
+    return Outcome(value=value, note=CUT_NOTE if copier.cut else "", cut=copier.cut)
 
 
 def as_text(value: JsonValue) -> str:

@@ -1,26 +1,116 @@
-"""One search, with no reading of what it finds."""
+"""Finding passages and documents. These steps only fetch: reading is the model's."""
 
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from planhop.core.errors import ToolError
+from planhop.core.evidence import Evidence
+from planhop.core.plan import SEARCH
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-from planhop.knowledge.base import Knowledge
-from planhop.knowledge.within import Within
+from planhop.knowledge.passage import Passage
+from planhop.tools.library import Library
 
-SEARCH = "search"
 PASSAGES = 5
+_PASSAGES_OF_EACH = 3
+_MOST_MATCHES = 30
+_MOST_LISTED = 100
+_MOST_ON_A_TOPIC = 12
+_ROUNDS, _DEPTH = 3, 20
+_TEXT = {"type": "string"}
 
 
-def search_tool(knowledge: Knowledge, within: Within) -> Tool:
+def where_parameter(fields: dict[str, list[str]]) -> dict[str, object]:
+    """`fields` are the user's own metadata fields, with some of their values."""
+    known = "; ".join(f"{name} is one of {', '.join(values)}" for name, values in fields.items())
+    return {
+        "type": "object",
+        **({"description": f"only documents with these fields. {known}"} if known else {"x-hidden": True}),
+    }
+
+
+def fetched(passages: Sequence[Passage], note: str = "") -> Outcome:
+    return Outcome(
+        value=[*dict.fromkeys(passage.document for passage in passages)],
+        found=bool(passages),
+        evidence=tuple(passage.as_evidence() for passage in passages),
+        note=note,
+    )
+
+
+def search_tool(library: Library, fields: dict[str, list[str]]) -> Tool:
     async def search(arguments: Arguments, context: ToolContext) -> Outcome:
-        question = str(arguments["question"])
-        ready = context.retrieved if question == context.question else ()
-        passages = (await knowledge.recall(ready, context.scope))[:PASSAGES]
-        if not passages:
-            narrowed = await knowledge.narrow(question, context.scope, within)
-            passages = await knowledge.search(question, context.scope, k=PASSAGES, within=narrowed)
-        return Outcome(
-            value=[passage.document for passage in passages],
-            found=bool(passages),
-            evidence=tuple(passage.as_evidence() for passage in passages),
-        )
+        return fetched(await searched(library, arguments, context))
 
-    parameters = {"type": "object", "properties": {"question": {"type": "string"}}, "required": ["question"]}
-    return Tool(SEARCH, "The five passages that best fit a question.", parameters, search, offered=False)
+    properties = {"question": _TEXT, "document": _TEXT, "where": where_parameter(fields)}
+    parameters = {"type": "object", "properties": properties, "required": ["question"]}
+    return Tool(SEARCH, "The best passages, of one document if it is named.", parameters, search)
+
+
+async def searched(library: Library, arguments: Arguments, context: ToolContext) -> list[Passage]:
+    shelf = await library.narrowed(arguments, context.scope)
+    if shelf != library:
+        context = ToolContext(
+            context.scope, for_each=context.for_each
+        )  # what was retrieved ahead is too wide
+    k = _PASSAGES_OF_EACH if context.for_each else PASSAGES
+    passages = await shelf.search(str(arguments["question"]), context, k)
+    return await shelf.with_versions_told_apart(passages, context.scope)
+
+
+def find_tool(library: Library) -> Tool:
+    async def find(arguments: Arguments, context: ToolContext) -> Outcome:
+        if not (text := str(arguments["text"]).strip()):
+            raise ToolError("find needs the text to look for")
+        within = (await library.narrowed(arguments, context.scope)).within
+        passages = await library.knowledge.containing(text, context.scope, within)
+        if len(passages) <= _MOST_MATCHES:
+            return fetched(passages, "" if passages else "no passage has that text")
+        note = f"only {_MOST_MATCHES} of the passages with that text are given"
+        return fetched(passages[:_MOST_MATCHES], note).model_copy(update={"cut": True})
+
+    parameters = {"type": "object", "properties": {"text": _TEXT, "document": _TEXT}, "required": ["text"]}
+    return Tool("find", "The passages that have this exact text.", parameters, find)
+
+
+def documents_tool(library: Library) -> Tool:
+    async def documents(arguments: Arguments, context: ToolContext) -> Outcome:
+        about, scope = arguments.get("about"), context.scope
+        if isinstance(about, list):
+            names = [name for each in about for name in await library.resolved(str(each), scope)]
+        elif about:
+            names = [each.document for each in await best_documents(library, str(about), context)]
+        else:
+            names = [each.name for each in await library.documents(scope)]
+        most = _MOST_ON_A_TOPIC if about and isinstance(about, str) else _MOST_LISTED
+        cut = len(names := list(dict.fromkeys(names))) > most
+        note = f"only the first {most} of the documents were taken" * cut
+        listed = Evidence(
+            kind="tool", document="documents", text=", ".join(PurePath(n).name for n in names[:most])
+        )
+        return Outcome(value=[*names[:most]], found=bool(names), evidence=(listed,), note=note, cut=cut)
+
+    about = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
+    description = "Documents' names, for a `for each`: those on a topic, those listed, or all."
+    return Tool("documents", description, {"type": "object", "properties": {"about": about}}, documents)
+
+
+async def best_documents(
+    library: Library, topic: str, context: ToolContext, lead: float = 8
+) -> list[Passage]:
+    """The best passage of each document that scores within `lead` of the best of all.
+
+    Each round leaves out the documents already seen, so that a long one can't hide the others.
+    """
+    knowledge, within = library.knowledge, library.within
+    firsts: dict[str, Passage] = {}
+    for _ in range(_ROUNDS):
+        rest = within.model_copy(update={"without": (*within.without, *firsts)})
+        found = await knowledge.candidates(topic, context.scope, within=rest, depth=_DEPTH)
+        for passage in await knowledge.rerank(topic, found):
+            firsts.setdefault(passage.document, passage)
+        if len(found) < _DEPTH or len(firsts) > _MOST_ON_A_TOPIC:
+            break
+    best = max((each.score for each in firsts.values()), default=0)
+    return sorted(
+        (each for each in firsts.values() if each.score > best - lead), key=lambda each: -each.score
+    )

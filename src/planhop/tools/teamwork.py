@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from planhop.core.plan import READ
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-from planhop.roles.composing import READ
 
 HAND_OFF = "hand_off"
 

@@ -97,6 +97,10 @@ class Toolbox:
             )
         return self._stored.tool(tables, within)
 
+    async def tables_described(self, scope: Scope, within: Within, tokens: int) -> str:
+        has_tables = await self.tables_tool(scope, within)
+        return await self._stored.described(scope, within, tokens) if has_tables and self._stored else ""
+
     async def _build(self) -> list[Tool]:
         tools = await asyncio.to_thread(self._local_tools)
         for name, database in self._settings.sql.items():

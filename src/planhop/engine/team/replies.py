@@ -14,10 +14,9 @@ from planhop.core.tool import Outcome
 from planhop.engine.answering import end, guarded, say
 from planhop.engine.run import Run
 from planhop.engine.team.members import Member, Team
-from planhop.roles.draft import Conclusion, Draft, Piece, statements_in
+from planhop.roles.draft import Conclusion, Draft, Grid, Piece, Prose, statements_in
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.refusal import DECLINED, out_of_options
-from planhop.roles.weighing import evidence_best_first
 
 _UNKNOWN_WRITE = (
     "I could not confirm whether that went through, so I have not tried again. "
@@ -36,7 +35,7 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
     unworded = [each for each in findings.results if not (_worded(child, each) or each.step.id in spoken_for)]
     conclusion = Conclusion("answered" if findings.results and not findings.gaps else "not_found")
     written: list[Piece] = []
-    if (unworded or (findings.survey and not worded)) and (aloud or member.writes_replies):
+    if (unworded or ((findings.survey or not records) and not worded)) and (aloud or member.writes_replies):
         steps = findings.leading_to(unworded) if worded else records
         written, conclusion = await _solved(child, replace(findings, steps=tuple(steps)), aloud=aloud)
     said = list(statements_in([*worded, *written]))
@@ -50,7 +49,7 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
         value=DECLINED if declined else next(filter(None, [*subjects, conclusion.short_answer]), note[:200]),
         found=conclusion.status != "not_found",
         subject=conclusion.short_answer,
-        evidence=(*own, *found) if not aloud else evidence_best_first(found[: len(cards) + 8], findings),
+        evidence=(*own, *found) if not aloud else findings.best_first(found[: len(cards) + 8]),
         missed=conclusion.unknown if conclusion.status == "partial" else (),
         note=note or "; ".join(each.outcome.note for each in findings.gaps),
         reply=tuple(said[:1]),
@@ -62,18 +61,22 @@ async def _solved(child: Run, findings: Findings, *, aloud: bool) -> tuple[list[
     """An agent that found nothing keeps quiet: another may yet do better."""
     pieces: list[Piece] = []
     conclusion, draft = Conclusion("not_found"), Draft.after(child.state.said)
-    told = 0
-    async with aclosing(child.crew.solver.solve(findings, (), child.meter, child.seconds_left)) as stream:
+    told, quiet = 0, False
+    async with aclosing(child.solve(findings)) as stream:
         async for piece in stream:
             if isinstance(piece, Conclusion):
-                conclusion = piece
+                conclusion, quiet = piece, piece.status == "not_found"
                 continue
             pieces.append(piece)
-            if aloud and any(statement.sources for statement in statements_in(pieces)):
+            if aloud and not quiet and isinstance(piece, Prose | Grid) and (told or piece.sources):
                 for each in pieces[told:]:
                     await say(child, draft, each)
                 told = len(pieces)
-    return pieces if told or not aloud else [], conclusion
+    if conclusion.status == "not_found":
+        return pieces[:told], conclusion
+    for each in pieces[told:] if aloud else ():
+        await say(child, draft, each)
+    return pieces, conclusion
 
 
 async def say_worded(child: Run) -> list[Piece]:

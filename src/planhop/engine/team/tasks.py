@@ -62,9 +62,11 @@ async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
         "strategy": "rewoo" if member.agent.plan else root.strategy,
         "tools": tuple(member.crew.tools),
         "conversation": root.conversation,
+        "history": root.history,
         "amends": root.amends,
         "retrieved": await retrieved_for(run, step, member, opening.question),
     }
+    await replace(run, path=(*run.path, step.id)).keep(None)
     await run.log.append(opening.model_copy(update=completed), path=(*run.path, step.id))
 
 

@@ -59,10 +59,10 @@ class EncoderFiles:
             ours = bool(can_convert(config) and weight_files(files))
             published = next((name for name in _PUBLISHED if name in files), None)
             if ours:
-                announce(self.name)
+                announce(source, weight_files(files))
                 Graph(config, Weights(source.fetch(weight_files(files)))).save(self._head, to / "model.onnx")
             elif published:
-                announce(self.name)
+                announce(source, (name for name in files if name.startswith(published)))
                 for name in (name for name in files if name.startswith(published)):
                     saved_as = "model.onnx" if name == published else Path(name).name
                     link_or_copy(source.fetch([name]) / name, to / saved_as)

@@ -1,4 +1,4 @@
-"""Turns a Llama or Granite model in safetensors into a GGUF file, one tensor at a time."""
+"""Turns a Llama, Granite or SmolLM3 model in safetensors into a GGUF file, one tensor at a time."""
 
 import json
 from pathlib import Path
@@ -25,7 +25,7 @@ def check_convertible(name: str, folder: Path) -> None:
     """From the small files alone, so that a refusal comes before the download."""
     config, tokenizer = read_json(folder / "config.json"), read_json(folder / "tokenizer.json")
     if config.get("model_type") not in _ARCHITECTURES:
-        fault = f"its architecture is {config.get('model_type')!r}, not llama or granite"
+        fault = f"its architecture is {config.get('model_type')!r}, not one of {', '.join(_ARCHITECTURES)}"
     elif config.get("rope_scaling") or config.get("rope_parameters", {}).get("factor"):
         fault = "it scales its positions"
     elif _pre_tokenizer(tokenizer) is None:

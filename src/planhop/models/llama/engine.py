@@ -1,19 +1,22 @@
 """One running model. Everything here blocks, and is called from one thread."""
 
+import json
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from planhop.core.errors import ModelError
 from planhop.core.usage import Usage
-from planhop.models.chat import Message, Prompt
+from planhop.models.chat import Message, Prompt, Reply, ToolCall
 from planhop.models.llama.prefixes import SLOTS, Prefixes
 from planhop.models.llama.server import Client, Server
 
 _SLOT_FORMAT = 1
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+_OWN_SYSTEM = "/system_override"
 _LEAST_REPLY = 16
 
 
@@ -32,29 +35,38 @@ class Engine:
         self.server = Server(model, settings)
         properties = self.server.connect().request("/props")
         self.window = min(window, int(properties["default_generation_settings"]["n_ctx"]))
+        # SmolLM3's template would open with the date, and every saved prefix would go stale overnight.
+        self._own_system = _OWN_SYSTEM if _OWN_SYSTEM in properties.get("chat_template", "") else ""
         stat = model.stat()
         self._prefixes = Prefixes(folder, (str(model.resolve()), stat.st_size, stat.st_mtime_ns), window)
 
-    def complete(self, client: Client, prompt: Prompt, on_piece: Callable[[str], None]) -> tuple[Usage, bool]:
-        """What the reply cost, and whether it was cut short."""
+    def complete(self, client: Client, prompt: Prompt, on_piece: Callable[[str], None]) -> Reply:
+        """Its text goes to `on_piece` alone."""
         messages = _as_plain_text(client, prompt.messages)
-        length = len(_tokens(client, messages))
+        if messages and messages[0]["role"] == "system":
+            messages[0]["content"] += self._own_system
+        length = len(_tokens(client, messages, **_tools(prompt)))
         if length + min(prompt.max_tokens, _LEAST_REPLY) > self.window:
             raise ModelError(
                 f"a prompt of {length} tokens leaves no room to reply in a window of {self.window}; "
                 "shorten it, or raise the model's `window`"
             )
         most = min(prompt.max_tokens, self.window - length)
-        prefix = _shared_start(client, messages[: prompt.stable])
+        prefix = _shared_start(client, [] if prompt.tools else messages[: prompt.stable])
         slot, read = self._prefixes.seat(client, prefix, length + most)
 
         timings, finish = None, None
+        calls: dict[int, list[str]] = {}
         for event in client.stream("/v1/chat/completions", _request(prompt, messages, most, slot)):
             timings = event.get("timings", timings)
             for choice in event["choices"]:
                 finish = choice.get("finish_reason") or finish
                 if piece := choice["delta"].get("content"):
                     on_piece(piece)
+                for part in choice["delta"].get("tool_calls", ()):
+                    call = calls.setdefault(part["index"], ["", ""])
+                    call[0] += part["function"].get("name", "")
+                    call[1] += part["function"].get("arguments", "")
         if timings is None or finish is None:
             raise ModelError("llama.cpp stopped in the middle of a reply; try again")
         usage = Usage(
@@ -64,12 +76,26 @@ class Engine:
             output_tokens=timings["predicted_n"],
         )
         self._prefixes.settle(usage.input_tokens + usage.output_tokens)
-        return usage, finish == "length"
+        return Reply("", usage, finish == "length", tuple(_call(*each) for each in calls.values()))
 
 
-def _request(prompt: Prompt, messages: list[dict[str, str]], most: int, slot: int) -> dict[str, Any]:
+def _call(name: str, arguments: str) -> ToolCall:
+    with suppress(ValueError, TypeError):
+        return ToolCall(name, dict(json.loads(arguments)))
+    return ToolCall(name, {})
+
+
+def _tools(prompt: Prompt) -> dict[str, Any]:
+    return (
+        {"tools": [{"type": "function", "function": vars(each)} for each in prompt.tools]}
+        if prompt.tools
+        else {}
+    )
+
+
+def _request(prompt: Prompt, messages: list[dict[str, Any]], most: int, slot: int) -> dict[str, Any]:
     request = {"messages": messages, "max_tokens": most, "id_slot": slot, "stop": prompt.stop, **_NO_THINKING}
-    request |= {"temperature": 0, "top_k": 1}
+    request |= {"temperature": 0, "top_k": 1} | _tools(prompt)
     if prompt.grammar:
         request["grammar"] = prompt.grammar
     elif prompt.schema:
@@ -78,12 +104,12 @@ def _request(prompt: Prompt, messages: list[dict[str, str]], most: int, slot: in
     return request
 
 
-def _tokens(client: Client, messages: list[dict[str, str]]) -> list[int]:
-    text = client.request("/apply-template", {"messages": messages, **_NO_THINKING})["prompt"]
+def _tokens(client: Client, messages: list[dict[str, Any]], **tools: Any) -> list[int]:
+    text = client.request("/apply-template", {"messages": messages, **tools, **_NO_THINKING})["prompt"]
     return list(client.request("/tokenize", {"content": text, "add_special": True})["tokens"])
 
 
-def _shared_start(client: Client, stable: list[dict[str, str]]) -> tuple[int, ...]:
+def _shared_start(client: Client, stable: list[dict[str, Any]]) -> tuple[int, ...]:
     """The tokens that every prompt with these leading messages starts with."""
     if not stable:
         return ()
@@ -94,7 +120,7 @@ def _shared_start(client: Client, stable: list[dict[str, str]]) -> tuple[int, ..
     )
 
 
-def _as_plain_text(client: Client, messages: Sequence[Message]) -> list[dict[str, str]]:
+def _as_plain_text(client: Client, messages: Sequence[Message]) -> list[dict[str, Any]]:
     """Breaks up any control token's name, or a document could end its turn and speak as the system."""
     texts = [message.text for message in messages]
     asking = {"content": "\n".join(texts), "with_pieces": True}
@@ -105,7 +131,23 @@ def _as_plain_text(client: Client, messages: Sequence[Message]) -> list[dict[str
     for name in {t["piece"] for t in parsed if t["id"] not in ordinary and isinstance(t["piece"], str)}:
         if name.startswith(("<", "[")):
             texts = [text.replace(name, f"{name[0]} {name[1:]}") for text in texts]
-    return [{"role": message.role, "content": text} for message, text in zip(messages, texts, strict=True)]
+    return [_on_the_wire(message, text) for message, text in zip(messages, texts, strict=True)]
+
+
+def _on_the_wire(message: Message, text: str) -> dict[str, Any]:
+    said: dict[str, Any] = {"role": message.role, "content": text}
+    if message.role == "tool":
+        said["tool_call_id"] = message.calls[0].id
+    elif message.calls:
+        said["tool_calls"] = [
+            {
+                "id": each.id,
+                "type": "function",
+                "function": {"name": each.name, "arguments": json.dumps(each.arguments)},
+            }
+            for each in message.calls
+        ]
+    return said
 
 
 def _writable(folder: Path) -> Path | None:

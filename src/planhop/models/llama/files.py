@@ -11,6 +11,10 @@ _FORMAT = 1
 _CONVERTS_TO = ("Q4_0", "Q5_0", "Q8_0", "F16")
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
 _DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_INSTEAD = (
+    "\nTo use a model that you already have, stop this and give --model ollama:NAME, "
+    "or a hosted one with --model openai:NAME or anthropic:NAME"
+)
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 
 
@@ -59,7 +63,7 @@ class CachedGguf:
         files = self._source.files()
         with converting(self._source.name):
             if published := choose_gguf(files, self._quant):
-                announce(self._source.name)
+                announce(self._source, published, _INSTEAD)
                 folder = self._source.fetch(published)
                 for name in published:
                     link_or_copy(folder / name, to / Path(name).name)
@@ -76,7 +80,7 @@ class CachedGguf:
         if quant not in _CONVERTS_TO:
             raise SettingsError(f"can't convert {name} to {quant}; {did_you_mean(quant, _CONVERTS_TO)}")
         check_convertible(name, self._source.fetch(file for file in _DESCRIPTIONS if file in files))
-        announce(name)
+        announce(self._source, weight_files(files), _INSTEAD)
         convert(self._source.fetch(weight_files(files)), to, quant)
 
 

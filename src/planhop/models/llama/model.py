@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,7 +26,7 @@ class LocalModel:
     def __init__(self, spec: ChatSettings, cache_dir: Path, threads: int) -> None:
         self.name = spec.name
         self.capable = _looks_capable(spec.name) if spec.capable is None else spec.capable
-        self.window = spec.window or (16384 if _looks_capable(spec.name) else 4096)
+        self.window = spec.window or (16384 if _looks_capable(spec.name) else 8192)
         self._cache_dir, self._threads = cache_dir, threads
         self._file = Once(lambda: self.files.fetch())
         self._turns = ThreadPoolExecutor(1, "planhop-chat")
@@ -54,11 +55,11 @@ class LocalModel:
         try:
             while (piece := await pieces.get()) is not None:
                 stream.add(piece)
-            usage, truncated = await work
+            reply = await work
         finally:
             work.cancel()
             client.abort()
-        return Reply(stream.finish(), usage, truncated)
+        return replace(reply, text=stream.finish())
 
     async def close(self) -> None:
         await asyncio.to_thread(self._stop)

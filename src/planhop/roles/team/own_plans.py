@@ -4,13 +4,12 @@ from collections.abc import Mapping
 
 from planhop.core.errors import PlanhopError, ToolError
 from planhop.core.findings import Findings
-from planhop.core.plan import LOOKUP, Plan, single_step
+from planhop.core.plan import LOOKUP, READ, Plan, single_step
 from planhop.core.plan_check import check_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.memory.store import Memory
-from planhop.roles.composing import READ
 from planhop.roles.listener import TURNS_RECALLED
 from planhop.roles.planner import Planning
 from planhop.roles.proposal import Proposal

@@ -15,6 +15,7 @@ from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles import prompts
+from planhop.roles.briefing import conversation
 from planhop.roles.proposal import Proposal, ask_and_repair, step_lines
 from planhop.roles.team.agent import REFUSAL, Agent
 from planhop.roles.team.router import Route, Router
@@ -41,18 +42,20 @@ class TeamPlanner:
             return self._routed(routes, "the router is sure")
         if self._model.capable:
             with suppress(PlanError, BadReplyError):
-                return await self._written(message, tools, meter)
+                return await self._written(findings, tools, meter)
         return self._routed(routes, "split by the router")
 
     def _routed(self, routes: Sequence[Route], note: str) -> Proposal:
         steps = [Step(f"E{n}", each.agent, {REQUEST: _request(each, n)}) for n, each in enumerate(routes, 1)]
         return Proposal(with_groundwork(Plan(tuple(steps)), self._agents), "fixed", note)
 
-    async def _written(self, message: str, tools: Mapping[str, Tool], meter: Meter) -> Proposal:
+    async def _written(self, findings: Findings, tools: Mapping[str, Tool], meter: Meter) -> Proposal:
         def read(reply: str) -> Plan:
             return check_plan(parse_plan(step_lines(reply)), tools)
 
-        prompt = team_prompt("team_plan", tools, f"Message: {escape_references(message)}")
+        earlier = conversation(findings.history, 6, 400)
+        asked = f"{earlier}\n\nMessage: {escape_references(findings.question)}".lstrip()
+        prompt = team_prompt("team_plan", tools, asked)
         plan, fault = await ask_and_repair(self._model, prompt, read, meter)
         return Proposal(with_groundwork(plan, self._agents), "repaired" if fault else "model", fault)
 

@@ -6,7 +6,6 @@ from planhop.core.plan import Plan, single_step
 from planhop.core.statements import Statement
 from planhop.core.text import words
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-from planhop.roles.personal import reply_from_memory
 from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Task
 
 DECLINED = "declined"
@@ -18,13 +17,10 @@ _FILLERS = {"there", "good", "you", "very", "much", "so", "a", "lot", "that", "s
 
 def refusal_agent(colleagues: Sequence[Agent]) -> Agent:
     async def plan(task: Task) -> Plan:
-        return single_step("decline", request=task.request, facts=[*task.facts])
+        return single_step("decline", request=task.request)
 
     async def decline(arguments: Arguments, context: ToolContext) -> Outcome:
-        request, facts = str(arguments["request"]), arguments["facts"]
-        said = set(words(request))
-        if remembered := reply_from_memory(request, [*map(str, facts)] if isinstance(facts, list) else []):
-            return Outcome(value=remembered[1], reply=tuple(remembered[0]))
+        said = set(words(str(arguments["request"])))
         if said & _THANKS and said <= _THANKS | _FILLERS:
             return Outcome(value="", reply=(Statement("You're welcome."),))
         if said & _GREETINGS and said <= _GREETINGS | _FILLERS:

@@ -8,6 +8,7 @@ from planhop.core.consent import decision_in
 from planhop.engine.state import RunState
 from planhop.integrations.exchanges import new_conversation
 from planhop.integrations.variation import Variation, has_team
+from planhop.memory.conversations import messages_of
 from planhop.models.settings import ROLES, Role
 from planhop.server.access import Caller
 from planhop.server.openai_models import Refusal, role_with, unsupported, with_variation
@@ -72,9 +73,9 @@ async def start(
     if memory_id and not latest:
         raise Problem(404, f"there is no memory {memory_id!r}; leave memory_id out to start one")
     conversations, limit = caller.parts.memory.conversations, options.message_history_limit
+    turns = await conversations.recent(caller.scope, memory_id, limit) if memory_id else ()
     variation = replace(
         await _variation(agent, options, caller, agents),
-        turns=await conversations.recent(caller.scope, memory_id, limit) if memory_id else (),
         tools=index_tools(caller, within),
     )
     caller = with_variation(caller, variation)
@@ -91,6 +92,7 @@ async def start(
         tools=[name for name, each in known.items() if name in allowed and not each.writes],
         within=within,
         conversation=memory_id or new_conversation(),
+        history=[dict(each) for each in messages_of(turns)],
     )
     return await runs.start(caller, asking)
 

@@ -4,21 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from planhop.core.errors import ToolError, did_you_mean
-from planhop.core.plan import LOOKUP
+from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES
 from planhop.core.tool import Tool
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.within import Within
-from planhop.roles.composing import READ
-from planhop.roles.tool_menu import TABLES
 from planhop.server.access import Caller
 from planhop.server.openai_models import Refusal, unsupported
 from planhop.server.opensearch.agents import AgentTool
 from planhop.tools.function import tool
-from planhop.tools.search import SEARCH
 
 SEARCH_INDEX, LIST_INDEX, INDEX_MAPPING = "SearchIndexTool", "ListIndexTool", "IndexMappingTool"
 TOOLS_OF = {
-    SEARCH_INDEX: (LOOKUP, READ, SEARCH, TABLES),
+    SEARCH_INDEX: (LOOKUP, READ, SEARCH, TABLES, "open", "find", "documents"),
     LIST_INDEX: ("list_indexes",),
     INDEX_MAPPING: ("index_mapping",),
 }

@@ -7,7 +7,6 @@ from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.roles.draft import counted
-from planhop.roles.personal import only_states
 from planhop.shop.catalogue.details import availability, quoted, sentences_of, untold
 from planhop.shop.catalogue.filters import Having, fitting, wanted
 from planhop.shop.catalogue.fit import History, deciding_measures, history_for, sizes_by_chart
@@ -40,8 +39,6 @@ class Sizing:
 
     async def __call__(self, visit: Visit) -> Outcome:
         stated = measurements_in(visit.request)
-        if only_states(visit.request) and not (visit.shown or any(mentions_in(visit.request, visit.shelf))):
-            return said(Statement("Noted. I will remember that."))
         listings, colour = _asked_about(visit, stated)
         if not listings:
             return said(Statement("I can't find that product in this shop."), found=False)

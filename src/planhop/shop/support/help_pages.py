@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from planhop.core.evidence import Evidence, Span
-from planhop.core.plan import Plan, single_step
+from planhop.core.plan import SEARCH, Plan, single_step
 from planhop.core.statements import Statement
 from planhop.core.text import content_words, sentence_spans, words
 from planhop.core.tool import Outcome, ToolContext
@@ -11,7 +11,6 @@ from planhop.knowledge.base import Knowledge
 from planhop.knowledge.passage import with_context
 from planhop.knowledge.within import Within
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
-from planhop.tools.search import SEARCH
 
 GENERAL_SUPPORT = "general_support"
 HELP = "help"

@@ -55,26 +55,6 @@ class Table:
     links: tuple[Link, ...] = ()
     note: str = ""
 
-    @property
-    def labels(self) -> list[Column]:
-        """The columns by which a person would name a row."""
-        texts = [column for column in self.columns if column.kind == "text"]
-        for endings in (("name",), ("title",), stems(self.name)[-1:]):
-            if named := [column for column in texts if stems(column.name)[-1:] == list(endings)]:
-                named.sort(key=lambda column: not {"first", "given"} & set(stems(column.name)))
-                return [column for column in named if stems(column.name) == list(endings)] or named[:2]
-        return []
-
-    @property
-    def measures(self) -> list[Column]:
-        """The columns that it makes sense to add up."""
-        numbers = (column for column in self.columns if column.kind == "number" and not column.is_key)
-        return [column for column in numbers if stems(column.name)[-1:] not in (["id"], ["year"])]
-
-    @property
-    def only_joins(self) -> bool:
-        return len(self.links) > 1 and all(column.is_key for column in self.columns)
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -85,10 +65,6 @@ class Schema:
     @property
     def columns(self) -> list[Column]:
         return [column for table in self.tables.values() for column in table.columns]
-
-    @cached_property
-    def words(self) -> set[str]:
-        return {word for column in self.columns for word in stems(f"{column.table} {column.name}")}
 
     @cached_property
     def holders(self) -> dict[tuple[str, ...], list[tuple[Column, str]]]:
@@ -119,10 +95,6 @@ class Schema:
                     waiting.append(there)
         return paths.get(goal)
 
-    def multiplies(self, path: Iterable[tuple[Link, str]]) -> bool:
-        """Whether these joins repeat the rows that they start from, so that a sum would be too large."""
-        return any(table == link.child and not self.tables[table].only_joins for link, table in path)
-
     def _neighbours(self, name: str) -> Iterator[tuple[Link, str]]:
         yield from ((link, link.parent) for link in self.tables[name].links if link.parent in self.tables)
         for table in self.tables.values():
@@ -138,10 +110,6 @@ def literal(value: str) -> str:
     return exp.Literal.string(value).sql()
 
 
-def stems(text: str) -> list[str]:
-    """The words of a name or a question, without plural endings: `OrderLines` gives order, line."""
-    return [_singular(word) for word in words(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", text))]
-
-
-def _singular(word: str) -> str:
-    return re.sub(r"(?<=\w\w)ies$", "y", re.sub(r"(?<=ss)es$|(?<=[^\Ws])(?<!ie)s$|(?<=[cs]h)es$", "", word))
+def name_words(text: str) -> set[str]:
+    """The beginnings of the words of a name or a question, so that `OrderLines` meets "orders"."""
+    return {word[:5] for word in words(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", text))}

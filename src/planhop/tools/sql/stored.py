@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from planhop.core.errors import ToolError
+from planhop.core.plan import TABLES
 from planhop.core.scope import Scope
 from planhop.core.tool import Outcome, Tool, ToolContext
 from planhop.knowledge.tables import StoredTable
@@ -39,15 +39,12 @@ class StoredTables:
         self._opened = lru_cache(maxsize=8)(self._open)
 
     def tool(self, tables: Sequence[StoredTable], within: Within) -> Tool:
-        listed = "; ".join(
-            f"{each.name} ({', '.join(column.name for column in each.columns)})" for each in tables
-        )
-        description = f"Count, add up, rank or filter the rows of these tables: {shorten(listed, 600)}"
+        description = "Query the tables, by one SQLite SELECT or by a question."
 
         async def ask(question: str, context: ToolContext) -> Outcome:
             return await self._ask(question, within, context)
 
-        return sql_tool("tables", description, [table.name for table in tables], ask, self._limits)
+        return sql_tool(TABLES, description, [table.name for table in tables], ask, self._limits)
 
     async def _ask(self, question: str, within: Within, context: ToolContext) -> Outcome:
         tables = tuple(await self._tables(context.scope, within))
@@ -59,9 +56,17 @@ class StoredTables:
         from planhop.tools.sql.tool import answer  # `_open` has loaded its heavy parts, off the loop
 
         result = await answer(question, database, schema, self._model, context.meter)
-        return result.outcome(
-            dict.fromkeys((each.document, each.place) for each in tables if each.name in result.tables)
-        )
+        read = [each for each in tables if each.name in result.tables]
+        notes = (note.rstrip(".") for each in read for note in each.notes)
+        return result.outcome(dict.fromkeys((each.document, each.place) for each in read), notes)
+
+    async def described(self, scope: Scope, within: Within, tokens: int) -> str:
+        """As many of the tables as fit, for a model that writes its own queries."""
+        from planhop.tools.sql.prompts import described
+
+        tables = tuple(await self._tables(scope, within))
+        _, schema = await asyncio.to_thread(self._opened, await self._table_database(scope), tables)
+        return described(schema, tokens)
 
     def _open(self, file: Path, tables: tuple[StoredTable, ...]) -> tuple[Database, Schema]:
         """The file is one brand's, and gets a new name whenever its tables change."""
@@ -69,6 +74,6 @@ class StoredTables:
 
         database = Database.from_file(file, self._limits, [table.name for table in tables])
         schema = database.schema()
-        notes = {table.name: f"{table.caption} {table.unit}".strip() for table in tables}
+        notes = {table.name: " ".join([table.caption, table.unit, *table.notes]).strip() for table in tables}
         noted = {name: replace(table, note=notes.get(name, "")) for name, table in schema.tables.items()}
         return database, replace(schema, tables=noted)

@@ -19,7 +19,6 @@ from planhop.tools.settings import DatabaseSettings
 from planhop.tools.sql.check import checked, parse
 from planhop.tools.sql.database import Database, QueryError, Rows
 from planhop.tools.sql.declare import sql_tool
-from planhop.tools.sql.joins import completed
 from planhop.tools.sql.prompts import query_prompt
 from planhop.tools.sql.schema import Schema
 
@@ -33,12 +32,13 @@ class Result:
     tables: list[str]
     rows: Rows
 
-    def outcome(self, sources: Iterable[tuple[str, str]]) -> Outcome:
+    def outcome(self, sources: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> Outcome:
         """`sources` holds the document and the location of each table that was read."""
         table = outcome_of([[_rounded(cell) for cell in row] for row in self.rows.rows])
         rows: Any = table.value
         columns = _distinct(self.rows.columns)
-        note = f"only the first {len(rows)} rows are given" if self.rows.more or table.note else ""
+        cut = self.rows.more or table.cut
+        note = "; ".join([*[f"only the first {len(rows)} rows are given"] * cut, *notes])
         lines = [self.query, " | ".join(columns), *(" | ".join(map(as_text, row)) for row in rows)]
         text = "\n".join([*lines, f"({note})"] if note else lines)
         evidence = tuple(
@@ -48,14 +48,14 @@ class Result:
             return Outcome(found=False, note=f"nothing was found by {self.query}", seen=evidence)
         value = [row[0] if len(columns) == 1 else dict(zip(columns, row, strict=False)) for row in rows]
         one_cell = len(rows) == len(columns) == 1 and not self.rows.more
-        return Outcome(value=value[0] if one_cell else value, evidence=evidence, note=note)
+        return Outcome(value=value[0] if one_cell else value, evidence=evidence, note=note, cut=cut)
 
 
 async def answer(question: str, database: Database, schema: Schema, model: ChatModel, meter: Meter) -> Result:
     """A query that fails is shown to the model with its error, once."""
 
     def run(text: str) -> Result:
-        query, tables = checked(completed(parse(text, schema.dialect), schema), schema)
+        query, tables = checked(parse(text, schema.dialect), schema)
         return Result(query, tables, database.run(query))
 
     if not schema.tables:
@@ -70,10 +70,7 @@ async def answer(question: str, database: Database, schema: Schema, model: ChatM
     try:
         return await asyncio.to_thread(run, text)
     except QueryError as error:
-        if not prompt:  # its values are not a question's, so the short form's grammar can't be made for it
-            prompt = replace(
-                await asyncio.to_thread(query_prompt, text[:_LONGEST_QUESTION], schema, model), grammar=None
-            )
+        prompt = prompt or await asyncio.to_thread(query_prompt, text[:_LONGEST_QUESTION], schema, model)
         mend = (
             Message("assistant", text or "(nothing)"),
             Message("user", f"That failed: {error}. Write it again."),

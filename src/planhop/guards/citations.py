@@ -1,0 +1,241 @@
+"""Holds a sentence of an answer to what it cites: its figures, dates, quotes, code and addresses.
+
+Wording and conclusions are the model's own, and are not judged.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import PurePath
+
+from planhop.core.dates import find_dates
+from planhop.core.evidence import Evidence, Span
+from planhop.core.text import fold, sentence_spans
+from planhop.guards.numbers import Figure, figures_in, of_value, one_step_from, stated_in, worked_out
+from planhop.knowledge.terms import terms
+
+_CONSTANTS = {*range(13), 24, 30, 52, 60, 100, 360, 365, 1000, 10**6, 10**9}
+"""Operands that need no source."""
+_QUOTED = re.compile(r'"([^"\n]{12,})"|“([^”\n]{12,})”|„([^“\n]{12,})“|«([^»\n]{12,})»')
+_CODE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)|`([^`\n]+)`", re.DOTALL)
+_ADDRESS = re.compile(
+    r"(?:\b\w{2,10}://|\bwww\.)[^\s<>()\[\]`*\"]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
+)
+_ITEM_NUMBER = re.compile(r"\A[\s#>*]*\d{1,3}[.)]\s")
+_SHORT = 160
+_MOST_QUOTES = 4
+_FEW_OPERANDS = 6
+_TAKEN_FROM = 0.6
+"""The share of an uncited sentence's words that one source must hold, for code to cite it."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    cited: Sequence[Sequence[Evidence]] = ()
+    """The sources that it names, each of one or more pieces."""
+    workings: Sequence[str] = ()
+    """The arithmetic behind figures that are in no source."""
+    loosely: bool = False
+    """The sources were named for the whole answer, so only those that this part takes after are quoted."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    faults: tuple[str, ...]
+    """Worded for the model that is to mend them."""
+    quotes: tuple[Evidence, ...]
+
+
+class Checker:
+    """For one answer. `evidence` is all that the model was shown, and `given` what the user has said."""
+
+    def __init__(self, evidence: Sequence[Evidence], given: str) -> None:
+        self._evidence = evidence
+        self._given = Evidence(document="", text=given)
+        self._workings = [each for each in evidence if each.kind == "calculation"]
+        self._borne_out: list[Figure] = []
+
+    def check(self, claim: Claim) -> Checked:
+        """A figure that has passed may be repeated without its citation."""
+        text = _ITEM_NUMBER.sub("", claim.text)
+        cited = [piece for source in claim.cited for piece in source]
+        faults, operands, results = self._arithmetic(claim.workings, text)
+        pool = [*(cited or self._evidence), *self._workings]
+        figures = figures_in(_ADDRESS.sub(lambda found: " " * len(found[0]), text))
+        derived = [figure for result in results for figure in stated_in(result.text)]
+        lacking = [each for each in figures if not self._has(each, text, pool, derived)]
+        if lacking and len(sourced := [each for each in figures if each not in lacking]) <= _FEW_OPERANDS:
+            near = one_step_from(sourced)
+            lacking = [each for each in lacking if not any(map(each.renders, near))]
+        where = "the sources that it cites" if cited else "the evidence"
+        faults += [f"{each.text} is not in {where}, and has no working" for each in lacking]
+        faults += [f"{each} is not in {where}" for each in _other_dates(text, [*pool, self._given])]
+        faults += [f"{each} is not in the evidence" for each in self._unwritten(text)]
+        if faults:
+            return Checked(tuple(dict.fromkeys(faults)), ())
+        fresh = [each for each in figures if not self._is_known(each, derived)]
+        self._borne_out += figures
+        wanted = [*figures, *operands]
+        quotes = [quote for source in claim.cited for quote in _quotes(source, text, wanted)]
+        if claim.loosely:
+            said = set(terms(text))
+            likeness = [
+                _shared(said, each.quote) + 9 * any(_holds(each.quote, f) for f in fresh) for each in quotes
+            ]
+            quotes = [
+                each for each, own in zip(quotes, likeness, strict=True) if own >= min(2, max(likeness))
+            ]
+        if not cited:
+            quotes = self._attributed(text, fresh)
+        unquoted = [each for each in operands if not any(_holds(quote.quote, each) for quote in quotes)]
+        return Checked((), (*quotes, *_holders(self._evidence, text, unquoted), *results))
+
+    def _has(self, figure: Figure, text: str, pool: Sequence[Evidence], derived: Sequence[Figure]) -> bool:
+        if self._is_known(figure, derived) or any(_holds(_whole(piece), figure) for piece in pool):
+            return True
+        start, end = figure.span  # part of a name, such as FY22, Q4 or 3M
+        word = re.search(r"[A-Za-z]*\Z", text[max(0, start - 10) : start])
+        after = re.match(r"-?[A-Z]*", text[end:])
+        name = f"{word[0] if word else ''}{figure.text}{after[0].rstrip('-') if after else ''}"
+        if name == figure.text or (
+            (figure.unit or figure.scale) and not name[0].isalpha() and len(figure.text) > 1
+        ):
+            return False
+        written = [_whole(piece) for piece in (*self._evidence, self._given)]
+        is_period = name[0].isalpha() and (
+            len(figure.text) == 1 or any(f"20{figure.text}" in w for w in written)
+        )
+        return is_period or any(name in each for each in written)
+
+    def _is_known(self, figure: Figure, derived: Sequence[Figure]) -> bool:
+        said = [*stated_in(self._given.text), *self._borne_out]
+        return any(each.readings == figure.readings and figure.renders(each) for each in said) or any(
+            map(figure.renders, [*derived, *(each for each in self._borne_out if len(each.text) > 2)])
+        )
+
+    def _arithmetic(
+        self, workings: Iterable[str], text: str
+    ) -> tuple[list[str], list[Figure], list[Evidence]]:
+        faults: list[str] = []
+        operands: list[Figure] = []
+        results: list[Evidence] = []
+        for working in workings:
+            if (value := worked_out(working)) is None:
+                faults.append(f"{working} is not plain arithmetic on numbers")
+                continue
+            own = [each for each in figures_in(working) if each.readings[0] not in _CONSTANTS]
+            earlier = [figure for result in results for figure in stated_in(result.text)]
+            faults += [
+                f"{each.text}, in {working}, is not in the evidence"
+                for each in own
+                if not self._has(each, working, self._evidence, earlier)
+            ]
+            shown = f"{round(value, 6).normalize():f}" if abs(value) < Decimal(10) ** 20 else f"{value:f}"
+            result = Evidence(kind="calculation", document="calculate", text=f"{working.strip()} = {shown}")
+            if figures_in(text) and not any(each.renders(of_value(value)) for each in figures_in(text)):
+                faults.append(f"{result.text}, which is not the figure given")
+            operands += [each for each in own if not any(map(each.renders, earlier))]
+            results.append(result)
+        return faults, operands, results
+
+    def _unwritten(self, text: str) -> Iterator[str]:
+        """Quotes, code and addresses that no source has. Code may join a source's words with the user's."""
+        code = [next(filter(None, found.groups()), "") for found in _CODE.finditer(text)]
+        prose = _CODE.sub(" ", text)
+        quoted = [next(filter(None, found.groups())) for found in _QUOTED.finditer(prose)]
+        addresses = [each.rstrip(".,;:!?'") for each in _ADDRESS.findall(text)]
+        if not (code or quoted or addresses):
+            return
+        written = "\n".join(_whole(piece) for piece in (*self._evidence, self._given))
+        yield from (f"the address {each}" for each in addresses if each not in written)
+        known = set(re.findall(r"\w+", written))
+        for each in code:
+            if odd := [word for word in re.findall(r"\w+", each) if word not in known]:
+                yield f"the code `{odd[0]}`"
+        plain = f" {' '.join(terms(written))} "
+        for each in quoted:
+            parts = (" ".join(terms(part)) for part in re.split(r"\.{3}|…|\[[^\]]*\]", each))
+            if any(part.count(" ") >= 2 and f" {part} " not in plain for part in parts):
+                yield f'the quotation "{each}"'
+
+    def _attributed(self, text: str, figures: Sequence[Figure]) -> list[Evidence]:
+        """For a sentence that names no source: those that hold its figures, or else nearly all its words."""
+        if holders := _holders(self._evidence, text, figures):
+            return holders
+        said = set(terms(text))
+        best = max(self._evidence, key=lambda piece: _shared(said, _whole(piece)), default=None)
+        if best and said and _shared(said, best.text) >= max(1, _TAKEN_FROM * len(said)):
+            return _quotes([best], text, ())
+        return []
+
+
+def _whole(piece: Evidence) -> str:
+    """With its place, since a year or a version is often only in a file's name."""
+    name = PurePath(piece.document).name.replace("_", " ")
+    return "\n".join([piece.text, piece.title, piece.location, name, piece.document, str(piece.page or "")])
+
+
+def _holds(text: str, figure: Figure) -> bool:
+    return any(map(figure.renders, stated_in(text)))
+
+
+def _shared(said: set[str], text: str) -> int:
+    return len(said.intersection(terms(text)))
+
+
+def _other_dates(text: str, pool: Sequence[Evidence]) -> Iterator[str]:
+    """Those whose day and year a source gives with another month. Their digits are checked as figures."""
+    for date in (each for each in find_dates(text) if each.precision in ("day", "month")):
+        dated = [each for piece in pool for each in find_dates(_whole(piece)) if each.year == date.year]
+        dated = [each for each in dated if each.precision in ("day", "month")]
+        month = fold(max(re.findall(r"[^\W\d]+", text[slice(*date.span)]), key=len, default="\0"))[:3]
+        if dated and not any(date.overlaps(each) for each in dated):
+            # "By 15 May" in the minutes of April 2026 is a date in 2026.
+            near = rf"\b{date.day}\W+(?:\w+\W+)?{month}|{month}\w*\W+{date.day}\b"
+            if not any(re.search(near if date.precision == "day" else month, fold(p.text)) for p in pool):
+                yield text[slice(*date.span)]
+
+
+def _holders(pieces: Sequence[Evidence], text: str, figures: Sequence[Figure]) -> list[Evidence]:
+    """The fewest pieces that hold these figures, and among equals those that share most words."""
+    said, left = set(terms(text)), list(figures)
+    chosen: list[Evidence] = []
+    while left and pieces and len(chosen) < _MOST_QUOTES:
+        held = {n: [each for each in left if _holds(piece.text, each)] for n, piece in enumerate(pieces)}
+        best = max(held, key=lambda n: (len(held[n]), _shared(said, _whole(pieces[n]))))
+        if not held[best]:
+            break
+        chosen.append(pieces[best].quoting(_span(pieces[best], said, held[best])))
+        left = [each for each in left if each not in held[best]]
+    return chosen
+
+
+def _quotes(source: Sequence[Evidence], text: str, figures: Sequence[Figure]) -> list[Evidence]:
+    if len(source) > 1 and len({piece.text for piece in source}) == 1:
+        return list(source)
+    said = set(terms(text))
+    telling = [
+        each
+        for each in figures
+        if not any(_holds(_whole(p.model_copy(update={"text": ""})), each) for p in source)
+    ]
+    if holders := _holders(source, text, telling):
+        return holders
+    best = max(source, key=lambda piece: _shared(said, piece.text))
+    return [best.quoting(_span(best, said, ()))]
+
+
+def _span(piece: Evidence, said: set[str], figures: Sequence[Figure]) -> Span:
+    """From the first to the last of the sentences that hold the figures, or else the likest sentence."""
+    spans = sentence_spans(piece.text)
+    if piece.kind != "passage" or "```" in piece.text or len(piece.text) <= _SHORT or not spans:
+        return 0, len(piece.text)
+
+    def likest(among: Iterable[Span]) -> Span | None:
+        return max(among, key=lambda span: _shared(said, piece.text[slice(*span)]), default=None)
+
+    holding = (likest(s for s in spans if _holds(piece.text[slice(*s)], each)) for each in figures)
+    chosen = [span for span in holding if span] or [likest(spans) or spans[0]]
+    return min(start for start, _ in chosen), max(end for _, end in chosen)

@@ -1,0 +1,156 @@
+"""The figures in a text, read without knowing its language, and when one is a fair rendering of another."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal, DecimalException
+from functools import lru_cache
+from itertools import permutations
+
+from planhop.core.dates import find_dates
+from planhop.core.evidence import Span
+from planhop.core.quantities import find_quantities
+
+_DIGITS = re.compile(
+    r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,12}"
+)
+_SCALES = (0, 2, -2, 3, -3, 6, -6, 9, -9, 12, -12)
+"""Powers of ten: a share may be given in per cent, and a table's millions as billions."""
+_LONGEST_WORKING = 500
+_OPERATORS: dict[type, Callable[[Decimal, Decimal], Decimal]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    span: Span
+    readings: tuple[Decimal, ...]
+    """"1.200" is two numbers, as long as the language is not known. A sign is a matter of wording."""
+    scale: int = 0
+    """The power of ten that follows it as a word, where that can be read."""
+    unit: str = ""
+    """Its currency or unit, likewise."""
+
+    def renders(self, source: "Figure") -> bool:
+        """Whether it is `source`, rounded or in another scale."""
+        if self.unit and source.unit and self.unit != source.unit:
+            return False
+        if self.scale and source.scale:
+            powers: Iterable[int] = (source.scale - self.scale,)
+        elif source.unit and not source.scale and self.scale:
+            powers = (0, *(power for power in _SCALES if power % 3 == 0 and power < 0))
+        else:
+            powers = _SCALES
+        return any(
+            _rounds_to(theirs.scaleb(power), own, exact=self._is_plain(own, power))
+            for own in self.readings
+            for theirs in source.readings
+            for power in powers
+            if power == 0 or self._may_scale(own, power)
+        )
+
+    def _may_scale(self, own: Decimal, power: int) -> bool:
+        """Otherwise a 5 would be borne out by any 500 or 5,000."""
+        if power % 3:
+            return self.unit == "%" if power > 0 else own < 10 and own % 1 != 0
+        return bool(self.scale) or own % 1 != 0 or (power > 0 and len(own.normalize().as_tuple().digits) > 1)
+
+    def _is_plain(self, own: Decimal, power: int) -> bool:
+        return power == 0 and own < 10 and own % 1 == 0 and not (self.scale or self.unit)
+
+
+def _rounds_to(amount: Decimal, shown: Decimal, *, exact: bool) -> bool:
+    step = Decimal(1).scaleb(int(shown.as_tuple().exponent))
+    return amount == shown or (not exact and abs(amount - shown) <= step / 2)
+
+
+def figures_in(text: str) -> list[Figure]:
+    quantities = find_quantities(text) if re.search(r"\d", text) else []
+    around = {at: each for each in quantities for at in range(*each.span)}
+    figures = []
+    for digits in _DIGITS.finditer(text):
+        known = around.get(digits.start())
+        unit = known.unit.symbol if known and known.unit else ""
+        for start, written in _numbers(digits):
+            span = start, start + len(written)
+            figures.append(Figure(written, span, _readings(written), known.scale if known else 0, unit))
+    return figures
+
+
+@lru_cache(maxsize=4096)
+def stated_in(text: str) -> tuple[Figure, ...]:
+    """For a source: its figures, and also those that it spells out, as in "three" and "March"."""
+    figures = figures_in(text)
+    for each in figures[:]:  # "5 100" may be two cells
+        if len(parts := each.text.split()) > 1:
+            figures += [Figure(part, each.span, _readings(part)) for part in parts]
+    spelled = [each for each in find_quantities(text) if not re.search(r"\d", text[slice(*each.span)])]
+    figures += [Figure(text[slice(*each.span)], each.span, (abs(each.amount),)) for each in spelled]
+    figures += [
+        Figure(text[slice(*date.span)], date.span, (Decimal(date.month),))
+        for date in find_dates(text)
+        if date.precision in ("day", "month")
+    ]
+    return tuple(figures)
+
+
+def _numbers(digits: re.Match[str]) -> Iterator[tuple[int, str]]:
+    """What is no one number, such as 31.12.2025 or 1,2,3, is each of its parts."""
+    if _readings(digits[0]):
+        yield digits.start(), digits[0]
+    else:
+        yield from ((digits.start() + part.start(), part[0]) for part in re.finditer(r"\d+", digits[0]))
+
+
+def _readings(written: str) -> tuple[Decimal, ...]:
+    written = re.sub(r"[^\d.,]", "", written)
+    found = []
+    for group, point in (",", "."), (".", ","):
+        whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{2}})*(?:[{group}]\d{{3}})+"
+        if re.fullmatch(rf"(?:{whole})(?:[{point}]\d+)?", written):
+            found.append(Decimal(written.replace(group, "").replace(point, ".")))
+    return tuple(dict.fromkeys(found))
+
+
+def of_value(value: Decimal) -> Figure:
+    return Figure(f"{value:f}", (0, 0), (abs(value),))
+
+
+def one_step_from(figures: Iterable[Figure]) -> list[Figure]:
+    """What a reader checks at a glance: two figures' sum, difference, ratio and relative change."""
+    amounts = {each.readings[0] for each in figures}
+    results = []
+    for a, b in permutations(amounts, 2):
+        results += [a + b, a - b, *([a / b, (a - b) / b] if b else [])]
+    return [*map(of_value, results)]
+
+
+def worked_out(expression: str) -> Decimal | None:
+    """The value of plain arithmetic. `None` if it is anything else."""
+
+    def value(node: ast.expr) -> Decimal:
+        match node:
+            case ast.Constant(value=int() | float() as number):
+                return Decimal(str(number))
+            case ast.UnaryOp(op=ast.USub()):
+                return -value(node.operand)
+            case ast.BinOp() if type(node.op) in _OPERATORS:
+                return _OPERATORS[type(node.op)](value(node.left), value(node.right))
+        raise ValueError(node)
+
+    plain = re.sub(r"(?<=\d),(?=\d{3})|[$€£¥%]", "", expression).strip()
+    plain = plain.translate(str.maketrans("×÷−", "*/-")).replace("^", "**")
+    with suppress(SyntaxError, ValueError, DecimalException, RecursionError):
+        if len(plain) <= _LONGEST_WORKING:
+            result = value(ast.parse(plain, mode="eval").body)
+            return result if result.is_finite() and abs(result.adjusted()) < 40 else None
+    return None

@@ -1,1 +1,0 @@
-"""A brief on whole documents, made in code for a model too small to write one."""

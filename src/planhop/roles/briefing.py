@@ -1,0 +1,208 @@
+"""What a model is told: its job, what the store holds, the conversation, and the evidence so far.
+
+What changes least comes first, so that a provider or llama.cpp can reuse what it has read.
+"""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal
+
+from planhop.core.findings import Findings
+from planhop.core.plan_format import escape_references
+from planhop.core.progress import StepRecord
+from planhop.core.tool import Tool
+from planhop.core.transcript import HistoryMessage
+from planhop.knowledge.terms import terms
+from planhop.memory.plans import LearnedPlan
+from planhop.models.chat import ChatModel, Message, Prompt, ToolCall, ToolSpec, estimate_tokens
+from planhop.roles import prompts
+from planhop.roles.excerpts import Score, excerpted
+from planhop.roles.grammars import answer_grammar, plan_grammar
+from planhop.roles.sources import Sources, defused, fenced, sections_of
+from planhop.roles.tool_menu import ToolMenu, built_in, describe, native_parameters
+
+Manner = Callable[[str], Awaitable[str]]
+"""How a reply to this request is to be written: an agent's voice, instructions and examples."""
+Examples = Callable[[], Awaitable[Sequence[LearnedPlan]]]
+Job = Literal["plan", "either", "review", "answer"]
+"""With `either` the model answers if it can. With `review`, another model will write the answer."""
+
+MOST_EVIDENCE = 40_000
+LONGEST_ANSWER = 16_000
+_SMALL_EVIDENCE = 1300
+_SMALL_ANSWER = 600
+_SMALL_TOOLS, _TOOLS = 5, 12
+_EXAMPLES = 3
+_NEAR = 0.5
+_CLOSINGS: Mapping[Job, str] = {
+    "plan": "Reply with a plan.",
+    "either": "",
+    "review": "Reply with a plan, or with the word complete if the evidence suffices or nothing would help.",
+    "answer": "Write the answer now.",
+}
+
+
+@dataclass(frozen=True)
+class Briefing:
+    menu: ToolMenu
+    score: Score
+    holdings: Callable[[bool], Awaitable[str]] | None = None
+    """The documents and tables that the run may read: in full, or briefly."""
+    examples: Examples | None = None
+    manner: Manner | None = None
+
+    async def for_answer(self, model: ChatModel, findings: Findings) -> tuple[Prompt, Sources]:
+        if model.capable:
+            return await self.for_job("answer", model, findings, {})
+        examples = prompts.load("answer_small")
+        before = [await self._manner(findings), _facts(findings), conversation(findings.history, 2, 500)]
+        request = f"Request: {findings.question}"
+        room = _room(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
+        sections = await excerpted(sections_of(findings), self.score)
+        sources = Sources.of(sections, min(room, _SMALL_EVIDENCE), excerpts=True)
+        asking = Message("user", _joined(*before, str(sources), request, by="\n"))
+        grammar = answer_grammar(len(sources.by_id))
+        return Prompt((*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar), sources
+
+    async def for_job(
+        self, job: Job, model: ChatModel, findings: Findings, tools: Mapping[str, Tool]
+    ) -> tuple[Prompt, Sources]:
+        """For a capable model."""
+        added = await self.menu.shortlist(findings.question, tools, _TOOLS)
+        own = describe(built_in(tools, beside_others=bool(added)))
+        planning = [_text("plan"), own, _text("language") * bool(added)] if job != "answer" else []
+        answering = [_text("answer")] if job in ("either", "answer") else []
+        system = _joined(
+            _text("role"), _text("either") * (job == "either"), _joined(*planning, by="\n"), *answering
+        )
+        before = await self._setting(model, findings, f"More tools:\n{describe(added)}" * bool(added), job)
+        request = _joined(
+            f"Request: {escape_references(findings.question)}", _next(findings, job), _CLOSINGS[job]
+        )
+        reply = min(LONGEST_ANSWER, model.window // 4)
+        sources = Sources.of(sections_of(findings), _room(model, [system, before, request], reply))
+        messages = Message("system", system), Message("user", _joined(before, str(sources), request))
+        return Prompt(messages, reply, stable=1), sources
+
+    async def for_action(
+        self, model: ChatModel, findings: Findings, tools: Mapping[str, Tool], *, answers: bool
+    ) -> tuple[Prompt, Sources]:
+        """For a capable model that calls tools natively. Its earlier calls are told from the journal."""
+        added = await self.menu.shortlist(findings.question, tools, _TOOLS)
+        offered = [*built_in(tools, native=True), *added]
+        specs = tuple(ToolSpec(each.name, each.description, native_parameters(each)) for each in offered)
+        system = _joined(_text("role"), _text("act"), _text("answer") if answers else _text("act_only"))
+        before, request = await self._setting(model, findings, "", "answer"), f"Request: {findings.question}"
+        reply, sections = min(LONGEST_ANSWER, model.window // 4), sections_of(findings)
+        sources = Sources.of(sections, _room(model, [system, before, request, str(specs)], reply))
+        told = list(zip(sections, sources.texts, strict=True))
+        ahead = [fenced(text) for section, text in told if not section.record]
+        messages = [Message("system", system), Message("user", _joined(before, *ahead, request))]
+        for section, text in told:
+            if section.record:
+                calls = (_as_call(section.record),)
+                messages += [Message("assistant", "", calls), Message("tool", fenced(text), calls)]
+        return Prompt(tuple(messages), reply, stable=1, tools=specs), sources
+
+    async def for_small_plan(self, findings: Findings, tools: Mapping[str, Tool]) -> Prompt:
+        """It sees no passages, which it would only have to read again. A grammar keeps its steps valid."""
+        examples = prompts.load("plan_small")
+        added = await self.menu.shortlist(findings.question, tools, _SMALL_TOOLS)
+        replies = [
+            HistoryMessage(role=role, content=text)
+            for source in (each for record in findings.done for each in record.outcome.evidence)
+            if source.document == "user"
+            for role, text in (("assistant", source.title), ("user", source.text))
+        ]
+        parts = [
+            await self.holdings(False) if self.holdings else "",
+            _joined(f"Tools:\n{describe(added)}", _today(), by="\n") if added else "",
+            await self._manner(findings),
+            _facts(findings),
+            *await self._examples(findings.question),
+            conversation([*findings.history, *replies], 4, 200),
+            f"Request: {escape_references(findings.question)}",
+        ]
+        said = said_by_user(replace(findings, history=(*findings.history, *replies)))
+        grammar = plan_grammar(tools, added, said)
+        asking = Message("user", _joined(*parts, by="\n"))
+        return Prompt((*examples, asking), 300, len(examples), grammar=grammar)
+
+    async def _setting(self, model: ChatModel, findings: Findings, tools: str, job: Job) -> str:
+        return _joined(
+            _today(),
+            defused(await self.holdings(True)) if self.holdings else "",
+            tools,
+            await self._manner(findings),
+            _facts(findings),
+            *(await self._examples(findings.question) if job != "answer" else ()),
+            conversation(findings.history, 20, model.window // 40),
+        )
+
+    async def _manner(self, findings: Findings) -> str:
+        return await self.manner(findings.question) if self.manner else ""
+
+    async def _examples(self, question: str) -> list[str]:
+        asked = set(terms(question))
+
+        def nearness(known: LearnedPlan) -> float:
+            own = set(terms(known.question))
+            return 2 * len(own & asked) / max(len(own) + len(asked), 1)
+
+        learned = await self.examples() if self.examples else ()
+        near = sorted(
+            (each for each in reversed(learned) if nearness(each) >= _NEAR), key=nearness, reverse=True
+        )
+        return [f"This plan was rated good for “{each.question}”:\n{each.plan}" for each in near[:_EXAMPLES]]
+
+
+def said_by_user(findings: Findings) -> str:
+    """What an answer may repeat without a source."""
+    return "\n".join(
+        [_today(), findings.question, *findings.facts, *(each.content for each in findings.history)]
+    )
+
+
+def _text(name: str) -> str:
+    return prompts.load(name)[0].text
+
+
+def _joined(*parts: str, by: str = "\n\n") -> str:
+    return by.join(filter(None, parts))
+
+
+def _today() -> str:
+    return f"Today is {date.today():%A, %Y-%m-%d}."
+
+
+def _room(model: ChatModel, texts: Sequence[str], reply: int) -> int:
+    return min(MOST_EVIDENCE, (model.window - reply - sum(map(estimate_tokens, texts))) * 5 // 6)
+
+
+def _facts(findings: Findings) -> str:
+    return "\n".join(["The user has told you:", *findings.facts]) if findings.facts else ""
+
+
+def conversation(history: Sequence[HistoryMessage], most: int, characters: int) -> str:
+    """The last message gets the most room, since it is the one that may have to be reworked."""
+    lines = []
+    for age, message in enumerate(reversed(history[-most:])):
+        text, room = re.sub(r" ?\[\d+\]", "", message.content.strip()), characters * (1 if age else 3)
+        lines.append(f"{message.role.title()}: {defused(text[:room])}{'…' * (len(text) > room)}")
+    return "\n".join(["Conversation:", *reversed(lines)]) if lines else ""
+
+
+def _next(findings: Findings, job: Job) -> str:
+    if job == "answer" or not findings.steps:
+        return ""
+    pending = "Reply continue to run the steps that are left, or skip E9 to drop one. "
+    return (
+        pending * any(not each.ended for each in findings.steps)
+        + f"A new step would be {findings.next_step}."
+    )
+
+
+def _as_call(record: StepRecord) -> ToolCall:
+    return ToolCall(record.step.use, record.arguments or {}, record.step.id)

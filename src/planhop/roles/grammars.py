@@ -1,0 +1,111 @@
+"""GBNF grammars that hold a small model to a plan that can run, and to sources that exist."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from planhop.core.arguments import types_of
+from planhop.core.plan import ASK_USER, LOOKUP, READ, REMEMBER, TABLES
+from planhop.core.tool import Tool
+from planhop.guards.numbers import stated_in
+
+_MOST_STEPS = 4
+_MOST_NUMBERS = 40
+
+
+def literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def one_of(options: Collection[str]) -> str:
+    return f"({' | '.join(map(literal, options))})"
+
+
+def answer_grammar(sources: int) -> str:
+    """It first points at what it goes by, which is also its one chance to say that nothing fits."""
+    unsourced = '"nothing. " ("Not found: " [^\\n.。]{1,200} [.。] | "No sources: " body)'
+    ids = one_of([f"[S{number}]" for number in range(1, sources + 1)])
+    forms = f'{ids}{{1,8}} ": " body | {unsourced}' if sources else unsourced
+    return f'root ::= "From " ({forms})\nbody ::= [^\\x00]+'
+
+
+def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) -> str:
+    """Steps refer only to earlier ones, and a tool's numbers are only those that were said."""
+    numbers = {f"{each.normalize():f}" for figure in stated_in(said) for each in figure.readings}
+    rules = [
+        r'text ::= "\"" [^"\n#\\]+ "\""',
+        r'words ::= [^\n#?"(⟨] [^\n#?⟨]{0,300}',
+        r"field ::= (\".\" [a-zA-Z_] [a-zA-Z0-9_]* | \"[0]\"){0,3}".replace('\\"', '"'),
+        f"number ::= {one_of(sorted(numbers)[:_MOST_NUMBERS] or ['1'])}",
+    ]
+    steps = ""
+    for number in range(_MOST_STEPS, 0, -1):
+        rules.append(
+            f'step{number} ::= "E{number} = " ({" | ".join(_forms(number, tools, added)) or "words"})'
+        )
+        steps = f"step{number}" + (f' ("\\n" {steps})?' if steps else "")
+    whole = [steps, '"none"']
+    if {"documents", "search"} <= tools.keys():
+        whole.append('"E1 = documents(" text ")\\nE2 = search(" text ", document=#item) for each #E1"')
+    return "\n".join([f"root ::= {' | '.join(whole)}", *rules])
+
+
+def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Iterator[str]:
+    earlier = one_of([f"#E{each}" for each in range(1, number)]) if number > 1 else ""
+    if LOOKUP in tools:
+        yield f'words ({earlier} [^\\n#?]*){{0,2}} "?"' if earlier else 'words "?"'
+    yield from (f'"{name}(" text ")"' for name in (READ, TABLES, ASK_USER) if name in tools)
+    if REMEMBER in tools:
+        yield f'"{REMEMBER}(" text ", " text ")"'
+    if earlier and "calculate" in tools:
+        yield f'"calculate(\\"" ({earlier} | number | [-+*/() ])+ "\\")"'
+    for tool in added:
+        yield _call(tool, f"{earlier} field" if earlier else "")
+        if earlier:
+            test = f'(" if #item" field {one_of([" == ", " != ", " > ", " < "])} (text | number))?'
+            yield f'{_call(tool, literal("#item") + " field")} " for each " {earlier} field {test}'
+
+
+def _call(tool: Tool, reference: str) -> str:
+    """Named arguments in their order, the required ones first."""
+    properties: Mapping[str, Any] = tool.parameters.get("properties", {})
+    required = [name for name in properties if name in tool.parameters.get("required", ())]
+
+    def argument(name: str) -> str:
+        spelled = name if re.fullmatch(r"[A-Za-z_]\w*", name) else literal(name)
+        return f"{literal(f'{spelled}=')} ({' | '.join(filter(None, [_value(properties[name]), reference]))})"
+
+    optional = [argument(name) for name in properties if name not in required]
+
+    def rest(start: int) -> str:
+        return " ".join(f'(", " {each})?' for each in optional[start:])
+
+    if required:
+        arguments = ' ", " '.join(map(argument, required)) + f" {rest(0)}"
+    else:
+        firsts = [f"{each} {rest(place + 1)}" for place, each in enumerate(optional)]
+        arguments = f"({' | '.join(firsts)})?" if firsts else ""
+    return f'{literal(f"{tool.name}(")} {arguments} ")"'
+
+
+def _value(schema: Any, depth: int = 0) -> str:
+    if not isinstance(schema, Mapping) or depth > 3:
+        return "text"
+    if "enum" in schema:
+        return one_of([json.dumps(each, ensure_ascii=False) for each in schema["enum"]])
+    if options := [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]:
+        kinds = [each for each in options if each.get("type") in ("number", "integer")] or options
+        return f"({' | '.join(_value(each, depth + 1) for each in kinds)})"
+    types = types_of(schema)
+    if "array" in types and "string" not in types:
+        item = _value(schema.get("items"), depth + 1)
+        return f'("[" {item} (", " {item})* "]")'
+    if fields := schema.get("properties"):
+        named = (
+            f"{literal(f'{literal(name)}: ')} {_value(each, depth + 1)}" for name, each in fields.items()
+        )
+        return '("{" ' + ' ", " '.join(named) + ' "}")'
+    if types & {"number", "integer"}:
+        return "number"
+    return '("true" | "false")' if "boolean" in types else "text"

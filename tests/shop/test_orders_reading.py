@@ -81,7 +81,7 @@ def test_which_variant_is_wanted(text, variant):
         city=st.sampled_from(["Leeds", "New York", "St. Louis"]),
         region=st.sampled_from(["", "NY", "West Yorkshire"]),
         postcode=st.sampled_from(["10001", "LS1 4AB", "K1A 0B1", "80279-1234"]),
-        country=st.sampled_from(["", "USA"]),
+        country=st.sampled_from(["", "USA", "Spain", "Deutschland", "New Zealand"]),
     ),
     st.sampled_from(["{}", "Send order 1004 to {}, please.", "from 1 Elm Road, Troy, 12180 to {}"]),
 )

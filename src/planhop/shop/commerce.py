@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal, Protocol
 
+from planhop.core.errors import NotAllowedError
 from planhop.core.record import Record
 from planhop.shop.products import Product, Variant
 
@@ -23,7 +24,17 @@ Status = Literal[
 Action = Literal[
     "cancel", "return", "exchange", "change_items", "change_address", "change_payment", "change_home_address"
 ]
-Ability = Action | Literal["list_orders", "list_products", "search_products"]
+Ability = Action | Literal["list_orders", "list_products", "search_products", "refund_terms"]
+"""With `refund_terms`, it records a return's fee and gives store credit."""
+
+
+class ForStaffError(NotAllowedError):
+    """The rules leave it to a person."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("I can't do that myself; it needs a person.")
+        self.why = why
+        """For staff."""
 
 
 class Address(Record):
@@ -46,6 +57,10 @@ class PaymentMethod(Record):
     """As its owner knows it: "Visa ending 4242"."""
     balance: Decimal = Decimal(0)
     """Of a gift card."""
+
+
+STORE_CREDIT = PaymentMethod(id="store_credit", kind="gift_card", label="store credit")
+"""A customer gets one with their first refund to it."""
 
 
 class Customer(Record):
@@ -120,6 +135,12 @@ class Change(Record):
     address: Address | None = None
     reason: str = ""
 
+    def __str__(self) -> str:
+        """For staff."""
+        parts = [self.action.replace("_", " "), self.order, ", ".join(self.items)]
+        aims = [", ".join(self.new_items), self.payment_method, str(self.address or "")]
+        return " to ".join(filter(None, [" ".join(filter(None, parts)), *aims]))
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -140,6 +161,8 @@ class Terms:
     """The places in the order of the lines that it touches."""
     replacements: tuple[Variant, ...] = ()
     payments: tuple[Payment, ...] = ()
+    fee: Decimal = Decimal(0)
+    """What a return's refund is less by."""
 
 
 Ruling = Callable[[Standing], Terms]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from planhop.shop.commerce import Change, Customer, Order, OrderLine, Terms
+from planhop.shop.commerce import STORE_CREDIT, Change, Customer, Order, OrderLine, Terms
 
 
 def order_after(order: Order, change: Change, terms: Terms) -> Order:
@@ -34,8 +34,10 @@ def _lines_after(order: Order, change: Change, terms: Terms) -> tuple[OrderLine,
 def customer_after(customer: Customer, change: Change, terms: Terms) -> Customer:
     if change.action == "change_home_address":
         return customer.model_copy(update={"address": change.address})
-    methods = []
-    for method in customer.payment_methods:
+    methods, own = [], {method.id: method for method in customer.payment_methods}
+    if any(payment.method_id == STORE_CREDIT.id for payment in terms.payments):
+        own.setdefault(STORE_CREDIT.id, STORE_CREDIT)
+    for method in own.values():
         spent = sum(p.amount for p in terms.payments if p.method_id == method.id and not p.awaits_goods)
         balance = method.balance - spent if method.kind == "gift_card" else method.balance
         methods.append(method.model_copy(update={"balance": balance}))

@@ -36,7 +36,7 @@ class EmbeddedShop:
     """A `Commerce` that can do everything."""
 
     abilities: frozenset[Ability] = frozenset(
-        {*get_args(Action), "list_orders", "list_products", "search_products"}
+        {*get_args(Action), "list_orders", "list_products", "search_products", "refund_terms"}
     )
 
     def __init__(self, store: Store, brand: str) -> None:

@@ -25,3 +25,9 @@ def same_postcode(one: str, other: str) -> bool:
     """A ZIP code's last four digits are optional."""
     first, second = (re.sub(r"\s|(?<=\d{5})-\d{4}$", "", each).upper() for each in (one, other))
     return first == second
+
+
+def postcode_form(postcode: str) -> str:
+    """Alike for the postcodes of one country: "99999" for a ZIP code, "9AA" for how a British one ends."""
+    form = re.sub(r"[^\W\d]", "A", re.sub(r"\d", "9", re.sub(r"\s|(?<=\d{5})-\d{4}$", "", postcode)))
+    return form[-3:] if "A" in form else form

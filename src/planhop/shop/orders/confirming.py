@@ -100,6 +100,8 @@ def _details(quote: Quote, settings: OrderSettings) -> Iterator[tuple[str, str]]
             for amount, method, each in money
             if each.amount < 0
         ]
+        if terms.fee:
+            yield "Return fee", f"{priced(terms.fee, order.currency)}, which comes off the refund"
         if refunds:
             yield "Refund", "; ".join(refunds)
         if not terms.payments:

@@ -12,7 +12,7 @@ from planhop.core.errors import NotAllowedError
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER
-from planhop.shop.commerce import Change, Commerce, Customer, Order
+from planhop.shop.commerce import Change, Commerce, Customer, ForStaffError, Order
 from planhop.shop.orders.amending import amended
 from planhop.shop.orders.asking import UNCHANGED, GaveUpError
 from planhop.shop.orders.bindings import Focus
@@ -71,8 +71,9 @@ class Desk:
         wanted, refusals, needs_a_person = await _proposed(proposer, requests)
         if all(each.action == "amend" for each in requests) and self._same(wanted, selection.focus.proposed):
             wanted, refusals = [], refusals or [NOT_CONFIRMED]
-        changes = await self._allowed(customer, _merged(wanted), refusals)
-        if needs_a_person:
+        changes, for_staff = await self._allowed(customer, _merged(wanted), refusals)
+        for_staff += ["the assistant can't make this change"] * needs_a_person
+        if for_staff:
             refusals.append("I can't do that myself; it needs a person.")
         named = {change.order for change in wanted}
         orders = [o for o in selection.orders if o.number in named or any(_names(r, o) for r in refusals)]
@@ -92,8 +93,8 @@ class Desk:
                 Statement(text, tuple(sources[o.number] for o in orders if _names(text, o)), "paragraph")
                 for text in dict.fromkeys(said)
             ),
-            handoff=HUMAN_TRANSFER if needs_a_person else "",
-            note="the assistant can't make this change" if needs_a_person else "",
+            handoff=HUMAN_TRANSFER if for_staff else "",
+            note="; ".join(for_staff),
         )
 
     async def pass_on(
@@ -119,29 +120,34 @@ class Desk:
         now, before = ([each.model_dump(exclude=aside) for each in some] for some in (wanted, withdrawn))
         return bool(now) and now == before
 
-    async def _allowed(self, customer: Customer, wanted: list[Change], refusals: list[str]) -> list[Change]:
-        """Adds to `refusals` why the others are not."""
+    async def _allowed(
+        self, customer: Customer, wanted: list[Change], refusals: list[str]
+    ) -> tuple[list[Change], list[str]]:
+        """With a note on each that is left to staff. Adds to `refusals` why the others are not allowed."""
         changes: list[Change] = []
+        for_staff = []
         if len(wanted) > MOST_CHANGES:
             refusals.append(f"I can make {MOST_CHANGES} changes at a time, so please ask again for the rest.")
         # Changing an order's items may lock it, so that goes last.
         for change in sorted(wanted[:MOST_CHANGES], key=lambda each: each.action == "change_items"):
             if not (refusal := await self._refusal(customer, [*changes, change])):
                 changes.append(change)
+            elif isinstance(refusal, ForStaffError):
+                for_staff.append(f"asked for, and not confirmed: {change} ({refusal.why})")
             elif any(each.order == change.order for each in changes):
                 # The refusal tells of the order as it would be, though nothing has been done yet.
                 clash = f"I can't do all of that to order {change.order} together; a person can help."
-                refusals.append(await self._refusal(customer, [change]) or clash)
+                refusals.append(str(await self._refusal(customer, [change]) or clash))
             else:
-                refusals.append(refusal)
-        return changes
+                refusals.append(str(refusal))
+        return changes, for_staff
 
-    async def _refusal(self, customer: Customer, changes: list[Change]) -> str:
+    async def _refusal(self, customer: Customer, changes: list[Change]) -> NotAllowedError | None:
         try:
             await self.writer.quotes(customer, changes)
         except NotAllowedError as refusal:
-            return str(refusal)
-        return ""
+            return refusal
+        return None
 
     async def _selection(
         self, customer: Customer, words: str, context: ToolContext, *, needs_an_order: bool

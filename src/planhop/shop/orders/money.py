@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from planhop.shop.commerce import Customer, Order, Payment, PaymentMethod
+from planhop.shop.commerce import STORE_CREDIT, Customer, Order, Payment, PaymentMethod
 
 _SIGNS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
@@ -45,6 +45,12 @@ def method_of(customer: Customer, method_id: str) -> PaymentMethod | None:
     return next((method for method in customer.payment_methods if method.id == method_id), None)
 
 
+def with_store_credit(customer: Customer) -> Customer:
+    if method_of(customer, STORE_CREDIT.id):
+        return customer
+    return customer.model_copy(update={"payment_methods": (*customer.payment_methods, STORE_CREDIT)})
+
+
 def named(customer: Customer, payment: Payment) -> str:
-    method = method_of(customer, payment.method_id)
+    method = method_of(with_store_credit(customer), payment.method_id)
     return method.label if method else "original payment method"

@@ -8,8 +8,9 @@ from planhop.core.errors import NotAllowedError
 from planhop.shop.commerce import Action, Address, Change, Commerce, Order
 from planhop.shop.orders.addresses import address_in
 from planhop.shop.orders.asking import ask_until, pick
+from planhop.shop.orders.countries import country_code
 from planhop.shop.orders.mentions import Unit
-from planhop.shop.orders.money import holdings, priced
+from planhop.shop.orders.money import holdings, priced, with_store_credit
 from planhop.shop.orders.paying import methods_named
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.selecting import Open, Selection
@@ -125,7 +126,14 @@ class Proposer:
 
     def payment_method(self, text: str, order: Order, *, needed: bool = False) -> str:
         """Empty for the way that the order was paid."""
-        customer = self.selection.customer
+        customer, settings = self.selection.customer, self.rules.settings
+        ways = [
+            settings.refund_to,
+            settings.difference_to,
+            *(rule.refund_to for rule in settings.return_rules),
+        ]
+        if not needed and any("store_credit" in each for each in ways if each):
+            customer = with_store_credit(customer)
         named = methods_named(text, customer, order)
         if named is None and not needed:
             return ""
@@ -212,16 +220,21 @@ class Proposer:
         customer, orders = self.selection.customer, self.selection.orders
         known = {str(a): a for a in (customer.address, *(o.address for o in orders)) if a and a != before}
 
-        def read(words: str) -> Address | None:
+        def read(words: str, *, alone: bool = True) -> Address | None:
             quoted = next((address for name, address in known.items() if name in words), None)
             return (
                 quoted
-                or address_in(words, before)[0]
+                or address_in(words, before, alone=alone)[0]
                 or (customer.address if _TO_HOME.search(words) else None)
             )
 
         question = "What is the new address? Please give the street, town and postcode."
-        return read(text) or ask_until(self.selection.context, question, [*known][:3], read)
+        address = read(text, alone=False) or ask_until(self.selection.context, question, [*known][:3], read)
+        if before and before.country and not address.country:
+            question = f"Which country is {address.city} in?"
+            country = ask_until(self.selection.context, question, [before.country], _country_in)
+            address = address.model_copy(update={"country": country})
+        return address
 
     def _action(self, deed: Deed, order: Order) -> Action:
         actions = ACTIONS[deed]
@@ -240,6 +253,12 @@ class Proposer:
         return action in self.commerce.abilities and (
             action == "change_home_address" or bool(self.rules.statuses_for(action))
         )
+
+
+def _country_in(reply: str) -> str:
+    name = reply.strip(" .!")
+    name = name.upper() if len(name) <= 3 else name
+    return name if country_code(name) else ""
 
 
 def is_home_only(text: str) -> bool:

@@ -1,14 +1,38 @@
 """The `[shop.orders]` settings."""
 
+from datetime import date
+from decimal import Decimal
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
+from planhop.shop.orders.countries import country_code
 
 Unsent = Literal["pending", "processing"]
 Sent = Literal["shipped", "delivered"]
+RefundWay = Literal["original", "gift_card", "store_credit", "any"]
+RefundWays = Annotated[tuple[RefundWay, ...], Field(min_length=1)]
+Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
+
+
+def _day_of_the_year(text: str) -> str:
+    try:
+        return f"{date.fromisoformat(f'2000-{text}'):%m-%d}"
+    except ValueError:
+        raise ValueError(
+            f'{text!r} is no day of the year; write the month and the day, as in "12-24"'
+        ) from None
+
+
+def _country(name: str) -> str:
+    if code := country_code(name):
+        return code
+    raise ValueError(f'{name!r} is no country; give its code, as in "US"')
+
+
+DayOfTheYear = Annotated[str, AfterValidator(_day_of_the_year)]
 
 
 class AllowedStatuses(Record):
@@ -20,6 +44,25 @@ class AllowedStatuses(Record):
     change_payment: tuple[Unsent, ...] = ("pending",)
     returns: tuple[Sent, ...] = ("delivered",)
     exchange: tuple[Sent, ...] = ("delivered",)
+
+
+class ReturnRule(Record):
+    """Terms for the items that it names, or else for all, in orders of its season, or else of any."""
+
+    products: tuple[str, ...] = ()
+    """Ids of products or of variants."""
+    categories: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    placed: tuple[DayOfTheYear, DayOfTheYear] | None = None
+    """The first and the last day of the season."""
+
+    final_sale: bool | None = None
+    days: NonNegativeInt | None = None
+    until: DayOfTheYear | None = None
+    """The window stays open at least until this day next comes after the order."""
+    fee: Amount | None = None
+    fee_percent: Annotated[Decimal, Field(ge=0, le=100)] | None = None
+    refund_to: RefundWays | None = None
 
 
 class MailSettings(Record):
@@ -67,17 +110,18 @@ class OrderSettings(Record):
     allow: AllowedStatuses = AllowedStatuses()
     return_days: NonNegativeInt = 30
     """From delivery, for returns and exchanges. 0 sets no limit."""
+    return_fee: Amount = Decimal(0)
+    """Taken once off a return's refund."""
+    return_rules: tuple[ReturnRule, ...] = ()
+    ships_to: tuple[Annotated[str, AfterValidator(_country)], ...] = ()
+    """With none, no country is ruled out. An order's move to another country is always left to staff."""
+    staff_above: Amount | None = None
+    """A change to items that are worth more than this is left to staff."""
     cancel_reasons: tuple[str, ...] = ()
     """If there are any, the customer must give one of them first."""
-    refund_to: Annotated[tuple[Literal["original", "gift_card", "any"], ...], Field(min_length=1)] = (
-        "original",
-        "gift_card",
-    )
+    refund_to: RefundWays = ("original", "gift_card")
     """Where the money for a return may go. That for a cancellation always goes back as it came."""
-    difference_to: Annotated[tuple[Literal["original", "gift_card", "any"], ...], Field(min_length=1)] = (
-        "original",
-        "gift_card",
-    )
+    difference_to: RefundWays = ("original", "gift_card")
     """The same, for what is left over when items are swapped for cheaper ones."""
     lock_after_item_change: bool = True
     """An order whose items were changed can't be changed again or cancelled."""

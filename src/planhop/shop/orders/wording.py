@@ -6,7 +6,7 @@ from datetime import date
 
 from planhop.core.evidence import Evidence
 from planhop.shop.commerce import Customer, Order, OrderLine, Payment, Status
-from planhop.shop.orders.money import method_of, named, priced
+from planhop.shop.orders.money import method_of, named, priced, with_store_credit
 from planhop.shop.products import Variant
 
 STATES: dict[Status, str] = {
@@ -70,7 +70,7 @@ def label(order: Order) -> str:
 
 
 def refund_timing(payment: Payment, customer: Customer, usual: str) -> str:
-    method = method_of(customer, payment.method_id)
+    method = method_of(with_store_credit(customer), payment.method_id)
     if payment.awaits_goods:
         return "once the items are back with us"
     return AT_ONCE if method and method.kind == "gift_card" else f"within {usual}"

@@ -10,7 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 from planhop.core.errors import NotAllowedError, OutcomeUnknownError, ToolError
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Preview, Tool, ToolContext
-from planhop.shop.commerce import Change, Commerce, Customer, Order, Standing, Terms
+from planhop.shop.commerce import (
+    STORE_CREDIT,
+    Change,
+    Commerce,
+    Customer,
+    ForStaffError,
+    Order,
+    Standing,
+    Terms,
+)
 from planhop.shop.embedded.effects import customer_after, order_after
 from planhop.shop.orders.confirming import Quote, preview_of, told
 from planhop.shop.orders.customers import SIGN_IN, Customers
@@ -58,6 +67,9 @@ class Writer:
             if standing.order:
                 standing = replace(standing, order=orders.get(standing.order.number, standing.order))
             terms = rules.terms(change, standing)
+            credited = any(payment.method_id == STORE_CREDIT.id for payment in terms.payments)
+            if (terms.fee or credited) and "refund_terms" not in self._commerce.abilities:
+                raise ForStaffError("it has a fee or goes to store credit, which the platform is not told of")
             quotes.append(Quote(change, standing, terms))
             customer = customer_after(customer, change, terms)
             if standing.order:
@@ -94,6 +106,8 @@ class Writer:
             raise OutcomeUnknownError("the order could not be read again after the change") from error
 
     def _ruling(self, quote: Quote, standing: Standing) -> Terms:
+        if quote.change.action == "return":  # a platform reads the order afresh, but not its products
+            standing = replace(standing, products={**quote.standing.products, **standing.products})
         if (terms := Rules(self._settings, date.today()).terms(quote.change, standing)) != quote.terms:
             raise NotAllowedError(_MOVED)
         return terms
@@ -135,7 +149,8 @@ class Writer:
 
     async def _standing(self, customer: Customer, change: Change) -> Standing:
         order = await self._commerce.order(customer.id, change.order) if change.order else None
-        needed = {line.product_id for line in order.lines} if order and change.new_items else ()
+        has_a_say = change.new_items or (change.items and self._settings.return_rules)
+        needed = {line.product_id for line in order.lines} if order and has_a_say else ()
         products = [await self._commerce.product(product_id) for product_id in needed]
         return Standing(customer, order, {product.id: product for product in products if product})
 

@@ -35,9 +35,17 @@ class ShopCalls:
         return room.terms if room else None
 
     @call
-    async def import_products(self, file: str | os.PathLike[str]) -> ImportReport:
-        """Adds or replaces the products of a Shopify, WooCommerce or Magento export."""
-        return await self._shop.import_products(file)
+    async def import_products(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
+        """Adds or replaces the products of a Shopify, WooCommerce or Magento export.
+
+        Those that it unpublishes are withdrawn. If it is the `whole` catalogue, so are those that it lacks.
+        """
+        return await self._shop.import_products(file, whole=whole)
+
+    @call
+    async def remove_products(self, *ids: str) -> None:
+        """Takes them off sale, until an import brings them back."""
+        await self._shop.remove_products(ids)
 
     @call
     async def products(self, *, limit: int = 24) -> list[Card]:

@@ -42,6 +42,14 @@ async def test_a_final_sale_item_is_neither_taken_back_nor_said_to_be(counter, w
     assert "is requested" in (await desk.say("return both socks", "yes")).answer
 
 
+async def test_a_withdrawn_product_keeps_its_terms_and_is_not_swapped_for(counter):
+    desk = await counter(return_rules=[{"tags": ["sale"], "final_sale": True}])
+    await desk.shop.put_products([BOOTS])
+    await desk.shop.put_products((), ["boots", "socks"])
+    assert "is final sale" in (await desk.say("return the boots")).answer
+    assert "in stock" in (await desk.say("exchange both socks for black")).answer
+
+
 async def test_the_fee_and_the_store_credit_are_shown_and_then_recorded(counter):
     desk = await counter(return_fee=4.95, return_rules=[{"products": ["boots"], "fee_percent": 10} | CREDIT])
     assert "only to store credit" in (await desk.say("return the boots to my Visa")).answer

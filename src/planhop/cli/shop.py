@@ -54,22 +54,40 @@ def drafts(
 def import_products(
     session: Session,
     file: Annotated[str, typer.Argument(metavar="FILE", help="A product export, as CSV.")],
+    whole: Annotated[
+        bool, typer.Option("--whole", help="It is the whole catalogue: withdraw every other product.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Import products from Shopify, WooCommerce or Magento."""
     from planhop.cli.live import footer
 
     with footer(session.screen, "Importing"):
-        report = session.wait(session.app.shop.import_products(file))
+        report = session.wait(session.app.shop.import_products(file, whole=whole))
     out = session.screen.out
     if as_json:
         out.json(report.model_dump(mode="json"))
         return
     amounts = f"{counted(report.products, 'product')} with {counted(report.variants, 'variant')}"
     out.say(f"Imported {amounts} from a {report.platform} export")
+    if gone := report.withdrawn:
+        out.say(f"Withdrew {counted(len(gone), 'product')}: {one_line(', '.join(gone), 500)}")
     for label, lines in (("Skipped ", report.skipped), ("Warning: ", report.warnings)):
         for line in lines:
             out.say((label, "yellow"), one_line(line))
+
+
+def remove(
+    session: Session,
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="A product's handle or SKU.")],
+    as_json: options.Json = False,
+) -> None:
+    """Take products off sale."""
+    session.wait(session.app.shop.remove_products(*ids))
+    if as_json:
+        session.screen.out.json({"withdrawn": ids})
+    else:
+        session.screen.out.say(f"Withdrew {counted(len(set(ids)), 'product')}")
 
 
 def token(
@@ -168,6 +186,7 @@ def leads(
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "import": import_products,
+    "remove": remove,
     "token": token,
     "tickets": tickets,
     "leads": leads,

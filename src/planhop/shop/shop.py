@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 from collections import Counter
+from collections.abc import Collection
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -89,13 +90,16 @@ class Shop:
                 self.inbox.resume()
                 self._is_open = True
 
-    async def import_products(self, file: str | os.PathLike[str]) -> ImportReport:
-        if self.commerce is not self._embedded:
-            raise InputError("this shop's products come from its platform; change them there")
-        await self.open()  # first, so that the settings' files can't overwrite this one
-        report = await self.stockroom.take_in(file)
+    async def import_products(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
+        await self._open_to_changes()
+        report = await self.stockroom.take_in(file, whole=whole)
         await self.catalogue.refresh()
         return report
+
+    async def remove_products(self, ids: Collection[str]) -> None:
+        await self._open_to_changes()
+        await self.stockroom.remove(ids)
+        await self.catalogue.refresh()
 
     def connectors(self) -> list[Connector]:
         own = [
@@ -113,6 +117,11 @@ class Shop:
             for part in (self.commerce, self.catalogue, self.inbox, *self.additions.values()):
                 if isinstance(part, Closable):
                     stack.push_async_callback(part.close)
+
+    async def _open_to_changes(self) -> None:
+        if self.commerce is not self._embedded:
+            raise InputError("this shop's products come from its platform; change them there")
+        await self.open()  # first, so that the settings' files can't overwrite the change
 
     async def _read_kinds(self) -> list[str]:
         try:

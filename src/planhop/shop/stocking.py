@@ -2,12 +2,15 @@
 
 import asyncio
 import hashlib
+import json
 import logging
 import os
 from collections import Counter
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
 
+from planhop.core.errors import InputError, did_you_mean
 from planhop.core.record import Record
 from planhop.shop.catalogue.importing import ImportedProducts, read_products
 from planhop.shop.embedded.shop import EmbeddedShop
@@ -20,13 +23,16 @@ _VERSION_1 = (
             brand TEXT NOT NULL, file BLOB NOT NULL, source TEXT NOT NULL, products TEXT NOT NULL,
             PRIMARY KEY (brand, file))""",
 )
-SCHEMA = Schema("imports", (_VERSION_1,))
+_VERSION_2 = ("ALTER TABLE imports ADD COLUMN ids TEXT NOT NULL DEFAULT '[]'",)
+SCHEMA = Schema("imports", (_VERSION_1, _VERSION_2))
 
 
 class ImportReport(Record):
     platform: str
     products: int
     variants: int
+    withdrawn: tuple[str, ...] = ()
+    """The ids of the products that it took off sale."""
     skipped: tuple[str, ...] = ()
     """Each row that was left out, with the reason."""
     warnings: tuple[str, ...] = ()
@@ -40,46 +46,63 @@ class Stockroom:
     def read(self, file: str | os.PathLike[str]) -> ImportedProducts:
         return read_products(file, self._settings.currency, self._settings.catalogue)
 
-    async def take_in(self, file: str | os.PathLike[str]) -> ImportReport:
+    async def take_in(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
         read = await asyncio.to_thread(self.read, file)
-        await self._shop.put_products(read.products)
+        if whole and not read.products:
+            raise InputError(f"{file} has no product that is for sale, so it can't be the whole catalogue")
+        withdrawn = await self._shop.put_products(read.products, read.unpublished, whole=whole)
         return ImportReport(
             platform=read.platform,
             products=len(read.products),
             variants=sum(len(product.variants) for product in read.products),
+            withdrawn=tuple(withdrawn),
             skipped=tuple(map(str, read.skipped)),
             warnings=read.warnings,
         )
 
+    async def remove(self, ids: Collection[str]) -> None:
+        """All or none."""
+        on_sale = await self._shop.on_sale()
+        if unknown := [each for each in ids if each not in on_sale]:
+            raise InputError(f"no product {unknown[0]!r} is on sale; {did_you_mean(unknown[0], on_sale)}")
+        await self._shop.put_products((), ids)
+
     async def keep_up(self) -> None:
         """With the settings' files. They go by name, since each machine may have them in another folder."""
         seen: Counter[str] = Counter()
+        files = {}
         for file in self._settings.catalogue.products:
             seen[file.name] += 1
-            await self._keep_up_with(file, f"{file.name}/{seen[file.name]}")
+            files[os.fsencode(f"{file.name}/{seen[file.name]}")] = file
+        for name, file in files.items():
+            await self._keep_up_with(file, name, files.keys() - {name})
 
-    async def _keep_up_with(self, file: Path, name: str) -> None:
+    async def _keep_up_with(self, file: Path, name: bytes, others: Collection[bytes]) -> None:
         """An unchanged file is not imported again, which would undo what later imports have changed."""
-        key = (self._brand, os.fsencode(name))
-        sql = "SELECT source, products FROM imports WHERE brand = ? AND file = ?"
-        known = await self._database.read(lambda db: db.execute(sql, key).fetchone())
+        sql = "SELECT file, source, products, ids FROM imports WHERE brand = ?"
+        rows = await self._database.read(lambda db: db.execute(sql, [self._brand]).fetchall())
+        known = next((row for row in rows if bytes(row["file"]) == name), None)
         source = await asyncio.to_thread(self._stamp, file)
         if known and known["source"] == source:
             return
         read = await asyncio.to_thread(self.read, file)
-        products = hashlib.sha256(
-            await asyncio.to_thread(lambda: read.model_dump_json().encode())
-        ).hexdigest()
+        dumped = await asyncio.to_thread(read.model_dump_json, exclude={"unpublished"})  # `skipped` has those
+        products = hashlib.sha256(dumped.encode()).hexdigest()
         if not known or known["products"] != products:
-            await self._shop.put_products(read.products)
+            elsewhere = {
+                each for row in rows if bytes(row["file"]) in others for each in json.loads(row["ids"])
+            }
+            gone = {*read.unpublished, *json.loads(known["ids"] if known else "[]")} - elsewhere
+            await self._shop.put_products(read.products, gone)
             if read.skipped:
                 logging.getLogger(__name__).warning(
                     "%s: rows left out: %d, from %s; `planhop shop import` lists them",
                     *(file, len(read.skipped), read.skipped[0]),
                 )
-        record = """INSERT INTO imports VALUES (?, ?, ?, ?)
-            ON CONFLICT (brand, file) DO UPDATE SET source = excluded.source, products = excluded.products"""
-        await self._database.write(lambda db: db.execute(record, (*key, source, products)))
+        record = """INSERT INTO imports VALUES (?, ?, ?, ?, ?) ON CONFLICT (brand, file)
+            DO UPDATE SET source = excluded.source, products = excluded.products, ids = excluded.ids"""
+        values = (self._brand, name, source, products, json.dumps([each.id for each in read.products]))
+        await self._database.write(lambda db: db.execute(record, values))
 
     def _stamp(self, file: Path) -> str:
         """All that the products depend on. The day is among it, since sales begin and end."""

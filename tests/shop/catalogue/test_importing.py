@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planhop.core.errors import UnreadableFileError
+from planhop.core.errors import InputError, UnreadableFileError
 from planhop.shop.catalogue.importing import cells, read_products
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.settings import CatalogueSettings
@@ -144,6 +144,54 @@ async def test_an_import_is_searchable_at_once_and_a_later_one_changes_price_and
     assert [card.price for card in cards(await shopper.searches("red tees"))] == ["$19.50"]
     await shopper.app.shop.import_products(saved(SHOPIFY.replace("K-S,3", "K-S,0").replace("K-M,0", "K-M,2")))
     assert [(card.id, card.price) for card in cards(await shopper.searches("red tees"))] == [("K-M", "$21")]
+
+
+def export(*rows):
+    lines = (f"{name},{name.title()} Tee,{status},9" for name, _, status in (r.partition(":") for r in rows))
+    return "\n".join(["Handle,Title,Status,Variant Price", *lines])
+
+
+async def on_sale(app):
+    return [each.title.split()[0].lower() for each in await app.shop.products()]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        (export("a:draft", "b"), ("a",)),
+        ("Type,SKU,Name,Published,Parent,Regular price\nvariable,a,A,1,,\nvariation,a1,A,0,a,5", ("a",)),
+        ("Type,SKU,Name,Published,Parent,Regular price\nvariable,a,A,1,,\nsimple,b,B,0,,5", ("b",)),
+        ("sku,product_type,name,price,product_online\na,simple,A,5,2\nb,simple,B,soon,1", ("a",)),
+    ],
+)
+def test_only_what_the_shop_took_off_sale_is_unpublished(saved, text, ids):
+    assert read_products(saved(text), "USD").unpublished == ids
+
+
+@pytest.mark.both_stores
+async def test_products_are_withdrawn_and_come_back(make_app, saved):
+    app = make_app(config={"shop": {"agents": ["product_search"]}})
+    await app.shop.import_products(saved(export("ash", "elm", "fir", "oak")))
+    assert (await app.shop.import_products(saved(export("ash:archived")))).withdrawn == ("ash",)
+    with pytest.raises(InputError, match="can't be the whole catalogue"):
+        await app.shop.import_products(saved(export("ash:archived")), whole=True)
+    with pytest.raises(InputError, match="did you mean 'fir'"):
+        await app.shop.remove_products("elm", "firr")
+    assert await on_sale(app) == ["elm", "fir", "oak"]
+    await app.shop.remove_products("elm")
+    assert titles(await Shopper(app).searches("tees")) == ["Fir Tee", "Oak Tee"]
+    report = await app.shop.import_products(saved(export("ash", "oak")), whole=True)
+    assert (report.withdrawn, await on_sale(app)) == (("fir",), ["ash", "oak"])
+
+
+@pytest.mark.both_stores
+async def test_a_product_that_leaves_the_settings_files_is_withdrawn(make_app, saved):
+    def opened(first, second):
+        files = [str(saved(export(*first), name="a.csv")), str(saved(export(*second), name="b.csv"))]
+        return make_app(config={"shop": {"agents": ["product_search"], "catalogue": {"products": files}}})
+
+    await opened(["ash", "elm", "fir"], ["fir", "oak"]).shop.import_products(saved(export("yew")))
+    assert await on_sale(opened(["ash"], ["fir", "oak"])) == ["ash", "fir", "oak", "yew"]
 
 
 async def test_no_brand_sees_the_products_of_another(make_app, saved):

@@ -35,6 +35,9 @@ class TeamPlanner:
         message, previous = findings.question, findings.previous_agent
         if findings.amends and previous in tools and await self._router.is_amendment(message, tools):
             return self._routed([Route(previous, message, sure=True)], "it amends a confirmation")
+        for name, agent in self._agents.items():
+            if name in tools and agent.claims and await agent.claims(message):
+                return self._routed([Route(name, message, sure=True)], "it is an exact match")
         if len(tools.keys() - {REFUSAL}) <= FEW_AGENTS:
             return self._routed([await self._router.best(message, tools, previous)], "the team is small")
         routes = await self._router.route(message, tools, previous)

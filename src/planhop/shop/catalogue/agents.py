@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
@@ -53,6 +54,8 @@ def product_agents(
     sizing, outfits = Sizing(chart, past_orders), Outfits(catalogue, past_orders)
 
     async def find(visit: Visit) -> Outcome:
+        if visit.shelf.titled(visit.request):
+            return await search(visit)
         if (to := _specialist_for(visit) or (EXPERT if is_for_the_expert(visit) else "")) in on:
             return _handed(to)
         return _without_medical_advice(await search(visit), visit)
@@ -66,10 +69,10 @@ def product_agents(
         is_a_search = _IN_STOCK.search(visit.request) and not _MY_SIZE.search(visit.request)
         return _handed(SEARCH) if is_a_search and SEARCH in on else await sizing(visit)
 
+    specialists = [EXPERT, SIZING, OUTFITS]
+    finder = product_agent(SEARCH, "finding products", "find_products", find, catalogue, specialists)
     return [
-        product_agent(
-            SEARCH, "finding products", "find_products", find, catalogue, [EXPERT, SIZING, OUTFITS]
-        ),
+        replace(finder, claims=catalogue.is_a_title),
         product_agent(
             EXPERT,
             "comparing products, and their materials, ingredients and care",
@@ -84,7 +87,7 @@ def product_agents(
 
 
 def _specialist_for(visit: Visit) -> str:
-    is_clothing = any(each.slot for each in visit.shelf.listings)
+    is_clothing = bool(visit.shelf.slots)
     if is_clothing and (_AN_OUTFIT.search(visit.request) or _changes_an_outfit(visit)):
         return OUTFITS
     return SIZING if is_clothing and _MY_SIZE.search(visit.request) else ""

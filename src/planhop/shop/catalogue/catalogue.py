@@ -17,7 +17,7 @@ from planhop.shop.services import Services
 
 COLLECTION = "catalogue"
 
-_RERANKED = 12
+RERANKED = 12
 _FROM_PLATFORM = 50
 
 
@@ -52,21 +52,33 @@ class Catalogue:
         async with self._loading:
             version = await self._commerce.catalogue_version()
             if version != self._version:
-                self._shelf = await asyncio.to_thread(Shelf, await self._commerce.products())
+                self._shelf = await asyncio.to_thread(Shelf, await self._commerce.products(), self._shelf)
                 self._version = version
         return self._shelf
 
+    async def is_a_title(self, message: str) -> bool:
+        """Only once the products have been read, so that no message waits for a platform that is down."""
+        return self._version is not None and bool((await self.shelf()).titled(message))
+
+    async def nearest(self, query: str, count: int) -> list[str]:
+        """The ids of products, by keywords and by meaning, whatever the filters."""
+        await self.refresh()
+        found = await self._services.knowledge.candidates(
+            query, self._services.scope, within=Within(collections=(COLLECTION,)), depth=count
+        )
+        return [*dict.fromkeys(passage.document.removeprefix(DOCUMENT) for passage in found)]
+
     async def relevance(self, query: str, listings: Sequence[Listing]) -> dict[Listing, float]:
         """The reranker's logit for those of `listings` that are nearest to `query`."""
-        if len(listings) > _RERANKED and self._is_listed:
+        if len(listings) > RERANKED and self._is_listed:
             await self.refresh()
             documents = {DOCUMENT + listing.product.id: listing for listing in listings}
             within = Within(collections=(COLLECTION,), documents=tuple(documents))
             found = await self._services.knowledge.candidates(
-                query, self._services.scope, within=within, depth=2 * _RERANKED
+                query, self._services.scope, within=within, depth=2 * RERANKED
             )
             listings = [*dict.fromkeys(documents[passage.document] for passage in found)]
-        listings = listings[:_RERANKED]
+        listings = listings[:RERANKED]
         scores = await self.score(query, [f"{listing.title}: {_text(listing)}" for listing in listings])
         return dict(zip(listings, scores, strict=True))
 

@@ -8,8 +8,8 @@ from planhop.core.text import sentence_spans
 from planhop.roles.draft import as_sentence
 from planhop.shop.catalogue.filters import Having, fitting, wanted
 from planhop.shop.catalogue.lexicon import phrase, stem
-from planhop.shop.catalogue.listings import COLOUR, CONTENT, CONTENT_ATTRIBUTES, SIZE, Listing
-from planhop.shop.catalogue.shelf import OCCASION, SKIN_TYPE
+from planhop.shop.catalogue.listings import COLOUR, CONTENT, CONTENT_ATTRIBUTES, OCCASION, SIZE, Listing
+from planhop.shop.catalogue.shelf import SKIN_TYPE
 from planhop.shop.catalogue.showing import colours_of, listed, price_of, sizes_of, source, stock_source
 from planhop.shop.catalogue.wording import condition, that
 

@@ -10,9 +10,9 @@ from planhop.core.tool import Outcome
 from planhop.shop.catalogue import details
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.comparison import summary_of, table_of
-from planhop.shop.catalogue.filters import Having, fitting, wanted
+from planhop.shop.catalogue.filters import Having, wanted
 from planhop.shop.catalogue.lexicon import word_set
-from planhop.shop.catalogue.listings import CLAIM, CONTENT, KIND, Listing, by_listing
+from planhop.shop.catalogue.listings import CLAIM, CONTENT, KIND, Listing
 from planhop.shop.catalogue.mentions import mentions_in, referred_to
 from planhop.shop.catalogue.mixing import Rule, applied_in, can_they_mix
 from planhop.shop.catalogue.pairing import split_companion
@@ -187,7 +187,8 @@ def _asked_words(reading: Reading) -> list[str]:
 def _by_material(visit: Visit) -> list[Listing]:
     """ "How do I wash silk?" is about what we have in silk."""
     materials = [each for each in Reading(visit.request, visit.shelf).filters if each.facet == CONTENT]
-    return [*by_listing(fitting(visit.shelf.offers, materials))][:MOST_SUBJECTS] if materials else []
+    index = visit.shelf.index
+    return index.listings(index.matching(materials).products)[:MOST_SUBJECTS] if materials else []
 
 
 def _personal(listing: Listing, visit: Visit) -> list[Statement]:

@@ -76,7 +76,7 @@ def _follows(wish: Wish, visit: Visit) -> bool:
 def _alternatives(wish: Wish, visit: Visit, pointed: list[Offer]) -> Wish:
     """Others of the same kind as what was named or shown, and cheaper than it if that is asked."""
     titles = wanted(wish.filters, PRODUCT)
-    named = [each for each in visit.shelf.listings if each.title in titles]
+    named = visit.shelf.index.listings(visit.shelf.index.titles.any_of(titles))
     seen = pointed or [each.offers[0] for each in named] or [*(visit.shown[0] if visit.shown else ())]
     seen = [each for each in seen if named or not wish.things or each.listing.kinds.intersection(wish.things)]
     if not seen:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
+from planhop.core.text import words
 from planhop.shop.catalogue import lexicon
 from planhop.shop.catalogue.lexicon import (
     BROADER_THINGS,
@@ -18,7 +19,7 @@ from planhop.shop.catalogue.lexicon import (
 from planhop.shop.products import Product, Variant
 
 KIND, COLOUR, SIZE, CONTENT, CLAIM = "kind", "colour", "size", "material", "claim"
-GENDER, PRODUCT = "gender", "product"
+GENDER, PRODUCT, OCCASION = "gender", "product", "occasion"
 CONTENT_ATTRIBUTES = ("material", "ingredients", "composition")
 
 _DENIED = re.compile(r"\b(?:not|no|non|without|free (?:of|from))[ -](?:fully |an? )?\w+|\w+[ -]free\b", re.I)
@@ -30,6 +31,7 @@ class Listing:
 
     def __init__(self, product: Product) -> None:
         self.product, self.title = product, product.title
+        self.name = phrase(product.title)
         attributes = product.attributes
         self.contents = tuple(value for name in CONTENT_ATTRIBUTES for value in attributes.get(name, ()))
         self.affirmed = _DENIED.sub(" ", ". ".join([product.title, *self.facts]))
@@ -116,6 +118,11 @@ class Offer:
         if to_rule_out and facet in (CONTENT, GENDER):
             return self.listing.may_contain if facet == CONTENT else frozenset([self.listing.gender])
         return self.listing.traits.get(facet, frozenset())
+
+
+def title_key(text: str) -> str:
+    """A title as it is compared with a message: case, spacing and punctuation don't count."""
+    return " ".join(words(re.sub("[™®]", "", text))) or text.strip()
 
 
 def by_listing(offers: Iterable[Offer]) -> dict[Listing, list[Offer]]:

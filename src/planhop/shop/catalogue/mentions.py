@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from planhop.shop.catalogue import lexicon
-from planhop.shop.catalogue.lexicon import longest_at, phrase, stem, tokens
+from planhop.shop.catalogue.filters import Having
+from planhop.shop.catalogue.index import Mask
+from planhop.shop.catalogue.lexicon import longest_at, stem, tokens
 from planhop.shop.catalogue.listings import COLOUR, CONTENT, KIND, Listing, Offer
 from planhop.shop.catalogue.shelf import Shelf
 
@@ -50,40 +54,39 @@ def _mention_at(words: list[str], start: int, text: str, shelf: Shelf) -> Mentio
     """The longest run of words that all fit some product's title, kind, colour or material."""
     if words[start] in lexicon.FILLER:
         return None
-    stems, fits, end = tuple(map(stem, words)), set(shelf.listings), start
-    colour, has_thing = "", False
+    stems, index, end = tuple(map(stem, words)), shelf.index, start
+    fits, colour, has_thing = np.ones(len(shelf.listings), np.bool_), "", False
     while end < len(words):
         term, after = longest_at(stems, end, shelf.terms) or (None, end + 1)
-        titled = fits.intersection(*(shelf.by_title_word.get(word, ()) for word in stems[end:after]))
-        described = set()
+        titled, described = fits & index.title_words.all_of(stems[end:after]), np.zeros_like(fits)
         if term and term.facet in (KIND, COLOUR, CONTENT) and not has_thing:
-            described = {
-                each for each in fits if any(term.value in o.traits(term.facet) for o in each.offers)
-            }
-        if not (titled or described) or (has_thing and words[end] in lexicon.FILLER):
+            described = fits & index.matching([Having(term.facet, (term.value,))], sold_out_too=True).products
+        if not (titled.any() or described.any()) or (has_thing and words[end] in lexicon.FILLER):
             break
         is_kind = bool(term and term.facet == KIND)
-        fits, end = described if is_kind and described else titled or described, after
+        fits, end = described if (is_kind and described.any()) or not titled.any() else titled, after
         colour = term.value if term and term.facet == COLOUR else colour
         has_thing = has_thing or is_kind
-    said = stems[start:end]
-    named = {each for each in fits if said and _is_named(each, said, text, shelf)}
-    if not (named or has_thing):
+    if not (said := stems[start:end]):
         return None
-    whole = {each for each in named if {*phrase(each.title)} <= {*said}}
-    listings = tuple(each for each in shelf.listings if each in (whole or named or fits))
-    return Mention(listings, start, end, colour, bool(named), plural=words[end - 1] != stems[end - 1])
+    whole = np.equal(index.title_words.count(said), index.title_lengths)
+    named = fits & _named(said, whole, text, shelf)
+    if not (named.any() or has_thing):
+        return None
+    listings = tuple(index.listings(next(each for each in (named & whole, named, fits) if each.any())))
+    return Mention(listings, start, end, colour, bool(named.any()), plural=words[end - 1] != stems[end - 1])
 
 
-def _is_named(listing: Listing, said: tuple[str, ...], text: str, shelf: Shelf) -> bool:
-    """By its title's first word, with more of the title or with a capital: "the Harbour"."""
-    title = phrase(listing.title)
-    if not title or title[0] not in said:
-        return False
-    if title[:1] in shelf.terms:
-        return len(title) > 1 and {*title} <= {*said}
-    more = any(word != title[0] and (word,) not in lexicon.COLOURS for word in said)
-    return more or bool(re.search(rf"\w {re.escape(title[0].capitalize())}\b", text))
+def _named(said: tuple[str, ...], whole: Mask, text: str, shelf: Shelf) -> Mask:
+    """By a title's first word, with more of the title or with a capital: "the Harbour"."""
+
+    def suffices(first: str) -> bool:
+        more = any(word != first and (word,) not in lexicon.COLOURS for word in said)
+        return more or bool(re.search(rf"\w {re.escape(first.capitalize())}\b", text))
+
+    index, terms = shelf.index, [word for word in said if (word,) in shelf.terms]
+    in_full = index.first_words.any_of(terms) & whole & (index.title_lengths > 1)
+    return in_full | index.first_words.any_of(word for word in said if word not in terms and suffices(word))
 
 
 def pointed_at(text: str, shown: Sequence[Sequence[Offer]]) -> list[Offer]:

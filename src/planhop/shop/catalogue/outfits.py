@@ -29,6 +29,7 @@ from planhop.shop.catalogue.listings import (
     CONTENT,
     GENDER,
     KIND,
+    OCCASION,
     PRODUCT,
     SIZE,
     Listing,
@@ -37,7 +38,6 @@ from planhop.shop.catalogue.listings import (
 )
 from planhop.shop.catalogue.mentions import mentions_in, referred_to, without_places
 from planhop.shop.catalogue.pairing import Companion, companion_of, piece_at, suits
-from planhop.shop.catalogue.shelf import OCCASION
 from planhop.shop.catalogue.showing import listed, remembered, said
 from planhop.shop.catalogue.sizing import PastOrders
 from planhop.shop.catalogue.visit import Visit, trail_source
@@ -75,7 +75,8 @@ class Outfits:
         brief = _brief_of(visit)
         wish, shelf = brief.wish, visit.shelf
         budget = [f for f in visit.preferences.filters if f.facet == PRICE and not wish.for_someone_else]
-        recalled = [f for f in visit.preferences.bearing_on(wish, shelf.offers) if f.facet != PRICE]
+        everything = shelf.index.matching(sold_out_too=True)
+        recalled = [f for f in visit.preferences.bearing_on(wish, everything) if f.facet != PRICE]
         recalled += budget if PRICE not in {*wish.freed, *(each.facet for each in wish.filters)} else []
         sizes = (
             await self._sizes_from_orders(visit, [*wish.filters, *recalled])
@@ -231,7 +232,7 @@ def _options(
             if _will_do(o, [f for f in filters if rules_out(f) or f.facet in (SIZE, GENDER)], sizes)
         ]
     )
-    no_shoes = {"shoes"} - {each.slot for each in visit.shelf.listings}
+    no_shoes = {"shoes"} - visit.shelf.slots
     genders = wanted(filters, GENDER) or (
         (owned.listing.gender,) if owned and owned.listing and owned.listing.gender else ("women", "men")
     )
@@ -296,7 +297,7 @@ def _remarks(
         if slot in sizes and any(o.listing.slot == slot for o in outfit)
     ]:
         told.append(f"From your past orders I took size {listed(used)}.")
-    if not any(each.slot == "shoes" for each in visit.shelf.listings):
+    if "shoes" not in visit.shelf.slots:
         told.append("We don't sell shoes, so it has none.")
     gender = next((offer.listing.gender for offer in outfit if offer.listing.gender), "")
     if gender and not wanted(filters, GENDER):

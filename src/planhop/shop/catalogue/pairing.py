@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from planhop.shop.catalogue import lexicon
 from planhop.shop.catalogue.lexicon import found_in, tokens
-from planhop.shop.catalogue.listings import COLOUR, KIND, Listing, Offer
+from planhop.shop.catalogue.listings import COLOUR, KIND, OCCASION, Listing, Offer
 from planhop.shop.catalogue.mentions import mentions_in, referred_to, without_places
-from planhop.shop.catalogue.shelf import OCCASION, Shelf
+from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.traits import Reading
 
 _GOES_WITH = re.compile(

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from planhop.shop.catalogue.filters import Filter, Having, PriceLimit, rules_out, wanted
+from planhop.shop.catalogue.index import Matches
 from planhop.shop.catalogue.lexicon import LETTER_SIZES
-from planhop.shop.catalogue.listings import COLOUR, CONTENT, GENDER, SIZE, Offer
+from planhop.shop.catalogue.listings import COLOUR, CONTENT, GENDER, SIZE
 from planhop.shop.catalogue.prices import limits_in
 from planhop.shop.catalogue.shelf import SKIN_TYPE, Shelf
 from planhop.shop.catalogue.traits import Reading
@@ -27,10 +28,10 @@ class Preferences:
     liked: frozenset[str] = frozenset()
     """Colours. They rank, and rule nothing out."""
 
-    def bearing_on(self, wish: Wish, offers: Sequence[Offer]) -> list[Filter]:
+    def bearing_on(self, wish: Wish, offers: Matches) -> list[Filter]:
         """Those that the wish leaves open, and that rule out at least one of `offers`."""
         open_ = [] if wish.for_someone_else else [f for f in self.filters if not _is_overruled(f, wish)]
-        return [each for each in open_ if not all(map(each.holds, offers))]
+        return [each for each in open_ if len(offers.where([each])) < len(offers)]
 
     def colours_for(self, wish: Wish) -> frozenset[str]:
         overruled = wish.for_someone_else or wanted(wish.filters, COLOUR) or COLOUR in wish.freed
@@ -88,8 +89,9 @@ def _filters_in(fact: str, reading: Reading, shelf: Shelf) -> Iterator[Filter]:
             yield replace(each, size_system="letters" if each.values[0] in LETTER_SIZES else numbered)
     if allergy:  # "allergic to tea tree" must rule out "tea tree oil"
         for allergen in filter(None, re.split(r",| and | or ", allergy[1])):
-            known = {content for each in shelf.listings for content in each.traits[CONTENT]}
             like = (
-                name for name in sorted(known) if re.search(rf"\b{re.escape(allergen.strip(' .'))}\b", name)
+                name
+                for name in sorted(shelf.contents)
+                if re.search(rf"\b{re.escape(allergen.strip(' .'))}\b", name)
             )
             yield from (Having(CONTENT, (name,), negated=True) for name in like if not reading.filters)

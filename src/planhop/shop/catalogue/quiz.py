@@ -7,10 +7,19 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING
 from math import log2
 
-from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit, fitting
+from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit
 from planhop.shop.catalogue.lexicon import phrase
-from planhop.shop.catalogue.listings import COLOUR, CONTENT, GENDER, KIND, Offer, by_listing, kinds_named
-from planhop.shop.catalogue.shelf import CONCERN, OCCASION, SKIN_TYPE
+from planhop.shop.catalogue.listings import (
+    COLOUR,
+    CONTENT,
+    GENDER,
+    KIND,
+    OCCASION,
+    Offer,
+    by_listing,
+    kinds_named,
+)
+from planhop.shop.catalogue.shelf import CONCERN, SKIN_TYPE
 from planhop.shop.catalogue.visit import Visit
 from planhop.shop.catalogue.wishes import Wish, wish_in
 
@@ -19,6 +28,8 @@ FEW_ENOUGH = 2
 NO_PREFERENCE = "No preference"
 
 _MOST_CHOICES = 8
+_WEIGHED = 500
+"""Of the products that are left, the most that a question is judged by."""
 _LEAST_GAIN = 0.2
 """In bits. A question that tells less is not worth the customer's time."""
 _NOT_ASKED = frozenset(["care", "ingredients", "composition", "tags", "gender", CONTENT])
@@ -43,9 +54,10 @@ class Question:
 def quizzed(wish: Wish, visit: Visit) -> Wish:
     """`wish` with the customer's answers. Until each is given, the run waits."""
     asked: set[str] = set()
+    index = visit.shelf.index
     for _ in range(MOST_QUESTIONS):
-        filters = [*wish.filters, *visit.preferences.bearing_on(wish, visit.shelf.offers)]
-        offers = fitting(visit.shelf.offers, filters)
+        filters = [*wish.filters, *visit.preferences.bearing_on(wish, index.matching(sold_out_too=True))]
+        offers = index.matching(filters).sample(_WEIGHED)
         settled = {each.facet for each in filters if each.facet != KIND} | wish.freed
         question = best_question(offers, settled, asked) if len(by_listing(offers)) > FEW_ENOUGH else None
         if question is None:

@@ -1,13 +1,18 @@
 """Puts in order the products that the filters let through, and drops those that are beside the point."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
-from planhop.shop.catalogue.catalogue import Catalogue
+import numpy as np
+
+from planhop.shop.catalogue.catalogue import RERANKED, Catalogue
 from planhop.shop.catalogue.filters import wanted
-from planhop.shop.catalogue.lexicon import phrase
-from planhop.shop.catalogue.listings import COLOUR, Listing, Offer, by_listing
+from planhop.shop.catalogue.index import Mask, Matches, Scores, top
+from planhop.shop.catalogue.lexicon import SLOTS, phrase
+from planhop.shop.catalogue.listings import COLOUR, OCCASION, Listing, Offer
 from planhop.shop.catalogue.pairing import can_be_worn_with, suits
-from planhop.shop.catalogue.shelf import CONCERN, OCCASION, SKIN_TYPE
+from planhop.shop.catalogue.shelf import CONCERN, SKIN_TYPE, Shelf
 from planhop.shop.catalogue.wishes import Wish
 
 _RELATED = -7.0
@@ -17,63 +22,107 @@ _SAME_THING = 0.0
 _FAR_BEHIND = 5.0
 _NEEDS = (SKIN_TYPE, CONCERN, OCCASION)
 """A filter on one of these says what the product is for, whatever the other words mean."""
+_SEARCHED_WITHIN = 500
+"""Up to so many products, the search by meaning is told which they are."""
+_NEAREST = 100
 
 
 async def ranked(
-    offers: Sequence[Offer], wish: Wish, liked: frozenset[str], catalogue: Catalogue
+    matches: Matches, wish: Wish, liked: frozenset[str], shelf: Shelf, catalogue: Catalogue
 ) -> list[list[Offer]]:
-    """For each product its variants, the best of both first."""
-    products = by_listing(offers)
+    """The best products, enough for any number of cards. For each its variants, the best first."""
     companion, asked = wish.companion, frozenset(wanted(wish.filters, COLOUR))
-    if companion and not wish.things:
-        products = {each: own for each, own in products.items() if can_be_worn_with(each, companion)}
-    relevance = await _relevance([*products], wish, catalogue)
 
     def appeal(offer: Offer) -> float:
         fit = suits(offer, companion) if companion else 0
         return fit + 0.75 * bool(liked & offer.traits(COLOUR)) + 0.5 * bool(asked & offer.colours)
 
-    def merit(own: list[Offer]) -> tuple[float, float, float]:
-        price, rating = float(min(offer.price for offer in own)), own[0].listing.product.rating or 0
-        first = {"cheapest": -price, "most expensive": price, "best rated": rating}.get(wish.order, 0)
-        return first, relevance[own[0].listing] + 2 * appeal(own[0]), rating
+    if companion and not wish.things:
+        matches = matches.looking(lambda offer: can_be_worn_with(offer.listing, companion))
+    if not matches:
+        return []
+    index = shelf.index
+    first, appeals = _by_order(matches, wish), np.zeros_like(index.ratings)
+    if companion or liked or asked:
+        appeals = matches.best_of_each(index.by_look(appeal, matches.places))
+    judge = _Judge(shelf, catalogue, (first, appeals, index.ratings))
+    relevance = await judge.relevance(matches, wish)
 
-    groups = [sorted(products[each], key=appeal, reverse=True) for each in relevance]
-    groups.sort(key=merit, reverse=True)
+    def merit(listing: Listing) -> tuple[float, float, float]:
+        at = shelf.places[listing]
+        return first[at], relevance[listing] + 2 * appeals[at], index.ratings[at]
+
+    best = sorted(relevance, key=merit, reverse=True)
     if companion and not wish.things:  # one of each part of an outfit
-        return [
-            own
-            for n, own in enumerate(groups)
-            if all(g[0].listing.slot != own[0].listing.slot for g in groups[:n])
-        ]
-    return groups
+        best = [each for n, each in enumerate(best) if all(other.slot != each.slot for other in best[:n])]
+    return [sorted(matches.offers_of(shelf.places[each]), key=appeal, reverse=True) for each in best]
 
 
-async def _relevance(listings: list[Listing], wish: Wish, catalogue: Catalogue) -> dict[Listing, float]:
-    if not (wish.topic and listings):
-        return dict.fromkeys(listings, 0)
-    if wish.unknown_thing:
-        listings = await _called(wish.unknown_thing, listings, catalogue)
-    words = {*phrase(" ".join(wish.topic))}
-    described = [each for each in listings if words <= each.words]
-    if wish.order and (wish.things or described):  # "the cheapest" must be the cheapest of them all
-        return dict.fromkeys(described or listings, 0)
-    scores = await catalogue.relevance(" ".join([*wish.topic, *wish.things]), described or listings)
-    if wish.things or wish.unknown_thing or wish.companion or described:
-        return scores
-    best = max(scores.values(), default=0)
-    related = {each: s for each, s in scores.items() if s > max(_RELATED, best - _FAR_BEHIND)}
-    if not related and any(each.facet in _NEEDS for each in wish.filters):
-        return scores
-    return related or {each: -place for place, each in enumerate(scores) if words & each.words}
+def _by_order(matches: Matches, wish: Wish) -> Scores:
+    ratings = matches.index.ratings
+    if wish.order in ("cheapest", "most expensive"):
+        cheapness = matches.best_of_each(-matches.index.prices[matches.places])
+        return cheapness if wish.order == "cheapest" else -cheapness
+    return ratings if wish.order else np.zeros_like(ratings)
 
 
-async def _called(thing: str, listings: list[Listing], catalogue: Catalogue) -> list[Listing]:
-    """Those that are such a thing. A bag that holds a laptop is no laptop, so only names count."""
-    noun = phrase(thing)[-1]
-    if titled := [each for each in listings if noun in phrase(each.title)[1:]]:
+@dataclass(frozen=True)
+class _Judge:
+    """The index narrows the products down to the few that the reranker reads."""
+
+    shelf: Shelf
+    catalogue: Catalogue
+    standing: Sequence[Scores]
+    """What puts products in order where no words do."""
+
+    async def relevance(self, matches: Matches, wish: Wish) -> dict[Listing, float]:
+        among = matches.products
+        if not wish.topic:
+            by_slot = (matches.looking(partial(_fills, slot)).products for slot in SLOTS)
+            groups = by_slot if wish.companion and not wish.things else [among]
+            return {each: 0 for group in groups for each in self._best(group)}
+        if wish.unknown_thing:
+            among = await self._called(wish.unknown_thing, among)
+        words = {*phrase(" ".join(wish.topic))}
+        described = among & self.shelf.index.words.all_of(words)
+        among = described if described.any() else among
+        if wish.order and (wish.things or described.any()):  # "the cheapest" must be the cheapest of them all
+            return dict.fromkeys(self._best(among), 0)
+        query = " ".join([*wish.topic, *wish.things])
+        scores = await self._scores(query, among, by_meaning=not described.any())
+        if wish.things or wish.unknown_thing or wish.companion or described.any():
+            return scores
+        best = max(scores.values(), default=0)
+        related = {each: s for each, s in scores.items() if s > max(_RELATED, best - _FAR_BEHIND)}
+        if not related and any(each.facet in _NEEDS for each in wish.filters):
+            return scores
+        return related or {each: -place for place, each in enumerate(scores) if words & each.words}
+
+    def _best(self, among: Mask, *first: Scores) -> list[Listing]:
+        return self.shelf.index.listings(top(among, [*first, *self.standing], RERANKED))
+
+    async def _scores(self, query: str, among: Mask, *, by_meaning: bool) -> dict[Listing, float]:
+        shelf, index = self.shelf, self.shelf.index
+        if np.count_nonzero(among) <= (_SEARCHED_WITHIN if by_meaning else _NEAREST):
+            return await self.catalogue.relevance(query, index.listings(among))
+        overlap = index.words.count(phrase(query)) + index.title_words.count(phrase(query))
+        by_words = self._best(among, overlap.astype(np.float64))
+        ids = await self.catalogue.nearest(query, _NEAREST) if by_meaning else []
+        near = [each for id_ in ids if (each := shelf.by_product.get(id_)) and among[shelf.places[each]]]
+        shortlist = [*dict.fromkeys([*near[: RERANKED // 2], *by_words])]
+        return await self.catalogue.relevance(query, shortlist[:RERANKED])
+
+    async def _called(self, thing: str, among: Mask) -> Mask:
+        """Those that are such a thing. A bag that holds a laptop is no laptop, so only names count."""
+        noun = phrase(thing)[-1]
+        if (titled := among & self.shelf.index.later_words.any_of([noun])).any():
+            return titled
+        near = [*await self._scores(thing, among, by_meaning=True)]
+        names = [", ".join([each.title, *(path[-1] for path in each.product.categories)]) for each in near]
+        for each, score in zip(near, await self.catalogue.score(noun, names), strict=True):
+            titled[self.shelf.places[each]] = score > _SAME_THING
         return titled
-    near = [*await catalogue.relevance(thing, listings)]
-    names = [", ".join([each.title, *(path[-1] for path in each.product.categories)]) for each in near]
-    scores = await catalogue.score(noun, names)
-    return [each for each, score in zip(near, scores, strict=True) if score > _SAME_THING]
+
+
+def _fills(slot: str, offer: Offer) -> bool:
+    return offer.listing.slot == slot

@@ -1,7 +1,6 @@
 """product_search: filters first and ranking second, so that no card can break a filter."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -10,10 +9,11 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.roles.draft import as_sentence, counted
 from planhop.shop.catalogue.catalogue import Catalogue
-from planhop.shop.catalogue.filters import PRICE, Filter, Having, fitting, rules_out, wanted
+from planhop.shop.catalogue.filters import PRICE, Filter, Having, rules_out, wanted
 from planhop.shop.catalogue.follow_ups import wish_of
+from planhop.shop.catalogue.index import Matches
 from planhop.shop.catalogue.lexicon import stem
-from planhop.shop.catalogue.listings import COLOUR, GENDER, KIND, PRODUCT, SIZE, Offer, by_listing
+from planhop.shop.catalogue.listings import COLOUR, GENDER, KIND, PRODUCT, SIZE, Listing, Offer
 from planhop.shop.catalogue.preferences import is_avoided_content
 from planhop.shop.catalogue.quiz import quizzed
 from planhop.shop.catalogue.ranking import ranked
@@ -48,6 +48,8 @@ class Search:
     async def __call__(self, visit: Visit, *, best_first: bool = False) -> Outcome:
         if not visit.shelf.listings:
             return said(Statement("I can't find any products for that."), found=False)
+        if titled := visit.shelf.titled(visit.request):
+            return self._titled(titled, visit)
         if _BUYING.search(visit.request):
             return said(Statement("I can't place an order here, but you can on the product's page."))
         if agreed := _YES.fullmatch(visit.request):
@@ -61,17 +63,32 @@ class Search:
         elif _is_vague(wish, visit):
             wish = quizzed(wish, visit)
         if best_first and not (wish.order or wish.topic or wish.companion):
-            wish = replace(
-                wish, order="best rated" if any(e.product.rating for e in visit.shelf.listings) else ""
-            )
+            wish = replace(wish, order="best rated" if visit.shelf.index.ratings.any() else "")
         liked = visit.preferences.colours_for(wish)
-        groups = await ranked(_fitting(wish, visit), wish, liked, self._catalogue)
-        return self._shown(groups, wish, visit) if groups else await self._nothing(wish, visit)
+        matches = _fitting(wish, visit)
+        groups = await ranked(matches, wish, liked, visit.shelf, self._catalogue)
+        return self._shown(groups, matches, wish, visit) if groups else await self._nothing(wish, visit)
 
-    def _shown(self, groups: list[list[Offer]], wish: Wish, visit: Visit) -> Outcome:
+    def _titled(self, listings: list[Listing], visit: Visit) -> Outcome:
+        """Its words are no filters, and it is shown even if it is sold out, or not in the customer's size."""
+        listings = listings[: self._catalogue.settings.cards]
+        first, wish = listings[0], Wish((Having(PRODUCT, tuple({each.title: 0 for each in listings})),))
+        state = "" if any(each.in_stock() for each in listings) else ", but it is sold out"
+        reply = [Statement(f"I found the {first.title}{state}.", (trail_source(SEARCH, wish.trail),))]
+        if len(listings) == 1 and (about := first.product.description.partition("\n")[0]):
+            reply.append(Statement(as_sentence(about), (source(first, about),)))
+        avoided = (f for f in visit.preferences.filters if isinstance(f, Having) and is_avoided_content(f))
+        has = [
+            v for f in avoided for v in f.values if not all(f.holds(o) for e in listings for o in e.offers)
+        ]
+        reply += [Statement(f"You told me before that you avoid {listed(has)}.")] if has else []
+        return said(*reply, subject=first.title, shown=[each.in_stock() or each.offers for each in listings])
+
+    def _shown(self, groups: list[list[Offer]], matches: Matches, wish: Wish, visit: Visit) -> Outcome:
         shown = groups[: self._catalogue.settings.cards]
         first = shown[0][0].listing
-        count = len(shown if wish.topic else groups)  # the others were not all judged
+        count = len(groups) if wish.companion and not wish.things else matches.product_count
+        count = len(shown) if wish.topic else count  # the others were not all judged
         found = f"I found {f'{count} matches' if count > 1 else 'one match'} in stock"
         found += re.sub(r"^ for products\b", "", f" for {described(wish.filters)}")
         found += f", {wish.order} first" if wish.order and count > 1 else ""
@@ -97,12 +114,12 @@ class Search:
     async def _nothing(self, wish: Wish, visit: Visit) -> Outcome:
         shelf = visit.shelf
         things = replace(wish, filters=tuple(f for f in wish.filters if f.facet == KIND and not rules_out(f)))
-        exists = fitting(shelf.offers, things.filters, sold_out_too=True)
-        if not await ranked(exists, things, frozenset(), self._catalogue):
+        exists = shelf.index.matching(things.filters, sold_out_too=True)
+        if not await ranked(exists, things, frozenset(), shelf, self._catalogue):
             return _not_sold(wish, shelf)
         recalled, trail = _recalled(wish, visit), (trail_source(SEARCH, wish.trail),)
         asked = described([*wish.filters, *recalled])
-        if fitting(shelf.offers, [*wish.filters, *recalled], sold_out_too=True) and not wish.others:
+        if shelf.index.matching([*wish.filters, *recalled], sold_out_too=True) and not wish.others:
             reply = [Statement(f"I'm sorry, we are sold out of {asked}.", trail)]
         else:
             lack = "don't have" if asked.startswith("the ") else "have no"
@@ -110,8 +127,8 @@ class Search:
         reply += remembered(recalled)
         if not wish.others and (relaxed := _relaxed(wish, visit)):
             dropped, offers = relaxed[0], _fitting(relaxed[1], visit)
-            number = counted(len(by_listing(offers)), "option")
-            price = f", {price_of(offers)}" if dropped.facet == PRICE else ""
+            number = counted(offers.product_count, "option")
+            price = f", {price_of(offers.price_range)}" if dropped.facet == PRICE else ""
             way = _OTHERWISE.get(dropped.facet, f"Leaving out “{dropped}”,")
             reply.append(Statement(f"{way} I have {number}{price}. Shall I show you?"))
         return said(*reply, found=False)
@@ -129,11 +146,11 @@ def _not_sold(wish: Wish, shelf: Shelf) -> Outcome:
 
 
 def _recalled(wish: Wish, visit: Visit) -> list[Filter]:
-    return visit.preferences.bearing_on(wish, fitting(visit.shelf.offers, wish.filters))
+    return visit.preferences.bearing_on(wish, visit.shelf.index.matching(wish.filters))
 
 
-def _fitting(wish: Wish, visit: Visit) -> list[Offer]:
-    return fitting(visit.shelf.offers, [*wish.filters, *_recalled(wish, visit)])
+def _fitting(wish: Wish, visit: Visit) -> Matches:
+    return visit.shelf.index.matching([*wish.filters, *_recalled(wish, visit)])
 
 
 def _is_vague(wish: Wish, visit: Visit) -> bool:
@@ -153,7 +170,7 @@ def _relaxed(wish: Wish, visit: Visit) -> tuple[Filter, Wish] | None:
         if (each.facet not in (KIND, PRODUCT) or rules_out(each)) and not is_avoided_content(each):
             freed = wish.freed if each in wish.filters else wish.freed | {each.facet}
             without = replace(wish, filters=tuple(f for f in wish.filters if f != each), freed=freed)
-            if count := len(by_listing(_fitting(without, visit))):
+            if count := _fitting(without, visit).product_count:
                 options.append(((each.facet not in (SIZE, GENDER, SKIN_TYPE), count), each, without))
     return max(options, key=lambda option: option[0])[1:] if options else None
 
@@ -171,7 +188,7 @@ def _warnings(wish: Wish, visit: Visit) -> list[Statement]:
 
 
 def _range_of(shelf: Shelf) -> list[Statement]:
-    names = Counter(path[-1].lower() for each in shelf.listings for path in each.product.categories[:1])
+    names = shelf.categories
     common = [name for name, _ in names.most_common(_CATEGORIES_NAMED)]
     more = ["more"] if len(names) > len(common) else []
     return [Statement(f"We have {listed([*common, *more])}.")] if common else []

@@ -1,11 +1,11 @@
 """The products at one moment, and the words that they can be asked for by."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from planhop.shop.catalogue import lexicon
+from planhop.shop.catalogue.index import Index, Postings
 from planhop.shop.catalogue.lexicon import Phrase, phrase
 from planhop.shop.catalogue.listings import (
     CLAIM,
@@ -13,13 +13,15 @@ from planhop.shop.catalogue.listings import (
     CONTENT,
     GENDER,
     KIND,
+    OCCASION,
     Listing,
     Offer,
     content_name,
+    title_key,
 )
 from planhop.shop.products import Product
 
-SKIN_TYPE, OCCASION, CONCERN = "skin type", "occasion", "concern"
+SKIN_TYPE, CONCERN = "skin type", "concern"
 DOCUMENT = "product/"
 """With a product's id, its name in the index and in citations."""
 
@@ -48,15 +50,34 @@ class Term(NamedTuple):
 
 
 class Shelf:
-    def __init__(self, products: Iterable[Product]) -> None:
-        self.listings = tuple(Listing(product) for product in products if product.variants)
+    def __init__(self, products: Iterable[Product], earlier: "Shelf | None" = None) -> None:
+        """Products that are as they were on the `earlier` shelf are not read again."""
+        known = earlier.by_product if earlier else {}
+        self.listings = tuple(
+            same if (same := known.get(product.id)) and same.product == product else Listing(product)
+            for product in products
+            if product.variants
+        )
         self.offers = tuple(offer for listing in self.listings for offer in listing.offers)
         self.currency = self.listings[0].product.currency if self.listings else "USD"
         self.kinds = frozenset(kind for listing in self.listings for kind in listing.kinds)
         self.sizes = frozenset(offer.size for offer in self.offers if offer.size)
         self.colours = frozenset(colour for offer in self.offers for colour in offer.colours)
-        self.by_product = {listing.product.id: listing for listing in self.listings}
+        self.by_product: dict[str, Listing] = {listing.product.id: listing for listing in self.listings}
+        self.places = {listing: place for place, listing in enumerate(self.listings)}
         self.by_variant = {offer.variant.id: offer for offer in self.offers}
+        self.slots = frozenset(listing.slot for listing in self.listings if listing.slot)
+        self.contents = frozenset(each for listing in self.listings for each in listing.traits[CONTENT])
+        self.categories = Counter(p[-1].lower() for e in self.listings for p in e.product.categories[:1] if p)
+        self.index = Index(self.listings, self.offers)
+        self.words = self.index.words.places.keys()
+        self._titles = Postings([title_key(listing.title)] for listing in self.listings)
+        self.attributes = self._attributes()
+        self.terms = self._terms()
+
+    def titled(self, text: str) -> list[Listing]:
+        """The products whose title is the whole text."""
+        return self.index.listings(self._titles.any_of([title_key(text)]))
 
     def offers_in(self, about: Sequence[str]) -> list[Offer]:
         """The products that a reply showed as cards, or else those that it cited."""
@@ -64,8 +85,7 @@ class Shelf:
         cited = (self.by_product.get(each.removeprefix(DOCUMENT)) for each in about if DOCUMENT in each)
         return cards or [listing.offers[0] for listing in cited if listing]
 
-    @cached_property
-    def attributes(self) -> dict[str, set[str]]:
+    def _attributes(self) -> dict[str, set[str]]:
         """Every value of every attribute, and of the options beside colour and size."""
         values: defaultdict[str, set[str]] = defaultdict(set)
         for listing in self.listings:
@@ -77,8 +97,7 @@ class Shelf:
                     values[name].add(value.lower())
         return dict(values)
 
-    @cached_property
-    def terms(self) -> dict[Phrase, Term]:
+    def _terms(self) -> dict[Phrase, Term]:
         """Where a phrase has two meanings, the later one here holds."""
         own = [Term(name, value) for name in _PLAIN_FACETS for value in self.attributes.get(name, ())]
         own += [Term(KIND, kind) for kind in self.kinds]
@@ -104,15 +123,3 @@ class Shelf:
         for name, values in self.attributes.items():
             terms |= {(*phrase(name), ":", *phrase(value)): Term(name, value) for value in values}
         return terms
-
-    @cached_property
-    def by_title_word(self) -> dict[str, set[Listing]]:
-        index: defaultdict[str, set[Listing]] = defaultdict(set)
-        for listing in self.listings:
-            for word in phrase(listing.title):
-                index[word].add(listing)
-        return dict(index)
-
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(word for listing in self.listings for word in listing.words)

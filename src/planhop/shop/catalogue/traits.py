@@ -132,9 +132,9 @@ class Reading:
         plain = [hit for hit in things if self.tokens[hit.end - 1] not in lexicon.ALSO_ADJECTIVES]
         heads = [hit for hit in plain or things if not any(self._modifies(hit, other) for other in things)]
         asked = {hit.term.value for hit in heads}
-        listings = [each for each in self._shelf.listings if not asked or asked & each.kinds]
-        has_sizes = any(each.size_system for each in listings)
-        has_contents = any(each.traits[CONTENT] for each in self._shelf.listings)
+        index = self._shelf.index
+        has_sizes = bool((index.is_sized & (index.kinds.any_of(asked) if asked else True)).any())
+        has_contents = bool(self._shelf.contents)
 
         def stands(hit: Hit) -> bool:
             facet = hit.term.facet
@@ -151,7 +151,7 @@ class Reading:
     def _modifies(self, hit: Hit, other: Hit) -> bool:
         """As in "sweater dress". In "eco friendly hoodie" both are kinds of one product, and both hold."""
         both = {hit.term.value, other.term.value}
-        return hit.end == other.start and not any(both <= each.kinds for each in self._shelf.listings)
+        return hit.end == other.start and not self._shelf.index.kinds.all_of(both).any()
 
 
 _TWO_WORD_NEGATIONS = {

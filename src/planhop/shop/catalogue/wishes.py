@@ -19,6 +19,9 @@ Order = Literal["", "cheapest", "best rated", "most expensive"]
 MOST_CHARACTERS = 1000
 """Of one request; the rest is not read."""
 
+_MOST_NAMED = 12
+"""Words that fit more titles than this describe, and name nothing."""
+
 REDUCED = re.compile(r"\b(?:on sale|on offer|discounted|clearance|bargains?)\b")
 
 _ORDERS: dict[Order, re.Pattern[str]] = {
@@ -130,6 +133,7 @@ def _is_overruled(earlier: Filter, later: Sequence[Filter], said: set[str]) -> b
 def wish_in(text: str, shelf: Shelf, shown: Sequence[Sequence[Offer]] = ()) -> Wish:
     companion, text = split_companion(text[:MOST_CHARACTERS], shelf, shown)
     named = [mention for mention in mentions_in(text, shelf) if mention.by_name]
+    named = [mention for mention in named if len(mention.listings) <= _MOST_NAMED]
     titles = tuple(dict.fromkeys(each.title for mention in named for each in mention.listings))
     limits, text = limits_in(text, shelf.currency)
     wish = Wish(
@@ -205,7 +209,7 @@ def wish_of_trail(trail: Sequence[str], shelf: Shelf) -> Wish:
 def _of_titles(label: str, shelf: Shelf) -> Wish | None:
     """A title is taken whole, since its words would read as filters of their own."""
     titles = tuple(label.removeprefix("not ").split(" or "))
-    if not {each.title for each in shelf.listings}.issuperset(titles):
+    if not all(title in shelf.index.titles.places for title in titles):
         return None
     return Wish((Having(PRODUCT, titles, negated=label.startswith("not ")),))
 

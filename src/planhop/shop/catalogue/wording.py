@@ -5,8 +5,18 @@ from collections.abc import Sequence
 
 from planhop.shop.catalogue.filters import PRICE, Filter, Having, rules_out, wanted
 from planhop.shop.catalogue.lexicon import stem, tokens
-from planhop.shop.catalogue.listings import CLAIM, COLOUR, CONTENT, GENDER, KIND, PRODUCT, SIZE, Listing
-from planhop.shop.catalogue.shelf import CONCERN, OCCASION
+from planhop.shop.catalogue.listings import (
+    CLAIM,
+    COLOUR,
+    CONTENT,
+    GENDER,
+    KIND,
+    OCCASION,
+    PRODUCT,
+    SIZE,
+    Listing,
+)
+from planhop.shop.catalogue.shelf import CONCERN
 from planhop.shop.catalogue.showing import listed
 
 _ADJECTIVES = (GENDER, CLAIM, COLOUR)

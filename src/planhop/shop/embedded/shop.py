@@ -1,7 +1,7 @@
 """The embedded shop's store."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import get_args
@@ -29,7 +29,8 @@ _VERSION_1 = (
     """CREATE TABLE writes (
             brand TEXT, customer TEXT, key TEXT, change TEXT NOT NULL, PRIMARY KEY (brand, customer, key))""",
 )
-SCHEMA = Schema("shop", (_VERSION_1,))
+_VERSION_2 = ("ALTER TABLE products ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0",)
+SCHEMA = Schema("shop", (_VERSION_1, _VERSION_2))
 
 
 class EmbeddedShop:
@@ -42,25 +43,41 @@ class EmbeddedShop:
     def __init__(self, store: Store, brand: str) -> None:
         self._database, self._brand = store.database(SCHEMA), brand
 
-    async def put_products(self, products: Iterable[Product]) -> None:
-        """Adds or replaces them by id, all or none."""
+    async def put_products(
+        self, products: Iterable[Product], withdraw: Collection[str] = (), *, whole: bool = False
+    ) -> list[str]:
+        """Adds or replaces them by id, all or none. Gives the ids of those that it took off sale.
+
+        These are `withdraw`, or with `whole`, all the others.
+        """
         rows = [(self._brand, product.id, product.model_dump_json()) for product in products]
 
-        def put(connection: Connection) -> None:
+        def put(connection: Connection) -> list[str]:
             changed = connection.executemany(
                 "INSERT INTO products (brand, id, data) VALUES (?, ?, ?) "
-                "ON CONFLICT (brand, id) DO UPDATE SET data = excluded.data "
-                "WHERE products.data != excluded.data",
+                "ON CONFLICT (brand, id) DO UPDATE SET data = excluded.data, withdrawn = 0 "
+                "WHERE products.data != excluded.data OR products.withdrawn = 1",
                 rows,
+            ).rowcount
+            others = self._on_sale(connection) - {row[1] for row in rows}
+            gone = sorted(others if whole else others.intersection(withdraw))
+            connection.executemany(
+                "UPDATE products SET withdrawn = 1 WHERE brand = ? AND id = ?",
+                [(self._brand, product_id) for product_id in gone],
             )
-            if changed.rowcount > 0:
+            if changed > 0 or gone:
                 connection.execute(
                     "INSERT INTO catalogues VALUES (?, ?) "
                     "ON CONFLICT (brand) DO UPDATE SET version = excluded.version",
                     (self._brand, secrets.token_hex(8)),
                 )
+            return gone
 
-        await self._database.write(put)
+        return await self._database.write(put)
+
+    async def on_sale(self) -> set[str]:
+        """The products' ids."""
+        return await self._database.read(self._on_sale)
 
     async def load(self, path: Path) -> None:
         """Adds the customers and orders of a JSON file."""
@@ -136,7 +153,9 @@ class EmbeddedShop:
         return await self._database.read(lambda connection: self._product(connection, product_id))
 
     async def products(self) -> Sequence[Product]:
-        rows = await self._read("SELECT data FROM products WHERE brand = ? ORDER BY position")
+        rows = await self._read(
+            "SELECT data FROM products WHERE brand = ? AND withdrawn = 0 ORDER BY position"
+        )
         return [Product.model_validate_json(row) for row in rows]
 
     async def search_products(self, query: str, limit: int) -> Sequence[Product]:
@@ -146,6 +165,9 @@ class EmbeddedShop:
 
     async def catalogue_version(self) -> str:
         return "".join(await self._read("SELECT version FROM catalogues WHERE brand = ?"))
+
+    def _on_sale(self, connection: Connection) -> set[str]:
+        return {*self._rows(connection, "SELECT id FROM products WHERE brand = ? AND withdrawn = 0")}
 
     async def _read(self, query: str, *values: str) -> list[str]:
         return await self._database.read(lambda connection: self._rows(connection, query, *values))
@@ -163,8 +185,13 @@ class EmbeddedShop:
         return Order.model_validate_json(rows[0]) if rows else None
 
     def _product(self, connection: Connection, product_id: str) -> Product | None:
-        rows = self._rows(connection, "SELECT data FROM products WHERE brand = ? AND id = ?", product_id)
-        return Product.model_validate_json(rows[0]) if rows else None
+        """One that was withdrawn is out of stock. It is kept, since the terms of its returns go by it."""
+        query = "SELECT data, withdrawn FROM products WHERE brand = ? AND id = ?"
+        if (row := connection.execute(query, (self._brand, product_id)).fetchone()) is None:
+            return None
+        product = Product.model_validate_json(row[0])
+        gone = tuple(each.model_copy(update={"in_stock": False}) for each in product.variants if row[1])
+        return product.model_copy(update={"variants": gone or product.variants})
 
     def _standing(self, connection: Connection, customer_id: str, number: str) -> Standing:
         if (customer := self._customer(connection, customer_id)) is None:

@@ -22,6 +22,8 @@ _UNKNOWN = (
 class ImportedProducts(Record):
     platform: str
     products: tuple[Product, ...]
+    unpublished: tuple[str, ...] = ()
+    """The ids of those that the export takes off sale."""
     skipped: tuple[SkippedRow, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -38,12 +40,13 @@ def read_products(
         reading = Reading(sheet, currency, settings or CatalogueSettings())
         platform.read(reading)
         skipped = tuple(sorted(reading.skipped, key=lambda each: each.row))
-        if not reading.products:
+        if not (reading.products or reading.unpublished):
             why = f" ({skipped[0]})" if skipped else ""
             raise UnreadableFileError(f"it has no product that is for sale{why}; export them again")
     return ImportedProducts(
         platform=platform.name,
         products=tuple(reading.products.values()),
+        unpublished=tuple(sorted(reading.unpublished - reading.products.keys())),
         skipped=skipped,
         warnings=(*sheet.warnings, *reading.warnings),
     )

@@ -32,7 +32,7 @@ def _read(reading: Reading) -> None:
         if sku in children:
             continue
         if reason := _why_unsold(row):
-            reading.skip(row, label(row.get("name")), reason)
+            reading.unpublish(row, label(row.get("name")), reason, sku)
         else:
             reading.add(row, _product(reading, row, rows))
 
@@ -91,7 +91,7 @@ def _product(reading: Reading, row: Row, rows: dict[str, Row]) -> Product:
 def _variant(reading: Reading, parent: Row, row: Row, options: dict[str, str]) -> Variant | None:
     sku = row.get("sku")
     if _is_disabled(row):
-        reading.skip(row, sku, "it is disabled")
+        reading.unpublish(row, sku, "it is disabled", parent.get("sku"))
         return None
     if (price := reading.price(row, sku, row.get("price"))) is None:
         return None

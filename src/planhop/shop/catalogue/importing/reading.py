@@ -29,12 +29,18 @@ class Reading:
         self.products: dict[str, Product] = {}
         self.skipped: list[SkippedRow] = []
         self.warnings: list[str] = []
+        self.unpublished: set[str] = set()
         self._currency, self._settings = currency, settings
         self._variant_ids: set[str] = set()
         self._dates: dict[str, dict[str, str]] = {}
 
     def skip(self, row: Row, name: str, reason: str) -> None:
         self.skipped.append(SkippedRow(row=row.number, name=name, reason=reason))
+
+    def unpublish(self, row: Row, name: str, reason: str, product_id: str) -> None:
+        """The shop has taken the row off sale. The product goes too, unless another of its rows is sold."""
+        self.skip(row, name, reason)
+        self.unpublished.add(product_id)
 
     def image(self, cell: str) -> str:
         return image_address(cell, self._settings.image_url)

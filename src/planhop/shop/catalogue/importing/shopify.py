@@ -39,7 +39,7 @@ def _read(reading: Reading) -> None:
         head = next((row for row in rows if row.get("title")), rows[0])
         unpublished = is_no(head.get("published", "published on online store"))
         if unpublished or head.get("status").lower() in ("draft", "archived", "unlisted"):
-            reading.skip(head, head.get("title"), "it is not published")
+            reading.unpublish(head, head.get("title"), "it is not published", handle)
         else:
             reading.add(head, _product(reading, handle, head, rows))
 

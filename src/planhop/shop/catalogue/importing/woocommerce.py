@@ -30,7 +30,7 @@ def _read(reading: Reading) -> None:
             each for key in (row.get("sku"), f"id:{row.get('id')}") if key for each in variations.pop(key, [])
         ]
         if reason := _why_unsold(row):
-            reading.skip(row, row.get("name"), reason)
+            reading.unpublish(row, row.get("name"), reason, row.get("sku", "id", "name"))
         else:
             reading.add(row, _product(reading, row, own))
     for parent, rows in variations.items():
@@ -89,7 +89,7 @@ def _product(reading: Reading, row: Row, variations: list[Row]) -> Product:
 def _variants(reading: Reading, key: str, parent: Row, row: Row) -> Iterator[Variant]:
     """A variation that leaves an attribute open stands for each of the parent's values."""
     if is_no(row.get("published")):
-        reading.skip(row, row.get("name"), "it is not published")
+        reading.unpublish(row, row.get("name"), "it is not published", key)
         return
     sale = reading.sale_price(row, "sale price", "date sale price starts", "date sale price ends")
     if (price := reading.price(row, row.get("name"), sale or row.get("regular price"))) is None:

@@ -201,13 +201,13 @@ async def test_the_doctor_tries_a_harmless_read(fitting, kind):
     assert shop.fake.writes == []
 
 
-async def test_without_the_table_there_is_no_agent_and_no_photo(make_app):
+async def test_without_the_table_the_shopper_is_told_why_and_no_photo_is_taken(make_app):
     app = make_app(config={"shop": {}})
     assert app.shop.photo_terms is None
     with pytest.raises(InputError, match=r"\[shop.try_on\]"):
         await app.shop.give_photo("c", selfie(), consent=True)
-    with pytest.raises(InputError, match="no agent 'virtual_try_on'"):
-        await app.ask(COAT, agent="virtual_try_on")
+    assert "has no virtual try-on" in (await app.ask(COAT, agent="virtual_try_on")).answer
+    assert "photo" not in (await app.ask("hello", agent="refusal")).answer
     with pytest.raises(SettingsError, match="no default model"):
         make_app(config={"shop": {"try_on": {"service": "openai"}}})
 

@@ -11,6 +11,7 @@ from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from tests.server.kit import bearer, events_in, followed
+from tests.shop.catalogue.kit import FASHION
 from tests.team.kit import Store, doing
 
 ASSIST = {"team": {"assist": True}}
@@ -198,6 +199,19 @@ async def test_a_proposal_that_waits_for_staff_is_withdrawn_by_all_but_a_yes(mak
     assert (approval.is_client_error, store.refunded) == (True, [])
     endings = [each["status"] for each in await shopper.transcript() if each["type"] == "ended"]
     assert endings[:2] == ["with_staff", "done"]
+
+
+async def test_a_fresh_token_extends_only_its_own_customers_sign_in(make_app, serve, monkeypatch):
+    monkeypatch.setenv("PLANHOP_SHOP_SECRET", "a secret of the tests alone")
+    app = make_app(config={"shop": FASHION | {"agents": ["order_management"]}})
+    client, ada, ben = await serve(app), await app.shop.token("ada"), await app.shop.token("ben")
+    shopper, visitor = await Shopper.of(client, customer_token=ada), await Shopper.of(client)
+    await app.for_user("customer:ada").erase()
+    assert "Please sign in" in said(await shopper.say("cancel order 1057"))
+    tries = [(shopper, ben), (visitor, ada), (shopper, "stale"), (shopper, ada)]
+    renewals = [await who.post("sessions/renewal", customer_token=token) for who, token in tries]
+    assert [each.status_code for each in renewals] == [409, 409, 401, 204]
+    assert (await shopper.say("cancel order 1057"))[-1]["requests"][0]["kind"] == "write"
 
 
 async def test_a_draft_stays_hidden_when_the_brand_leaves_assist_mode(make_app, serve, client, store):

@@ -20,7 +20,7 @@ def settings_of(example):
         (
             "shop",
             "general_support order_management product_search product_expert sizing outfit_builder "
-            "human_transfer lead_generation refusal",
+            "human_transfer lead_generation virtual_try_on refusal",
         ),
         ("beauty", "general_support product_search product_expert human_transfer refusal"),
         ("software", "general_support human_transfer refusal"),

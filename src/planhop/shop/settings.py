@@ -34,7 +34,7 @@ class ShopSettings(Record):
     currency: str = "USD"
     """Of prices that name none."""
     agents: tuple[ShopAgent, ...] = get_args(ShopAgent)
-    """One that needs a table below is left out without it."""
+    """One that needs a table below is left out without it, but for `virtual_try_on`, which then says so."""
     platform: PlatformSettings | None = None
     """Where orders and products are. Without it, in the embedded shop."""
     orders: OrderSettings = OrderSettings()

@@ -27,6 +27,7 @@ from planhop.shop.stocking import ImportReport, Stockroom
 from planhop.shop.support.desks import open_inbox
 from planhop.shop.support.help_pages import general_support
 from planhop.shop.support.transfer import human_transfer
+from planhop.shop.try_on.absent import no_try_on
 
 _KINDS_TOLD = 80
 
@@ -59,6 +60,7 @@ class Shop:
             ),
             human_transfer(self.inbox, self.customers, services.memory.conversations, settings.support),
             *(agent for addition in self.additions.values() for agent in addition.agents()),
+            *([] if settings.try_on else [no_try_on()]),
             Agent(name=REFUSAL, purpose=""),
         ]
         chosen = {each.name: each for each in every if each.name in (*settings.agents, REFUSAL)}

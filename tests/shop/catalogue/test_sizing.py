@@ -88,3 +88,16 @@ async def test_a_piece_that_the_customer_owns_is_not_sold_again(fashion):
         o.listing.slot for o in offers(await fashion.says("what goes with my black jeans?", "outfit_builder"))
     }
     assert {"tops", "shoes"} <= slots and not {"bottoms", "dresses"} & slots
+
+
+async def test_the_size_chart_is_a_table(fashion):
+    answer = await fashion.says("show me the size chart", "sizing")
+    [table] = answer.blocks
+    assert (table.columns[:2], table.rows[2][:2]) == (("Size", "Chest (cm)"), ("M", "92-100"))
+    assert [each.title for each in answer.citations] == ["Size chart"]
+
+
+async def test_a_budget_in_a_sentence_of_its_own_binds_the_outfit(fashion):
+    answer = await fashion.says("An outfit for work. I wear a size L. Below $280")
+    assert answer.agents == ("outfit_builder",)
+    assert 0 < total(answer) < 280

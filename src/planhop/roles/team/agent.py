@@ -86,12 +86,14 @@ class Agent:
     """Plans its steps in code. Where it gives `None`, the agent's model plans."""
     writing_tools: Callable[[Writer], Sequence[Tool]] | None = None
     """Makes those of its tools that use its model."""
+    listed: bool = True
+    """Users are told that it can help."""
     direct: bool = False
     """It takes only what is sent to it by name, and works alone. Users are not told of it."""
     deliver: Callable[[Delivery], Awaitable[str]] | None = None
     """Takes a draft to its reader, and gives the text that arrived. If it raises, the draft stays unsent."""
     claims: Callable[[str], Awaitable[bool]] | None = None
-    """Whether a message is its own by an exact match, such as a product's title. No router is then asked."""
+    """Whether a message is wholly its own, as a product's title is. No router is then asked."""
     screen: Callable[[str, ToolContext], Awaitable[str]] | None = None
     """Sees each message to its team before it is stored, and gives it back without a secret meant for it."""
 

@@ -37,7 +37,7 @@ class TeamPlanner:
             return self._routed([Route(previous, message, sure=True)], "it amends a confirmation")
         for name, agent in self._agents.items():
             if name in tools and agent.claims and await agent.claims(message):
-                return self._routed([Route(name, message, sure=True)], "it is an exact match")
+                return self._routed([Route(name, message, sure=True)], "the agent claims it")
         if len(tools.keys() - {REFUSAL}) <= FEW_AGENTS:
             return self._routed([await self._router.best(message, tools, previous)], "the team is small")
         routes = await self._router.route(message, tools, previous)

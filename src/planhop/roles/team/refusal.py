@@ -45,6 +45,6 @@ def out_of_options(colleagues: Sequence[Agent], *, partly: bool) -> list[Stateme
 
 
 def offers(colleagues: Sequence[Agent]) -> list[Statement]:
-    offered = (each for each in colleagues if each.name != REFUSAL and not each.direct)
+    offered = (each for each in colleagues if each.name != REFUSAL and each.listed and not each.direct)
     purposes = [Statement(each.purpose, (), "bullet") for each in offered]
     return [Statement("I can help with:"), *purposes] if purposes else []

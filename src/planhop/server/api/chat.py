@@ -153,5 +153,5 @@ class Chat:
 def _source(number: int, source: Evidence) -> Source:
     """A tool's result is titled with its call, and holds more than was said of it."""
     if source.kind in ("passage", "row"):
-        return Source(number=number, title=source.title, quote=source.quote)
+        return Source(number=number, title=source.title or source.location, quote=source.quote)
     return Source(number=number, title="Our records", quote="")

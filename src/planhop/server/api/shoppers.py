@@ -40,6 +40,10 @@ class Arrival(Body):
     """Signed by the shop's site, for a customer who has signed in there."""
 
 
+class Renewal(Body):
+    customer_token: Words
+
+
 class Session(Record):
     token: str
     expires: int
@@ -95,6 +99,12 @@ async def start_session(body: Arrival, request: Request) -> Session:
         shop=_shop_name(guest),
         signed_in=bool(body.customer_token),
     )
+
+
+@router.post("/sessions/renewal", status_code=204)
+async def renew_sign_in(body: Renewal, caller: Shopper) -> None:
+    """A customer's session outlasts their sign-in, which each fresh token from the site extends."""
+    await _signed_in(caller, caller.conversation or "", body.customer_token, only_as=caller.scope.user)
 
 
 @router.post("/messages", status_code=202)
@@ -226,10 +236,12 @@ def _photo_terms(caller: Caller) -> str | None:
     return caller.planhop.shop.photo_terms if settings.shop and not settings.team.assist else None
 
 
-async def _signed_in(guest: Caller, conversation: str, token: str) -> str:
+async def _signed_in(guest: Caller, conversation: str, token: str, only_as: str = "") -> str:
     """A customer is one user in all their conversations, so what they prefer is remembered."""
     try:
         user = f"customer:{await guest.planhop.shop.customer_in(token)}"
+        if only_as not in ("", user):
+            raise Problem(409, "this session is not that customer's; start a new one with the token")
         await guest.planhop.for_user(user, brand=guest.scope.brand).shop.sign_in(conversation, token)
     except SettingsError:
         raise

@@ -9,15 +9,17 @@ from planhop.core.tool import Outcome
 from planhop.roles.team.agent import Agent
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.expert import Expert, is_for_the_expert
+from planhop.shop.catalogue.filters import PRICE
 from planhop.shop.catalogue.mentions import points_by_place
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.outfits import OUTFIT, Outfits
 from planhop.shop.catalogue.search import Search
 from planhop.shop.catalogue.settings import CatalogueSettings
+from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.size_chart import read_chart
 from planhop.shop.catalogue.sizing import Sizing
 from planhop.shop.catalogue.visit import Visit, product_agent
-from planhop.shop.catalogue.wishes import wish_in
+from planhop.shop.catalogue.wishes import MOST_CHARACTERS, wish_in
 from planhop.shop.commerce import Commerce, Order
 from planhop.shop.orders.customers import Customers
 
@@ -69,10 +71,17 @@ def product_agents(
         is_a_search = _IN_STOCK.search(visit.request) and not _MY_SIZE.search(visit.request)
         return _handed(SEARCH) if is_a_search and SEARCH in on else await sizing(visit)
 
+    async def is_a_title(message: str) -> bool:
+        return bool((await catalogue.at_hand()).titled(message))
+
+    async def is_one_outfit(message: str) -> bool:
+        return bool(_AN_OUTFIT.search(message)) and _rest_is_its_budget(message, await catalogue.at_hand())
+
+    dresser = product_agent(OUTFITS, "putting an outfit together", "build_outfit", outfits, catalogue)
     specialists = [EXPERT, SIZING, OUTFITS]
     finder = product_agent(SEARCH, "finding products", "find_products", find, catalogue, specialists)
     return [
-        replace(finder, claims=catalogue.is_a_title),
+        replace(finder, claims=is_a_title),
         product_agent(
             EXPERT,
             "comparing products, and their materials, ingredients and care",
@@ -82,8 +91,17 @@ def product_agents(
             [SIZING, OUTFITS],
         ),
         product_agent(SIZING, "finding your size", "find_size", measure, catalogue, [SEARCH]),
-        product_agent(OUTFITS, "putting an outfit together", "build_outfit", outfits, catalogue),
+        replace(dresser, claims=is_one_outfit),
     ]
+
+
+def _rest_is_its_budget(message: str, shelf: Shelf) -> bool:
+    """Whether the other clauses hold a price and only filters. Split off, the budget would bind nothing."""
+    text = message[:MOST_CHARACTERS]
+    others = [clause for clause in re.split(r"[.,;!?]\s", text) if not _AN_OUTFIT.search(clause)]
+    wishes = [wish_in(clause, shelf) for clause in others]
+    priced = any(each.facet == PRICE for wish in wishes for each in wish.filters)
+    return priced and bool(shelf.slots) and not any(wish.things or wish.topic for wish in wishes)
 
 
 def _specialist_for(visit: Visit) -> str:

@@ -56,9 +56,9 @@ class Catalogue:
                 self._version = version
         return self._shelf
 
-    async def is_a_title(self, message: str) -> bool:
-        """Only once the products have been read, so that no message waits for a platform that is down."""
-        return self._version is not None and bool((await self.shelf()).titled(message))
+    async def at_hand(self) -> Shelf:
+        """Empty until the products have been read, so that no message waits for a platform that is down."""
+        return self._shelf if self._version is None else await self.shelf()
 
     async def nearest(self, query: str, count: int) -> list[str]:
         """The ids of products, by keywords and by meaning, whatever the filters."""

@@ -57,7 +57,8 @@ def read_rules(path: Path) -> list[Rule]:
             if not (_names(one) and _names(other)):
                 raise UnreadableFileError(f"row {row.number} lacks an ingredient; name one in both columns")
             text = f"{one} with {other}: {advice}"
-            cited = Evidence(kind="row", document=path.name, location=f"row {row.number}", text=text)
+            place, title = f"row {row.number}", "Ingredient guide"
+            cited = Evidence(kind="row", document=path.name, location=place, title=title, text=text)
             rules.append(Rule((_names(one), _names(other)), advice, cited))
         if not rules:
             raise UnreadableFileError("it has no rules; add a row for each pair that doesn't mix")

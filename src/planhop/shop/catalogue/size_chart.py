@@ -32,6 +32,8 @@ class Size:
     ranges: Mapping[str, tuple[float, float]]
     """By measurement: centimetres, or a shoe system's own numbers."""
     source: Evidence
+    cells: Mapping[str, str]
+    """By column, as the chart has them."""
 
 
 class SizeChart:
@@ -128,7 +130,7 @@ def _measure(column: str) -> tuple[str, float]:
 
 
 def _size(row: Row, columns: Mapping[str, tuple[str, float]], path: Path) -> Size:
-    ranges, cells = {}, []
+    ranges, cells = {}, {}
     for column, (name, unit) in columns.items():
         if (cell := row.get(column)).lower() not in _BLANK:
             if not (match := _RANGE.fullmatch(cell)):
@@ -139,11 +141,13 @@ def _size(row: Row, columns: Mapping[str, tuple[str, float]], path: Path) -> Siz
                 float(end.replace(",", ".")) * unit for end in (match[1], match[2] or match[1])
             )
             ranges[name] = low, high
-            cells.append(f"{column if name in LENGTHS else name} {cell}")
+            cells[column if name in LENGTHS else name] = cell
     if not (row.get("size") and ranges):
         raise UnreadableFileError(
             f"row {row.number} needs a size and a measurement; fill them in or delete it"
         )
-    text = f"{row.get('for')} size {row.get('size')}: {', '.join(cells)}".strip()
-    cited = Evidence(kind="row", document=path.name, location=f"row {row.number}", text=text)
-    return Size(size_name(row.get("size")), ranges, cited)
+    text = f"{row.get('for')} size {row.get('size')}: {', '.join(map(' '.join, cells.items()))}".strip()
+    cited = Evidence(
+        kind="row", document=path.name, location=f"row {row.number}", title="Size chart", text=text
+    )
+    return Size(size_name(row.get("size")), ranges, cited, cells)

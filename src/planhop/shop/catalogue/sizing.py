@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from planhop.core.blocks import TableBlock
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
@@ -51,7 +52,7 @@ class Sizing:
             else []
         )
         if sizes and not stated and _CHART.search(visit.request):
-            return said(*(Statement(size.source.text, (size.source,), "bullet") for size in sizes))
+            return _as_table(sizes)
         if len(listings) == 1 and not stated and _ABOUT_THE_CUT.search(visit.request):
             offer = Statement("Tell me your measurements, and I will find your size.", (source(listing),))
             return said(*(notes or [untold(listing, "how the fit runs"), offer]), subject=listing.title)
@@ -61,6 +62,18 @@ class Sizing:
             return said(*told, *notes, found=False)
         stock = _stock(listings, [Having(SIZE, (size,)), *([Having(COLOUR, (colour,))] if colour else [])])
         return said(*told, *notes, stock, subject=f"size {size}")
+
+
+def _as_table(sizes: Sequence[Size]) -> Outcome:
+    columns = [*dict.fromkeys(column for size in sizes for column in size.cells)]
+    table = TableBlock(
+        columns=("Size", *(column[0].upper() + column[1:] for column in columns)),
+        rows=tuple((size.name, *(size.cells.get(column, "") for column in columns)) for size in sizes),
+    )
+    whole = sizes[0].source.model_copy(
+        update={"location": "", "text": "\n".join(size.source.text for size in sizes)}
+    )
+    return said(Statement("Here is the size chart.", (whole,))).model_copy(update={"blocks": (table,)})
 
 
 def _asked_about(visit: Visit, stated: Mapping[str, float]) -> tuple[Sequence[Listing], str]:

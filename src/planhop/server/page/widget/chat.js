@@ -14,13 +14,18 @@ export class Chat {
   amending = null;
   /** What a shopper agrees to by giving a photo, where the shop takes them. */
   photoTerms = null;
+  /** The page's token was refused, so they chat as a visitor. */
+  signedOut = false;
+  /** The session that "new conversation" left, until the new one is used. */
+  undoable = null;
   #runs = new Map();
   #session = null;
   #leaving = new AbortController();
   #api;
   #arrival;
   #customer;
-  #kept;
+  #lasting;
+  #passing;
   #changed;
 
   constructor(base, brand, customerToken, onChange) {
@@ -30,12 +35,11 @@ export class Chat {
     // A token is made anew for each page, and ends in the customer's id. A visitor may have proved who they are
     // on a shared computer, so their session ends with the tab.
     this.#customer = customerToken ? customerToken.split(".").slice(3).join(".") : "";
-    const [lasting, passing] = ["localStorage", "sessionStorage"].map((area) =>
+    [this.#lasting, this.#passing] = ["localStorage", "sessionStorage"].map((area) =>
       kept(area, `session.${base.host}.${brand ?? ""}`),
     );
-    (this.#customer ? passing : lasting).set(null);
-    this.#kept = this.#customer ? lasting : passing;
-    if (this.#kept.get()?.customer !== this.#customer) this.#kept.set(null);
+    for (const each of [this.#lasting, this.#passing])
+      if (each.get()?.customer !== this.#customer) each.set(null);
     setInterval(
       () => this.#awaitsStaff && !document.hidden && this.#catchUp().catch(() => {}),
       STAFF_POLL_MS,
@@ -47,21 +51,24 @@ export class Chat {
   }
 
   async connect() {
-    const stored = this.#kept.get();
-    if (!stored) return this.restart();
-    this.#use(stored);
-    await Promise.all([this.#catchUp(), this.#learnTerms()]).catch((error) =>
-      error.status === 401 ? this.restart() : Promise.reject(error),
-    );
+    const stored = this.#lasting.get() ?? this.#passing.get();
+    if (!stored) return this.#begin();
+    if (stored.signedOut) {
+      const session = await this.#arrive();
+      if (!session.signedOut) return this.#enter(session);
+    }
+    await this.#resume(stored).catch((error) => (error.status === 401 ? this.#begin() : Promise.reject(error)));
   }
 
   async restart() {
-    const session = await this.#api.post("sessions", this.#arrival);
-    this.#leaving.abort();
-    [this.#leaving, this.#runs] = [new AbortController(), new Map()];
-    Object.assign(this, { messages: [], busy: false, lost: false, amending: null });
-    this.#use({ token: session.token, shop: session.shop, customer: this.#customer });
-    await this.#learnTerms();
+    const left = this.messages.length > 0 ? this.#session : this.undoable;
+    await this.#begin();
+    this.undoable = left;
+    this.#changed();
+  }
+
+  undo() {
+    return this.#resume(this.undoable);
   }
 
   async say(text) {
@@ -100,10 +107,38 @@ export class Chat {
     return !this.busy && [...this.#runs.values()].some((run) => run.withStaff);
   }
 
-  #use(session) {
-    this.#kept.set((this.#session = session));
+  /** A token that has run out costs the customer their orders, and not the whole chat. */
+  async #arrive() {
+    const { token, shop, signed_in: signedIn } = await this.#api.post("sessions", this.#arrival).catch((error) => {
+      if (error.status !== 401 || !this.#customer) throw error;
+      return this.#api.post("sessions", { brand: this.#arrival.brand });
+    });
+    return { token, shop, customer: this.#customer, signedOut: Boolean(this.#customer) && !signedIn };
+  }
+
+  async #begin() {
+    await this.#enter(await this.#arrive());
+  }
+
+  async #resume(session) {
+    const { customer_token } = this.#arrival;
+    await Promise.all([this.#enter(session), this.#catchUp()]);
+    if (session.customer && !session.signedOut)
+      // If this fails, the sign-in that the session has lasts on.
+      await this.#api.post("sessions/renewal", { customer_token }).catch(() => {});
+  }
+
+  #enter(session) {
+    this.#leaving.abort();
+    [this.#leaving, this.#runs, this.#session] = [new AbortController(), new Map(), session];
+    const signedOut = Boolean(session.signedOut);
+    Object.assign(this, { messages: [], busy: false, lost: false, amending: null, undoable: null, signedOut });
+    const lasts = session.customer && !signedOut;
+    this.#lasting.set(lasts ? session : null);
+    this.#passing.set(lasts ? null : session);
     this.#api.token = session.token;
     this.#changed();
+    return this.#learnTerms();
   }
 
   async #learnTerms() {
@@ -124,13 +159,14 @@ export class Chat {
   async #start(path, body, words) {
     if (this.busy) return;
     const echo = words && { kind: "heard", text: words, unconfirmed: true };
-    Object.assign(this, { busy: true, amending: null, messages: [...this.messages, echo].filter(Boolean) });
+    Object.assign(this, { busy: true, amending: null, undoable: null });
+    this.messages = [...this.messages, echo].filter(Boolean);
     this.#changed();
     try {
       this.#follow((await this.#api.post(path, body)).run_id);
     } catch (error) {
       Object.assign(this, { busy: false, messages: this.messages.filter((each) => each !== echo) });
-      if (error.status === 401) await this.restart();
+      if (error.status === 401) await this.#begin();
       else if (error.status === 409) await this.#catchUp();
       this.#changed();
       throw error;

@@ -14,11 +14,20 @@ import { photoPicker } from "./photos.js";
 function mount(script) {
   const { brand, customerToken, accent, greeting = "Hello! How can I help?" } = script.dataset;
   const chat = new Chat(new URL("api/shop/", script.src), brand, customerToken, update);
+  const phone = matchMedia("(max-width: 520px)"); // where the chat covers the page
   const wasOpen = kept("sessionStorage", "widget.open");
 
   const [title, messages, activity] = [h("h2", { id: "title" }), h("div.messages"), h("p.working")];
   const problem = h("p.problem", { role: "alert" });
-  const content = h("div.content", {}, h("div.message.reply", {}, greeting), messages, activity);
+  const signedOut = h("p.note", {}, "Your sign-in has run out. Please sign in again for your orders.");
+  const undo = h(
+    "p.note",
+    {},
+    "This is a new conversation. ",
+    button("link", () => act(() => chat.undo()), "Go back to the last one"),
+  );
+  const opening = [undo, signedOut, h("div.message.reply", {}, greeting)];
+  const content = h("div.content", {}, opening, messages, activity);
   const log = h("div.log", { role: "log", tabindex: 0, "aria-label": "Conversation" }, content);
   const box = h("textarea", {
     rows: 1,
@@ -48,6 +57,7 @@ function mount(script) {
   const onkeydown = (event) => {
     event.stopPropagation(); // typing here must not set off the shop's own shortcuts
     if (event.key === "Escape") toggle(false);
+    if (event.key === "Tab" && phone.matches) keepTabInside(event, panel);
   };
   const panel = h(
     "section.window",
@@ -68,6 +78,8 @@ function mount(script) {
     fill(title, chat.shop || "Assistant");
     showMessages(chat.messages);
     photos.update();
+    [signedOut.hidden, undo.hidden] = [!chat.signedOut, !chat.undoable];
+    set(panel, { "aria-modal": phone.matches });
     set(activity, { hidden: !chat.busy }).textContent = chat.lost ? "Connecting again" : "Working on it";
     set(log, { "aria-busy": chat.busy });
     set(send, { "aria-disabled": chat.busy });
@@ -111,8 +123,23 @@ function mount(script) {
     widgetStyles,
   ];
   document.body.append(host);
+  phone.addEventListener("change", update);
+  // A button that is pressed may vanish, and the next Tab then starts from the page.
+  document.addEventListener("focusin", ({ target }) => {
+    if (phone.matches && !panel.hidden && target !== host) log.focus();
+  });
   update();
-  toggle(Boolean(wasOpen.get()) && matchMedia("(min-width: 521px)").matches, false);
+  toggle(Boolean(wasOpen.get()) && !phone.matches, false);
+}
+
+function keepTabInside(event, panel) {
+  const stops = [...panel.querySelectorAll("a[href], button, input, textarea, [tabindex]")].filter(
+    (each) => !each.disabled && each.checkVisibility(),
+  );
+  if (event.shiftKey) stops.reverse();
+  if (event.target !== stops.at(-1)) return;
+  event.preventDefault();
+  stops[0].focus();
 }
 
 const ownScript = document.currentScript;

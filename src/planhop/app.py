@@ -267,15 +267,16 @@ class Planhop:
         return await self._parts.journal.events(self._scope, run_id)
 
     @call
-    async def rate(self, run_id: str, *, good: bool) -> None:
-        """A good rating makes the run's plan an example for the planner, and a bad one retires it."""
+    async def rate(self, run_id: str, *, good: bool | None) -> None:
+        """A good rating makes the run's plan an example, a bad one retires it, and `None` takes one back."""
         journal = self._parts.journal
-        state = RunState.of(await journal.events(self._scope, run_id))
+        state = RunState.of(history := await journal.events(self._scope, run_id))
         if not state.finished:
             raise InputError(f"run {run_id} has no answer to rate yet; finish it with `planhop resume`")
         await Log(journal, self._scope, run_id, state).append(Rated(good=good))
         learn = self._parts.settings.run.learn
-        await remember_rating(state, self._parts.memory, self._scope, good=good, learn=learn)
+        if good is not None or [each.good for each in history if isinstance(each, Rated)][-1:] == [True]:
+            await remember_rating(state, self._parts.memory, self._scope, good=bool(good), learn=learn)
 
     @call
     async def drafts(self) -> list[ReplyDraft]:

@@ -136,7 +136,7 @@ async def test_a_mistake_in_an_edited_plan_is_shown_and_the_run_still_waits(visi
     editor = tab.page.get_by_label("The plan", exact=True)
     await editor.fill('E1 = ecko("mine")')
     await tab.button("Run the plan").click()
-    await expect(tab.page.locator(".request [role=alert]")).to_contain_text("line 1")
+    await expect(tab.page.locator(".request [role=alert]")).to_contain_text("Line 1")
     await expect(editor).to_have_value('E1 = ecko("mine")')
     await tab.ends("Waiting for you")
 
@@ -218,7 +218,7 @@ async def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(visit, mo
         config={"server": {"keys": keys(monkeypatch, ann="admin", bob="user")}}, path="/#/documents"
     )
     await tab.write("wrong", box="Key")
-    await expect(tab.page.get_by_role("alert")).to_contain_text("that key is not known")
+    await expect(tab.page.get_by_role("alert")).to_contain_text("That key is not known")
     await tab.write(key_of("bob"), box="Key")
     await expect(tab.page.get_by_text("An admin can add them.")).to_be_visible()
 

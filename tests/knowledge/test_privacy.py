@@ -9,6 +9,7 @@ from planhop.core.errors import InputError
 from planhop.core.scope import Scope
 from planhop.knowledge.files import Supplied
 from planhop.knowledge.within import Within
+from tests.engine.kit import on_disk
 
 pytestmark = pytest.mark.both_stores
 
@@ -45,7 +46,7 @@ async def test_only_its_owner_reads_it(knowledge):
         await knowledge.search("tulip", BOB, within=Within(collections=OWN))
 
 
-async def test_only_its_owner_changes_it(knowledge):
+async def test_only_its_owner_changes_it(knowledge, tmp_path):
     with pytest.raises(InputError, match="another user's"):
         await knowledge.add([Supplied("diary.md", b"Mine now.")], BOB, collection=OWN)
     with pytest.raises(InputError, match="has no document"):
@@ -54,6 +55,7 @@ async def test_only_its_owner_changes_it(knowledge):
     assert len(await knowledge.documents(ALICE)) == 3
     await knowledge.erase(ALICE)
     assert [each.name for each in await knowledge.documents(ALICE)] == ["shared.csv"]
+    assert b"tulip" not in on_disk(tmp_path)
 
 
 async def test_each_queries_a_copy_of_their_own_tables_and_none_outlives_its_file(knowledge):

@@ -1,16 +1,15 @@
 """A run as a terminal shows it: the plan filling in, then the answer as it is said, then its sources."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
 from planhop.cli.live import Footer, footer
+from planhop.cli.markdown import Typesetter
 from planhop.cli.screen import Screen, Stream, one_line, styled
 from planhop.cli.wording import cost, say_sources, status_of, style_of
 from planhop.core import events as e
@@ -41,7 +40,7 @@ class _Board:
         self._state = RunState.of(history)
         self._spinner = Spinner("dots", style="cyan")
         self._said = ""
-        self._open_line = ""
+        self._answer = Typesetter()
 
     def apply(self, event: e.Event) -> None:
         state = self._state
@@ -57,6 +56,8 @@ class _Board:
                 self._start_again()
             case e.RunEnded():
                 self._end(event.answer)
+            case _ if self._said:
+                pass  # the footer holds the end of the answer
             case _ if state.root.plan:
                 self._footer.body, self._footer.doing = self._steps(), self._doing()
             case _:
@@ -64,7 +65,7 @@ class _Board:
 
     def settle(self) -> None:
         """Moves what the footer holds into the terminal's own lines."""
-        body, self._footer.body, self._open_line = self._footer.body, None, ""
+        body, self._footer.body, self._answer = self._footer.body, None, Typesetter()
         if body:
             self._stream.console.print(body)
 
@@ -109,13 +110,9 @@ class _Board:
             self._stream.say()
         self._said += piece
         self._footer.doing = "Writing the answer"
-        unprinted = self._open_line + piece if self._open_line else piece.removeprefix("\n")
-        finished, newline, self._open_line = unprinted.rpartition("\n")
-        if self._open_line.startswith("|"):  # a table comes whole, so its last row is finished too
-            finished, newline, self._open_line = finished + newline + self._open_line, "\n", ""
-        self._footer.body = _line(self._open_line) if self._open_line else None
-        if newline:
-            self._stream.console.print(Group(*_blocks(finished)))
+        final, self._footer.body = self._answer.add(piece)
+        if final:
+            self._stream.console.print(final)
 
     def _end(self, answer: Answer) -> None:
         if answer.status not in ("waiting", "failed") and answer.answer != self._said:
@@ -137,26 +134,3 @@ def _result(record: StepRecord) -> Text:
         return styled(("→ ", "dim"), (one_line(as_text(outcome.value), 160), "bold"))
     note = f": {one_line(outcome.note, 200)}" if outcome.note else ""
     return styled(("→ ", "dim"), status_of(record.status), (note, "dim"))
-
-
-def _blocks(markdown: str) -> Iterator[RenderableType]:
-    """Only the few forms that answers are laid out in. Full Markdown would let a document plant a link."""
-    for block in re.finditer(r"^(?P<table>\|.*\|\n\| ---.*(?:\n\|.*)*)|^.*", markdown, re.MULTILINE):
-        yield _table(block[0]) if block["table"] else _line(block[0])
-
-
-def _table(markdown: str) -> Table:
-    headings, _, *rows = (
-        [_line(cell.strip().replace(r"\|", "|")) for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
-        for line in markdown.split("\n")
-    )
-    table = Table(*(Column(each, overflow="fold") for each in headings), box=box.SIMPLE_HEAD, show_edge=False)
-    for row in rows:
-        table.add_row(*row)
-    return table
-
-
-def _line(markdown: str) -> Text:
-    text = styled((markdown[3:], "bold")) if markdown.startswith("## ") else styled(markdown)
-    text.highlight_regex(r"\[\d+\]", "cyan")
-    return text

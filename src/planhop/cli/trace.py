@@ -121,7 +121,7 @@ class Trace:
                 self._head("Write ended", ": ", status_of(event.result))
                 self._field("note", event.outcome.note)
             case e.Rated():
-                self._head("Rated", " up" if event.good else " down")
+                self._head("Rated", {True: " up", False: " down", None: ": taken back"}[event.good])
 
     def _step(self, record: StepRecord) -> None:
         spent = f"  {cost(record.usage, record.seconds)}" if record.arguments is not None else ""

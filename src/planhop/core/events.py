@@ -213,7 +213,8 @@ class RunEnded(BaseEvent):
 
 class Rated(BaseEvent):
     type: Literal["rated"] = "rated"
-    good: bool
+    good: bool | None
+    """`None` takes the rating back."""
 
 
 class Sent(BaseEvent):

@@ -104,6 +104,7 @@ class Knowledge:
         own = private_collection(scope)
         if sources := await self._index.sources(scope, own):
             await self.remove([source.name for source in sources], scope, own)
+            await self._index.scrub()
 
     async def rebuild(
         self, scope: Scope, on_progress: OnProgress | None = None, workers: Workers | None = None

@@ -155,6 +155,9 @@ class Index(Protocol):
     async def tidy(self, scope: Scope) -> None:
         """Ends a run of changes: drops the vectors that only removed or replaced passages used."""
 
+    async def scrub(self) -> None:
+        """Clears the files of what is left in them of removed text, as far as the store can."""
+
     async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
         """Up to `limit` of the texts that lack a vector from `embedder`, by digest; and how many lack one."""
 

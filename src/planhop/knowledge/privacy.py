@@ -42,6 +42,7 @@ class PrivateIndex:
         self.missing_vectors, self.keep_vectors = whole.missing_vectors, whole.keep_vectors
         self.unembedded, self.switch_embedder = whole.unembedded, whole.switch_embedder
         self.table_rows, self.damage, self.close = whole.table_rows, whole.damage, whole.close
+        self.scrub = whole.scrub
 
     @property
     def cache_folder(self) -> Path:

@@ -66,7 +66,7 @@ class OpenSearchIndex:
         self.unembedded, self.has_passages = kept.unembedded, kept.has_passages
         self.by_vector, self.by_title, self.by_ids = kept.by_vector, kept.by_title, kept.by_ids
         self.sources, self.documents, self.passages = kept.sources, kept.documents, kept.passages
-        self.tables, self.table_rows = kept.tables, kept.table_rows
+        self.tables, self.table_rows, self.scrub = kept.tables, kept.table_rows, kept.scrub
         self.collections, self.page_of_files = kept.collections, kept.page_of_files
         self.page_of_documents, self.page_of_passages = kept.page_of_documents, kept.page_of_passages
 

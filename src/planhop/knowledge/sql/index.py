@@ -42,6 +42,9 @@ class SqlIndex(ABC):
         if await self._database.read(lambda db: db.execute(sql, [scope.brand]).fetchone()):
             await self._database.write(lambda db: writes.tidy(db, scope.brand), about=scope.brand)
 
+    async def scrub(self) -> None:
+        await self._database.scrub()
+
     async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
         return await self._database.read(lambda db: reads.unembedded(db, scope.brand, embedder, limit))
 

@@ -83,6 +83,13 @@ class SqliteIndex(SqlIndex):
     async def has_passages(self, scope: Scope, within: Within) -> bool:
         return await self._database.read(lambda db: bool(self._snapshot(db, scope).allowed(within).any()))
 
+    async def scrub(self) -> None:
+        """The keyword index keeps a deleted passage's words until its parts are merged."""
+        await self._database.write(
+            lambda db: db.execute("INSERT INTO words (words) VALUES ('optimize')").close()
+        )
+        await super().scrub()
+
     async def damage(self) -> list[str]:
         def check(db: Connection) -> list[str]:
             found = [row[0] for row in db.execute("PRAGMA quick_check(3)") if row[0] != "ok"]

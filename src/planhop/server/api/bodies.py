@@ -81,7 +81,8 @@ class Body(Record):
 
 
 class Rating(Body):
-    good: bool
+    good: bool | None
+    """null takes the rating back."""
 
 
 class _Deciding(Body):

@@ -66,7 +66,7 @@ class Ended(_Seen):
 
 class Judged(_Seen):
     type: Literal["rated"] = "rated"
-    good: bool
+    good: bool | None
 
 
 ChatEvent = Annotated[Heard | Told | Ended | Judged, Field(discriminator="type")]

@@ -10,28 +10,44 @@ import { counted } from "./words.js";
 
 const STRATEGIES = ["plan", "rewoo", "reflect", "react", "oneshot"];
 const TURNS_SHOWN = 30;
+const MOST_TURNS = 1000;
 
 export async function conversationScreen(page, runId) {
   const { api, me } = page;
-  const stored = runId ? await runsAround(api, runId) : [];
+  const [earlier, stored] = runId ? await runsAround(api, runId) : [[], []];
   const conversation = stored[0]?.conversation ?? randomName();
-  const opening = runId ? [] : welcome(page, await api.get("documents", { limit: 1 }));
+  const opening = runId ? [] : welcome(page, await api.get("files", { limit: 1 }));
   const [turns, list] = [new Map(), h("div.turns")];
   const composer = composerView(me, ask, () => [...turns.values()].find((turn) => turn.live)?.cancel());
-  const node = h("div.screen.conversation", {}, opening[0], list, composer.node, opening[1]);
+  const more = form("earlier", showEarlier, submitButton("plain", "", "Show earlier questions"));
+  more.hidden = earlier.length === 0;
+  const node = h("div.screen.conversation", {}, opening[0], more, list, composer.node, opening[1]);
   let scroller;
 
-  function add(summary) {
+  function add(summary, before = null) {
     const turn = turnView(summary, page, () =>
       composer.update([...turns.values()].some((each) => each.live)),
     );
     turns.set(summary.run_id, turn);
-    list.append(turn.node);
+    list.insertBefore(turn.node, before);
+    if (summary.status === "running") turn.follow();
     return turn;
   }
 
+  async function showEarlier() {
+    const [runs, first] = [await wholeRuns(api, earlier.slice(-TURNS_SHOWN)), list.firstChild];
+    earlier.splice(-TURNS_SHOWN);
+    for (const summary of runs) add(summary, first);
+    more.hidden = earlier.length === 0;
+    requestAnimationFrame(() => first.previousSibling.querySelector("header").focus());
+  }
+
   async function ask(question, options) {
-    const { run_id } = await api.post("runs", { question, conversation, ...options });
+    const { run_id } = await api.post("runs", { question, conversation, ...options }).catch((error) => {
+      if (!error.message.startsWith("the store is empty")) throw error;
+      const mend = me.role === "admin" ? "Drop some files here first." : "An admin can add them.";
+      throw new Error(`There are no documents to answer from yet. ${mend}`);
+    });
     if (page.signal.aborted) return;
     // In a team, the message may have answered a waiting run, or called it off.
     for (const turn of turns.values()) if (turn.waiting) turn.follow();
@@ -43,24 +59,25 @@ export async function conversationScreen(page, runId) {
 
   function shown() {
     scroller = stickToEnd(node.parentElement, node, page.signal);
-    for (const summary of stored) {
-      const turn = add(summary);
-      if (summary.status === "running") turn.follow();
-    }
+    for (const summary of stored) add(summary);
     turns.get(runId)?.node.scrollIntoView();
     if (matchMedia("(pointer: fine)").matches) composer.focus();
   }
   return { node, shown, title: stored.find((run) => run.run_id === runId)?.question };
 }
 
+/** The summaries of the earlier runs, and the whole of the latest, as far back as this one. Oldest first. */
 async function runsAround(api, runId) {
   const run = await api.get(`runs/${runId}`);
-  const listed = run.conversation
-    ? await api.get("runs", { conversation: run.conversation, limit: TURNS_SHOWN })
-    : [];
-  const others = listed.filter((each) => each.run_id !== runId).map((each) => api.get(`runs/${each.run_id}`));
-  return [run, ...(await Promise.all(others))].sort((one, other) => one.started_at - other.started_at);
+  const { conversation } = run;
+  const listed = conversation ? (await api.get("runs", { conversation, limit: MOST_TURNS })).reverse() : [];
+  const place = listed.findIndex((each) => each.run_id === runId);
+  if (place < 0) return [[], [run]];
+  const first = Math.max(0, Math.min(place, listed.length - TURNS_SHOWN));
+  return [listed.slice(0, first), await wholeRuns(api, listed.slice(first))];
 }
+
+const wholeRuns = (api, summaries) => Promise.all(summaries.map(({ run_id }) => api.get(`runs/${run_id}`)));
 
 function welcome({ me, uploads }, { total }) {
   const words = me.team

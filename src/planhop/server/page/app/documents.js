@@ -4,9 +4,10 @@ import { button, fill, h, keyed, redrawing, set } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { emptyState, heading } from "./forms.js";
 import { filePicker } from "./uploads.js";
-import { counted, shortName, statusDot } from "./words.js";
+import { counted, sentence, shortName, statusDot } from "./words.js";
 
 const PAGE = 200;
+const NAMES_SHOWN = 5;
 const CHANGES = ["added", "updated", "moved", "removed", "unchanged", "skipped"];
 
 export async function documentsScreen({ api, me, uploads, signal, announce }) {
@@ -17,8 +18,8 @@ export async function documentsScreen({ api, me, uploads, signal, announce }) {
     h("p.problem", { role: "alert" }),
   ];
   const title = heading("Documents", "Answers come from these, and cite them.");
-  const complain = (error) => fill(problem, error.message);
-  const showBatches = keyed(batches, batchView);
+  const complain = (error) => fill(problem, sentence(error.message));
+  const showBatches = keyed(batches, (batch) => batchView(batch, uploads));
 
   async function remove({ name, collection }) {
     await api.delete("documents", { document: name, collection });
@@ -28,8 +29,8 @@ export async function documentsScreen({ api, me, uploads, signal, announce }) {
   }
 
   async function load(before = []) {
-    const { total, documents } = await api.get("documents", { offset: before.length, limit: PAGE });
-    const all = [...before, ...documents];
+    const { total, files } = await api.get("files", { offset: before.length, limit: PAGE });
+    const all = [...before, ...files];
     fill(problem);
     fill(
       listing,
@@ -52,10 +53,11 @@ export async function documentsScreen({ api, me, uploads, signal, announce }) {
   return { title: "Documents", node: h("div.screen", {}, title, picker, batches, problem, listing) };
 }
 
-function rowView({ name, title, collection, passages }, remove) {
+function rowView({ name, title, collection, documents, passages }, remove) {
   const about = [
     title && title !== shortName(name) && shortName(name),
     collection !== "default" && collection,
+    documents > 1 && counted(documents, "record"),
     counted(passages, "passage"),
   ];
   const actions = h("div.actions");
@@ -77,22 +79,47 @@ function rowView({ name, title, collection, passages }, remove) {
   return h("li", {}, icon("file"), words, remove && fill(actions, offer));
 }
 
-function batchView(batch) {
+function batchView(batch, uploads) {
   const [words, bar] = [h("div.stack", { role: "status" }), h("progress", { "aria-label": "Indexing" })];
-  const draw = redrawing(words);
+  const question = h("div.stack");
+  const [draw, drawQuestion] = [redrawing(words), redrawing(question)];
+  const node = h("div.box.stack", {}, words, bar, question);
   return {
-    node: h("div.box.stack", {}, words, bar),
+    node,
     update() {
-      const { count, progress, report, error } = batch;
+      const { count, progress, report, error, taken } = batch;
+      const didNothing = Boolean(report) && CHANGES.every((change) => report[change].length === 0);
+      node.hidden = didNothing && !taken;
       set(bar, { hidden: Boolean(report || error), max: progress?.total, value: progress?.done || null });
+      drawQuestion(Boolean(taken), () => taken && takenView(taken, (choice) => uploads.choose(batch, choice)));
       draw([progress?.stage, progress?.name, report, error], () => {
-        if (error) return h("p.problem", {}, error);
+        if (error) return h("p.problem", {}, sentence(error));
         return report
-          ? reportView(report)
+          ? !didNothing && reportView(report)
           : h("p.working", {}, progress ? activityIn(progress) : `Uploading ${counted(count, "file")}`);
       });
     },
   };
+}
+
+function takenView(files, choose) {
+  const names = files.map(([name]) => name);
+  const others = files.length === 1 ? "is another file" : "are other files";
+  return [
+    h("p", { role: "alert" }, `There ${others} named `, h("strong", {}, someOf(names)), "."),
+    h(
+      "div.actions",
+      {},
+      button("primary", () => choose("keep_both"), "Keep both"),
+      button("plain", () => choose("replace"), "Replace"),
+      button("quiet", () => choose(null), "Leave out"),
+    ),
+  ];
+}
+
+function someOf(names) {
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
+  return names.slice(0, NAMES_SHOWN).join(", ") + more;
 }
 
 function activityIn({ stage, total, name }) {
@@ -118,6 +145,7 @@ function reportView(report) {
       h("strong", {}, counts.join(", ")),
       ask,
     ),
+    report.updated.length > 0 && h("p.muted", {}, `Replaced: ${someOf(report.updated.map(shortName))}`),
     notes.length > 0 && h("ul.notice.warn", {}, notes),
   ];
 }

@@ -1,8 +1,9 @@
 // What the side panel shows of a source and of a step.
 
 import { facts } from "../shared/blocks.js";
-import { h, link, webAddress } from "../shared/dom.js";
+import { fill, h, link, webAddress } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { isQuery, queryView, resultView, rowsView } from "./query.js";
 import { asText, cost, duration, placeOf, resultOf, spaced, statusBadge, taskOf } from "./words.js";
 
 const PASSAGES_SHOWN = 3;
@@ -10,13 +11,15 @@ const KINDS = { row: "Table row", tool: "Tool result", calculation: "Calculation
 
 export function sourceView(source) {
   const place = webAddress(source.document) ? link(source.document, placeOf(source)) : placeOf(source);
+  const title = source.title || (isQuery(source) ? "Result of a query" : KINDS[source.kind]) || "Passage";
   const caption = h(
     "figcaption",
     { title: source.document },
     icon("file"),
-    h("span", {}, h("strong", {}, source.title || KINDS[source.kind] || "Passage"), place),
+    h("span", {}, h("strong", {}, title), place),
   );
-  return h("figure.source", {}, caption, h("blockquote", {}, marked(source)));
+  const body = isQuery(source) ? h("div.result", {}, resultView(source)) : h("blockquote", {}, marked(source));
+  return h("figure.source", {}, caption, body);
 }
 
 /** A span counts code points, where a JavaScript string counts UTF-16 units. */
@@ -29,6 +32,7 @@ function marked({ text, span }) {
 
 /** The passage as the run read it, and what stands around it in the document, if that is still as it was. */
 export function citedView(source, api) {
+  if (isQuery(source)) return citedQuery(source, api);
   const node = sourceView({ ...source, span: source.span ?? [0, Infinity] });
   const quote = node.querySelector("blockquote");
   const around = (passages) => passages.map(({ text }) => h("p.around", {}, text));
@@ -39,14 +43,28 @@ export function citedView(source, api) {
     quote.after(...around(passages.slice(at + 1)));
     quote.querySelector("mark").scrollIntoView({ block: "nearest" });
   };
-  const outdated = () =>
-    node.before(
-      h("p.notice.warn", {}, "The document has since been changed or removed. This is what the run read."),
-    );
+  const outdated = () => node.before(outdatedNotice());
   const query = { document: source.document, around: source.passage_id, limit: PASSAGES_SHOWN };
   if (source.passage_id)
     api.get("passages", query).then(widen, (error) => error.status === 404 && outdated());
   return node;
+}
+
+function citedQuery(source, api) {
+  const [node, rows] = [sourceView(source), h("section")];
+  const outdated = () => node.before(outdatedNotice());
+  const show = (read) => (read.changed ? outdated() : read.columns.length && fill(rows, rowsView(read)));
+  // One of the user's own databases was never a file, and its name has no suffix.
+  const isFile = /[./]/.test(source.document);
+  if (isFile)
+    api
+      .post("rows", { document: source.document, text: source.text })
+      .then(show, (error) => error.status === 404 && outdated());
+  return [node, rows, section("The query", queryView(source))];
+}
+
+function outdatedNotice() {
+  return h("p.notice.warn", {}, "The document has since been changed or removed. This is what the run read.");
 }
 
 export function stepView(step) {
@@ -86,6 +104,7 @@ function valueView(step) {
 export function evidenceView({ evidence, rivals, seen }) {
   return [
     evidence.length > 0 && section("Evidence", evidence.map(sourceView)),
+    evidence.some(isQuery) && section("The query", queryView(evidence.find(isQuery))),
     rivals.map((rival) =>
       section("Another source says", h("p.value", {}, asText(rival.value)), rival.evidence.map(sourceView)),
     ),

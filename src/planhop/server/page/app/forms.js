@@ -1,6 +1,7 @@
 // A form that waits for the server, and shows its refusal in place, with what was typed kept.
 
 import { fill, h } from "../shared/dom.js";
+import { sentence } from "./words.js";
 
 /** `submit(fields, pressed)` gets the named fields, and the `value` of the button that was pressed. */
 export function form(kind, submit, ...children) {
@@ -14,7 +15,7 @@ export function form(kind, submit, ...children) {
     try {
       await submit(Object.fromEntries(new FormData(event.target)), event.submitter?.value);
     } catch (error) {
-      fill(problem, error.message);
+      fill(problem, sentence(error.message));
     }
     busy = false;
   }

@@ -48,7 +48,10 @@ const page = {
 async function show() {
   const signal = leave();
   try {
-    page.me ??= await api.get("me");
+    if (!page.me) {
+      page.me = await api.get("me");
+      if (page.me.role === "admin") page.uploads.recover();
+    }
     sidebar.update(page.me);
     const [pattern, screen] = SCREENS.find(([each]) => each.test(location.hash));
     const { node, title, shown } = await screen({ ...page, signal }, pattern.exec(location.hash)[1]);

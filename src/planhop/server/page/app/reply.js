@@ -22,11 +22,11 @@ export function replyView(reply, page) {
     h(
       "div.prose",
       {},
-      reply.parts.map((each) => part(each, cite)),
+      reply.parts.map((each) => part(each, cite, reply.unfinished && each === reply.parts.at(-1))),
     ),
     sourcesView(reply.sources, page),
   ];
-  return { node, update: () => draw(reply.text.length, content) };
+  return { node, update: () => draw([reply.text.length, reply.unfinished], content) };
 }
 
 export function sourcesView(sources, page) {

@@ -3,6 +3,7 @@
 import { facts } from "../shared/blocks.js";
 import { button, h, redrawing } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { kept } from "../shared/kept.js";
 import { form, submitButton } from "./forms.js";
 import { asText, spaced, statusDot } from "./words.js";
 
@@ -14,21 +15,25 @@ export function requestView(entry, run, decide) {
   const draw = redrawing(node);
   const { request } = entry;
   const send = (decision) => decide({ request: request.id, ...decision });
+  const unsent = kept("sessionStorage", `unsent.${run.id}.${request.id}`);
   return {
     node,
     update() {
       const open = run.waitsFor(request);
+      if (entry.decision || run.finished) unsent.set(null);
       node.hidden = !open && !entry.decision;
       draw([open, node.hidden], () =>
-        open ? FORMS[request.kind](request, send) : entry.decision && settled(entry),
+        open ? FORMS[request.kind](request, send, unsent) : entry.decision && settled(entry),
       );
     },
   };
 }
 
-function planForm({ text }, send) {
+function planForm({ text }, send, unsent) {
+  const oninput = (event) => unsent.set(event.target.value);
   const submit = ({ plan }, pressed) => {
     if (pressed === "reject") return send({ type: "reject" });
+    if (!plan.trim()) throw new Error("The plan is empty. Write at least one step, or reject it.");
     return send(plan === text ? { type: "approve" } : { type: "edit", change: plan });
   };
   return form(
@@ -38,8 +43,8 @@ function planForm({ text }, send) {
     h("p.muted", {}, "Edit it if you like: one step a line, and #E1 stands for the result of E1."),
     h(
       "textarea.field.code",
-      { name: "plan", "aria-label": "The plan", spellcheck: "false", autocapitalize: "off" },
-      text,
+      { name: "plan", "aria-label": "The plan", spellcheck: "false", autocapitalize: "off", oninput },
+      unsent.get() ?? text,
     ),
     h(
       "div.actions",
@@ -50,12 +55,13 @@ function planForm({ text }, send) {
   );
 }
 
-function writeForm(request, send) {
+function writeForm(request, send, unsent) {
+  const [oninput, begun] = [(event) => unsent.set(event.target.value), unsent.get() !== null];
   const proposed = JSON.stringify(request.arguments, null, 2);
   const editor = h(
     "textarea.field.code",
-    { name: "change", "aria-label": "The arguments, as JSON", spellcheck: "false", hidden: true },
-    proposed,
+    { name: "change", "aria-label": "The arguments, as JSON", spellcheck: "false", hidden: !begun, oninput },
+    unsent.get() ?? proposed,
   );
   const edit = button(
     "plain",
@@ -66,14 +72,15 @@ function writeForm(request, send) {
     icon("pencil"),
     "Edit",
   );
+  edit.hidden = begun;
   const submit = ({ change }, pressed) => {
     if (pressed === "reject") return send({ type: "reject" });
+    if (!change.trim()) throw new Error("The arguments are empty. Write them as JSON, or reject this.");
     return send(change === proposed ? { type: "approve" } : { type: "edit", change });
   };
   const worded = !request.text.startsWith(`${request.tool}(`);
-  const shown = worded
-    ? request.details
-    : Object.fromEntries(Object.entries(request.arguments).map(([name, value]) => [name, asText(value)]));
+  const given = Object.entries(request.arguments).map(([name, value]) => [name, asText(value)]);
+  const shown = { ...(!worded && Object.fromEntries(given)), ...request.details };
   return form(
     "request",
     submit,
@@ -92,7 +99,10 @@ function writeForm(request, send) {
 }
 
 function questionForm({ text, choices }, send) {
-  const reply = (words) => send({ type: "reply", text: words });
+  const reply = (words) => {
+    if (!words.trim()) throw new Error("The reply is empty. Write a few words.");
+    return send({ type: "reply", text: words });
+  };
   const field = h("input.field", {
     name: "reply",
     "aria-label": "Your reply",

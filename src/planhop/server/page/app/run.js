@@ -79,7 +79,7 @@ export class Run {
   }
 
   #say({ text, block, sources }) {
-    if (!this.#reply) this.entries.push((this.#reply = { parts: [], sources: [], text: "" }));
+    if (!this.#reply) this.entries.push((this.#reply = { parts: [], sources: [], text: "", unfinished: true }));
     const { parts } = this.#reply;
     if (!block && parts.length && !parts.at(-1).block) parts.at(-1).text += text;
     else parts.push({ text, block });
@@ -106,6 +106,7 @@ export class Run {
     if (rest.trim()) this.#say({ text: rest, sources: [] });
     const open = (entry) => answer.requests.some(({ id }) => id === entry.request?.id);
     this.entries = [...this.entries.filter((entry) => !open(entry)), ...this.entries.filter(open)];
+    if (this.#reply) this.#reply.unfinished = false;
     this.#reply = null;
     Object.assign(this, { answer, fault });
   }

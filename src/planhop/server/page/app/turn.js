@@ -8,7 +8,9 @@ import { replyView } from "./reply.js";
 import { requestView } from "./request.js";
 import { Run } from "./run.js";
 import { timelineView } from "./timeline.js";
-import { cost, duration, labelOf, spaced, statusBadge } from "./words.js";
+import { cost, duration, labelOf, sentence, spaced, statusBadge } from "./words.js";
+
+const OVERTAKEN = "This had been decided in another tab, so your choice here was not used.";
 
 /** `summary` has at least `run_id` and `question`. `onChange` hears when it starts or stops running. */
 export function turnView(summary, page, onChange) {
@@ -21,15 +23,23 @@ export function turnView(summary, page, onChange) {
     h("div.stack"),
     h("p.problem", { role: "alert" }),
   ];
-  let [following, wanted, lost] = [false, false, false];
+  let [following, wanted, lost, busy, overtaken] = [false, false, false, false, false];
   const live = () => following && !run.answer;
   const attempt = (action) => async () => {
+    if (busy) return;
+    busy = true;
     fill(problem);
-    await action().catch((error) => fill(problem, error.message));
+    await action().catch((error) => fill(problem, sentence(error.message)));
+    busy = false;
     update();
   };
   const goOn = async (action, body) => {
-    await api.post(`${path}/${action}`, body);
+    overtaken = false;
+    await api.post(`${path}/${action}`, body).catch(async (error) => {
+      // Another tab was first. What came of that is shown, in place of the refusal.
+      if (![400, 409].includes(error.status) || !wasOvertaken(await api.get(path), action, body)) throw error;
+      overtaken = Boolean(body);
+    });
     header.focus({ preventScroll: true }); // the button that was pressed is about to go
     follow();
   };
@@ -58,7 +68,10 @@ export function turnView(summary, page, onChange) {
         () => timelineView(run),
         () => run.events.length,
       ),
-    rate: (good) => attempt(() => api.post(`${path}/rating`, { good }).then(() => (run.good = good)))(),
+    rate(pressed) {
+      const good = pressed === run.good ? null : pressed;
+      return attempt(() => api.post(`${path}/rating`, { good }).then(() => (run.good = good)))();
+    },
   });
   const node = h(
     "article.turn",
@@ -79,7 +92,10 @@ export function turnView(summary, page, onChange) {
     ]);
     showPlan(run.root?.plans.length ? [run.root] : []);
     showEntries(run.entries);
-    drawNotices(run.answer && run.events.length, () => run.answer && noticesOf(run));
+    drawNotices([overtaken, run.answer && run.events.length], () => [
+      overtaken && h("p.notice.busy", {}, OVERTAKEN),
+      run.answer && noticesOf(run),
+    ]);
     footer.update(lost ? "The connection was lost. Attaching again" : live() && activityOf(run));
     panel.update();
   }
@@ -134,6 +150,12 @@ export function turnView(summary, page, onChange) {
       return run.answer?.status === "waiting";
     },
   };
+}
+
+function wasOvertaken({ status, events }, action, decision) {
+  if (!["running", "interrupted", "waiting", "failed"].includes(status)) return true;
+  if (decision) return events.some(({ type, request }) => type === "decided" && request === decision.request);
+  return action === "resume" && status === "running";
 }
 
 function activityOf({ root }) {

@@ -65,6 +65,9 @@ export function asText(value, indent = 0) {
   return typeof value === "string" ? value : JSON.stringify(value, null, indent);
 }
 
+/** The server's "cause; mend" begins in lower case, and has no stop. */
+export const sentence = (line) => line.replace(/^\p{Ll}+(?= )/u, (word) => word[0].toUpperCase() + word.slice(1));
+
 export const spaced = (name) => name.replaceAll("_", " ");
 
 /** What a step is to find or do, with its references filled in once it has started. */

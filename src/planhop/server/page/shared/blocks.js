@@ -5,7 +5,7 @@ import { icon } from "./icons.js";
 import { markdown, table } from "./markdown.js";
 
 /** A part is `{ text, block }`. A block of an unknown type is shown in its plain form. */
-export function part({ text, block }, cite) {
+export function part({ text, block }, cite, unfinished = false) {
   switch (block?.type) {
     case "table":
       return table(block, cite);
@@ -14,7 +14,7 @@ export function part({ text, block }, cite) {
     case "image":
       return h("figure.image", {}, picture(block.url, block.description));
     default:
-      return markdown(text, cite);
+      return markdown(text, cite, unfinished);
   }
 }
 

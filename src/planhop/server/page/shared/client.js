@@ -39,8 +39,10 @@ export class Client {
     return (await this.#send("GET", path)).blob();
   }
 
-  async upload(path, form, onEvent) {
-    await readEvents(await this.#send("POST", path, form), onEvent);
+  async upload(path, form, onEvent, onSent = () => {}) {
+    const response = await this.#send("POST", path, form);
+    onSent();
+    await readEvents(response, onEvent);
   }
 
   /**

@@ -46,6 +46,17 @@ async def test_only_its_owner_reads_it(knowledge):
         await knowledge.search("tulip", BOB, within=Within(collections=OWN))
 
 
+@pytest.mark.parametrize("order", [(ALICE, BOB), (BOB, ALICE)], ids=["owner first", "owner last"])
+async def test_what_is_cached_for_one_user_is_right_for_the_next(knowledge, order):
+    await knowledge.add([Supplied("a.txt", b"Offer.")], ALICE, collection=OWN, metadata={"buyer": "Bolt"})
+    seen = {each: (await knowledge.in_reach(each, Within()), await knowledge.fields(each)) for each in order}
+    assert (len(seen[ALICE][0]), [each.name for each in seen[BOB][0]], seen[BOB][1]) == (
+        4,
+        ["shared.csv"],
+        {},
+    )
+
+
 async def test_only_its_owner_changes_it(knowledge, tmp_path):
     with pytest.raises(InputError, match="another user's"):
         await knowledge.add([Supplied("diary.md", b"Mine now.")], BOB, collection=OWN)

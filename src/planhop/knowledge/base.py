@@ -22,13 +22,13 @@ from planhop.knowledge.jobs.staged import Staged
 from planhop.knowledge.narrowing import Vocabulary, narrowed
 from planhop.knowledge.opensearch.existing import ExistingIndices
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.privacy import private_collection
+from planhop.knowledge.privacy import is_private, private_collection
 from planhop.knowledge.removing import doomed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.tables import StoredTable
 from planhop.knowledge.terms import matches, phrases, query_terms
-from planhop.knowledge.within import EVERYTHING, Within, value_matches
+from planhop.knowledge.within import EVERYTHING, Within, matcher
 from planhop.models.encoders import Embedder, Reranker
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -215,8 +215,10 @@ class Knowledge:
         version = (await self._index.state(scope)).version
         known = self._listings.get(scope.brand)
         if known is None or known[0] != version:
-            known = self._listings[scope.brand] = version, await self._index.documents(scope)
-        return known[1] if within == EVERYTHING else [each for each in known[1] if _passes(each, within)]
+            shared = [each for each in await self._index.documents(scope) if not is_private(each.collection)]
+            known = self._listings[scope.brand] = version, shared
+        visible = known[1] + await self._index.documents(scope, private_collection(scope))
+        return visible if within == EVERYTHING else await asyncio.to_thread(_passing, visible, within)
 
     async def is_empty(self, scope: Scope) -> bool:
         return self._has_nothing(await self._index.state(scope), scope)
@@ -279,7 +281,8 @@ class Knowledge:
         version = (await self._index.state(scope)).version
         known = self._vocabularies.get(scope.brand)
         if known is None or known[0] != version:
-            vocabulary = await asyncio.to_thread(Vocabulary, await self._index.sources(scope))
+            shared = [each for each in await self._index.sources(scope) if not is_private(each.collection)]
+            vocabulary = await asyncio.to_thread(Vocabulary, shared)
             known = self._vocabularies[scope.brand] = version, vocabulary
         return known[1]
 
@@ -290,18 +293,21 @@ class Knowledge:
             raise InputError(f"there is no collection {names[0]!r}; {did_you_mean(names[0], known)}")
 
 
-def _passes(document: StoredDocument, within: Within) -> bool:
-    def has(field: str, values: Sequence[str]) -> bool:
-        own = document.metadata.get(field.lower())
-        return own is not None and any(value_matches(field.lower(), value, own) for value in values)
-
-    return (
-        document.collection in (within.collections or [document.collection])
-        and document.name in (within.documents or [document.name])
-        and document.name not in within.without
-        and all(has(*each) for each in within.where.items())
-        and all(has(*each) for each in within.about.items() if each[0].lower() in document.metadata)
-    )
+def _passing(documents: Sequence[StoredDocument], within: Within) -> list[StoredDocument]:
+    collections, named, without = map(set, (within.collections, within.documents, within.without))
+    tests = [
+        (field.lower(), matcher(field.lower(), values), may_lack)
+        for part, may_lack in ((within.where, False), (within.about, True))
+        for field, values in part.items()
+    ]
+    return [
+        each
+        for each in documents
+        if (not collections or each.collection in collections)
+        and (not named or each.name in named)
+        and each.name not in without
+        and all(fits(each.metadata[field]) if field in each.metadata else may for field, fits, may in tests)
+    ]
 
 
 def _as_sources(sources: Paths | Sequence[Supplied]) -> list[str | Supplied]:

@@ -25,8 +25,13 @@ def private_collection(scope: Scope) -> str:
     return _PRIVATE + scope.user
 
 
+def is_private(collection: str) -> bool:
+    """Whatever is cached for a whole brand must leave these out."""
+    return collection.startswith(_PRIVATE)
+
+
 def may_see(scope: Scope, collection: str) -> bool:
-    return not collection.startswith(_PRIVATE) or collection == private_collection(scope)
+    return not is_private(collection) or collection == private_collection(scope)
 
 
 class PrivateIndex:

@@ -30,7 +30,9 @@ def conform(tool: Tool, name: str, value: JsonValue) -> JsonValue:
     return value
 
 
-def types_of(schema: Mapping[str, Any]) -> set[str]:
+def types_of(schema: Mapping[str, Any] | bool) -> set[str]:
+    if isinstance(schema, bool):
+        return set()
     declared = schema.get("type", [])
     options = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
     return {declared} if isinstance(declared, str) else set(declared).union(*map(types_of, options))
@@ -59,7 +61,9 @@ def _plainly_fits(schema: Any, value: JsonValue) -> bool:
     return schema.get("type") in _JSON_TYPES.get(type(value), ())
 
 
-def _problem(schema: Mapping[str, Any], value: JsonValue) -> str | None:
+def _problem(schema: Mapping[str, Any] | bool, value: JsonValue) -> str | None:
+    if isinstance(schema, bool):
+        return None if schema else "its schema allows no value"
     if _plainly_fits(schema, value):
         return None
     from jsonschema import Draft202012Validator

@@ -18,6 +18,11 @@ def literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def _written(value: object) -> str:
+    """As a plan has it."""
+    return json.dumps(value, ensure_ascii=False).replace("#", r"\#")
+
+
 def one_of(options: Collection[str]) -> str:
     return f"({' | '.join(map(literal, options))})"
 
@@ -38,6 +43,7 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) ->
         r'words ::= [^\n#?"(⟨] [^\n#?⟨]{0,300}',
         r"field ::= (\".\" [a-zA-Z_] [a-zA-Z0-9_]* | \"[0]\"){0,3}".replace('\\"', '"'),
         f"number ::= {one_of(sorted(numbers)[:_MOST_NUMBERS] or ['1'])}",
+        f"whole ::= {one_of(sorted(filter(str.isdigit, numbers))[:_MOST_NUMBERS] or ['1'])}",
     ]
     steps = ""
     for number in range(_MOST_STEPS, 0, -1):
@@ -73,10 +79,13 @@ def _call(tool: Tool, reference: str) -> str:
     required = [name for name in properties if name in tool.parameters.get("required", ())]
 
     def argument(name: str) -> str:
-        spelled = name if re.fullmatch(r"[A-Za-z_]\w*", name) else literal(name)
+        spelled = name if re.fullmatch(r"[A-Za-z_]\w*", name) else _written(name)
         return f"{literal(f'{spelled}=')} ({' | '.join(filter(None, [_value(properties[name]), reference]))})"
 
-    optional = [argument(name) for name in properties if name not in required]
+    impossible = [
+        name for name, each in properties.items() if isinstance(each, Mapping) and each.get("enum") == []
+    ]
+    optional = [argument(name) for name in properties if name not in (*required, *impossible)]
 
     def rest(start: int) -> str:
         return " ".join(f'(", " {each})?' for each in optional[start:])
@@ -92,9 +101,10 @@ def _call(tool: Tool, reference: str) -> str:
 def _value(schema: Any, depth: int = 0) -> str:
     if not isinstance(schema, Mapping) or depth > 3:
         return "text"
-    if "enum" in schema:
-        return one_of([json.dumps(each, ensure_ascii=False) for each in schema["enum"]])
-    if options := [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]:
+    if allowed := [schema["const"]] if "const" in schema else schema.get("enum"):
+        return one_of([*map(_written, allowed)])
+    options = [each if isinstance(each, Mapping) else {} for each in schema.get("anyOf", ())]
+    if options := [each for each in options if each.get("type") != "null"]:
         kinds = [each for each in options if each.get("type") in ("number", "integer")] or options
         return f"({' | '.join(_value(each, depth + 1) for each in kinds)})"
     types = types_of(schema)
@@ -103,9 +113,11 @@ def _value(schema: Any, depth: int = 0) -> str:
         return f'("[" {item} (", " {item})* "]")'
     if fields := schema.get("properties"):
         named = (
-            f"{literal(f'{literal(name)}: ')} {_value(each, depth + 1)}" for name, each in fields.items()
+            f"{literal(f'{_written(name)}: ')} {_value(each, depth + 1)}" for name, each in fields.items()
         )
         return '("{" ' + ' ", " '.join(named) + ' "}")'
+    if types - {"null"} == {"object"}:
+        return '("{" (text ": " (text | number) (", " text ": " (text | number)){0,5})? "}")'
     if types & {"number", "integer"}:
-        return "number"
+        return "number" if "number" in types else "whole"
     return '("true" | "false")' if "boolean" in types else "text"

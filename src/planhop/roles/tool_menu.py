@@ -100,8 +100,13 @@ def built_in(tools: Mapping[str, Tool], *, beside_others: bool = False, native: 
 def native_parameters(tool: Tool) -> dict[str, Any]:
     """Its schema without the parameters that are of no use in this run."""
     properties: Mapping[str, Any] = tool.parameters.get("properties", {})
-    shown = {name: schema for name, schema in properties.items() if not schema.get("x-hidden")}
+    shown = {name: schema for name, schema in properties.items() if not _noted(schema, "x-hidden")}
     return {**tool.parameters, "properties": shown}
+
+
+def _noted(schema: Any, key: str) -> bool:
+    """A schema may also be a bare `true`."""
+    return isinstance(schema, Mapping) and bool(schema.get(key))
 
 
 def describe(tools: Iterable[Tool]) -> str:
@@ -113,7 +118,7 @@ def _signature(tool: Tool) -> str:
     properties = native_parameters(tool)["properties"]
     parameters = [f"{name}{'' if name in required else '?'}: {_shape(s)}" for name, s in properties.items()]
     returns = f" -> {_shape(tool.returns)}" if tool.returns else ""
-    notes = [f"{name}: {s['description']}" for name, s in properties.items() if s.get("description")]
+    notes = [f"{name}: {s['description']}" for name, s in properties.items() if _noted(s, "description")]
     about = " ".join(" ".join([tool.description, *notes]).split())
     return f"{tool.name}({', '.join(parameters)}){returns}{' [writes]' if tool.writes else ''}  {about}"
 
@@ -125,7 +130,7 @@ def _shape(schema: Any, depth: int = 0) -> str:
         return "|".join(
             f'"{option}"' if isinstance(option, str) else str(option) for option in schema["enum"]
         )
-    if options := [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]:
+    if options := [each for each in schema.get("anyOf", ()) if types_of(each) != {"null"}]:
         return "|".join(_shape(option, depth) for option in options)
     if "items" in schema:
         return f"[{_shape(schema['items'], depth)}]"

@@ -55,7 +55,7 @@ from planhop.tools.toolbox import Toolbox
 if TYPE_CHECKING:
     from planhop.temporal.queue import Queue
 
-_RESERVED = {LOOKUP, SEARCH, READ, TABLES, ASK_USER.name}
+_RESERVED = {LOOKUP, SEARCH, READ, TABLES, ASK_USER.name, FILTER.name, BEST.name}
 
 
 class Parts:
@@ -176,7 +176,8 @@ class Parts:
         """The tools over the store's own documents and tables."""
         if await self.knowledge.is_empty(scope):
             return []
-        library, fields = Library(self.knowledge, within), await self.knowledge.fields(scope)
+        library = Library(self.knowledge, within)
+        fields = await self.knowledge.fields(scope, within)
         sql = await self._toolbox(scope).tables_tool(scope, within)
         return [
             Lookup(library, self.models.reader, executor, sql).tool(fields),

@@ -197,10 +197,13 @@ class Knowledge:
         named = (await self._vocabulary(scope)).named_in(self.glossary.expand(question))
         return await narrowed(named, self._index, scope, within)
 
-    async def fields(self, scope: Scope) -> dict[str, list[str]]:
+    async def fields(self, scope: Scope, within: Within = EVERYTHING) -> dict[str, list[str]]:
         """The user's own metadata fields, each with some of its values."""
-        vocabulary = await self._vocabulary(scope)
-        return {field: values[:_SAMPLE_VALUES] for field, values in vocabulary.fields.items()}
+        fields = (await self._vocabulary(scope)).fields
+        if within != EVERYTHING:
+            held = {pair for each in await self.in_reach(scope, within) for pair in each.metadata.items()}
+            fields = {field: [v for v in values if (field, v) in held] for field, values in fields.items()}
+        return {field: values[:_SAMPLE_VALUES] for field, values in fields.items() if values}
 
     async def passages(self, document: str, scope: Scope) -> list[Passage]:
         """A whole document in reading order; none if there is no such document."""

@@ -8,7 +8,7 @@ from typing import cast
 
 from planhop.core.errors import OutOfBudgetError, PlanhopError, ToolError
 from planhop.core.events import PlanMade, RunStarted, StepEnded, StepStarted, StepWaiting
-from planhop.core.plan import ITEM, LOOKUP, Expression, Step, references_in, single_step
+from planhop.core.plan import ITEM, LOOKUP, REMEMBER, Expression, Step, references_in, single_step
 from planhop.core.plan_format import format_condition
 from planhop.core.progress import Ending, StepRecord
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
@@ -194,7 +194,8 @@ def _gathered(outcomes: list[Outcome]) -> Outcome:
 
 async def _delegate(run: Run, step: Step, lookup: Arguments, research: Research) -> Outcome:
     """A child run of the same loop, which shares the journal, the budget and the approvals."""
-    reads = {name: tool for name, tool in run.crew.tools.items() if not tool.writes}
+    # Its question is a model's wording, so none of it may be remembered as the user's.
+    reads = {name: tool for name, tool in run.crew.tools.items() if not tool.writes and name != REMEMBER}
     crew = replace(run.crew, reviewer=run.crew.executor, solver=run.crew.reader, tools=reads)
     child = replace(run, crew=crew, path=(*run.path, step.id))
     if child.path not in run.state.tasks:

@@ -7,23 +7,25 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 
-from planhop.core.dates import find_dates
+from planhop.core.dates import Date, find_dates
 from planhop.core.evidence import Evidence, Span
 from planhop.core.text import fold, sentence_spans
-from planhop.guards.numbers import Figure, figures_in, of_value, one_step_from, stated_in, worked_out
+from planhop.guards.numbers import Figure, Figures, figures_in, of_value, one_step_from, stated_in, worked_out
 from planhop.knowledge.terms import terms
 
 _CONSTANTS = {*range(13), 24, 30, 52, 60, 100, 360, 365, 1000, 10**6, 10**9}
 """Operands that need no source."""
-_QUOTED = re.compile(r'"([^"\n]{12,})"|“([^”\n]{12,})”|„([^“\n]{12,})“|«([^»\n]{12,})»')
-_CODE = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)|`([^`\n]+)`", re.DOTALL)
+_QUOTED = re.compile(r'(?<!\w)"([^"\n]+)"|“([^“”\n]+)”|„([^„“\n]+)“|«([^«»\n]+)»')
+_CODE = re.compile(r"\A *(?:```|~~~)[^\n]*\n(.*)|`([^`\n]+)`", re.DOTALL)
 _ADDRESS = re.compile(
     r"(?:\b\w{2,10}://|\bwww\.)[^\s<>()\[\]`*\"]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
 )
 _ITEM_NUMBER = re.compile(r"\A[\s#>*]*\d{1,3}[.)]\s")
 _SHORT = 160
+_SHORTEST_QUOTE = 12
 _MOST_QUOTES = 4
 _FEW_OPERANDS = 6
 _TAKEN_FROM = 0.6
@@ -55,7 +57,7 @@ class Checker:
         self._evidence = evidence
         self._given = Evidence(document="", text=given)
         self._workings = [each for each in evidence if each.kind == "calculation"]
-        self._borne_out: list[Figure] = []
+        self._borne_out = Figures()
 
     def check(self, claim: Claim) -> Checked:
         """A figure that has passed may be repeated without its citation."""
@@ -66,9 +68,9 @@ class Checker:
         figures = figures_in(_ADDRESS.sub(lambda found: " " * len(found[0]), text))
         derived = [figure for result in results for figure in stated_in(result.text)]
         lacking = [each for each in figures if not self._has(each, text, pool, derived)]
-        if lacking and len(sourced := [each for each in figures if each not in lacking]) <= _FEW_OPERANDS:
-            near = one_step_from(sourced)
-            lacking = [each for each in lacking if not any(map(each.renders, near))]
+        if lacking and len(sourced := set(figures).difference(lacking)) <= _FEW_OPERANDS:
+            near = Figures(one_step_from(sourced))
+            lacking = [each for each in lacking if not near.bear_out(each)]
         where = "the sources that it cites" if cited else "the evidence"
         faults += [f"{each.text} is not in {where}, and has no working" for each in lacking]
         faults += [f"{each} is not in {where}" for each in _other_dates(text, [*pool, self._given])]
@@ -76,43 +78,54 @@ class Checker:
         if faults:
             return Checked(tuple(dict.fromkeys(faults)), ())
         fresh = [each for each in figures if not self._is_known(each, derived)]
-        self._borne_out += figures
+        self._borne_out.add(figures)
         wanted = [*figures, *operands]
         quotes = [quote for source in claim.cited for quote in _quotes(source, text, wanted)]
         if claim.loosely:
-            said = set(terms(text))
-            likeness = [
-                _shared(said, each.quote) + 9 * any(_holds(each.quote, f) for f in fresh) for each in quotes
-            ]
-            quotes = [
-                each for each, own in zip(quotes, likeness, strict=True) if own >= min(2, max(likeness))
-            ]
+            quotes = _taken_after(quotes, text, fresh)
         if not cited:
             quotes = self._attributed(text, fresh)
         unquoted = [each for each in operands if not any(_holds(quote.quote, each) for quote in quotes)]
         return Checked((), (*quotes, *_holders(self._evidence, text, unquoted), *results))
 
+    @cached_property
+    def _written(self) -> str:
+        return "\n".join(_whole(piece) for piece in (*self._evidence, self._given))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(re.findall(r"\w+", self._written))
+
+    @cached_property
+    def _wording(self) -> str:
+        return f" {' '.join(terms(self._written))} "
+
     def _has(self, figure: Figure, text: str, pool: Sequence[Evidence], derived: Sequence[Figure]) -> bool:
-        if self._is_known(figure, derived) or any(_holds(_whole(piece), figure) for piece in pool):
-            return True
-        start, end = figure.span  # part of a name, such as FY22, Q4 or 3M
-        word = re.search(r"[A-Za-z]*\Z", text[max(0, start - 10) : start])
-        after = re.match(r"-?[A-Z]*", text[end:])
-        name = f"{word[0] if word else ''}{figure.text}{after[0].rstrip('-') if after else ''}"
-        if name == figure.text or (
-            (figure.unit or figure.scale) and not name[0].isalpha() and len(figure.text) > 1
-        ):
-            return False
-        written = [_whole(piece) for piece in (*self._evidence, self._given)]
-        is_period = name[0].isalpha() and (
-            len(figure.text) == 1 or any(f"20{figure.text}" in w for w in written)
+        return (
+            self._is_known(figure, derived)
+            or any(_holds(_whole(piece), figure) for piece in pool)
+            or self._is_in_a_name(figure, text)
         )
-        return is_period or any(name in each for each in written)
+
+    def _is_in_a_name(self, figure: Figure, text: str) -> bool:
+        """One that a source has, such as 3M, or that of a period, such as Q4 and FY22."""
+        start, end = figure.span
+        before = re.split("[^A-Za-z]", text[max(0, start - 10) : start])[-1]
+        after = re.match("-?[A-Z]+", text[end : end + 10])
+        if before and (len(figure.text) == 1 or f"20{figure.text}" in self._written):
+            return True
+        is_amount = (figure.unit or figure.scale) and len(figure.text) > 1  # as 25M is
+        name = f"{before}{figure.text}{after[0] if after else ''}"
+        return bool(before or (after and not is_amount)) and name in self._written
 
     def _is_known(self, figure: Figure, derived: Sequence[Figure]) -> bool:
-        said = [*stated_in(self._given.text), *self._borne_out]
-        return any(each.readings == figure.readings and figure.renders(each) for each in said) or any(
-            map(figure.renders, [*derived, *(each for each in self._borne_out if len(each.text) > 2)])
+        """What the user said holds only as it was said, and so do small numbers that have passed."""
+        said = _stated(self._given.text).rendered_by(figure)
+        passed = self._borne_out.rendered_by(figure)
+        return (
+            any(each.readings == figure.readings for each in said)
+            or any(each.readings == figure.readings or len(each.text) > 2 for each in passed)
+            or any(map(figure.renders, derived))
         )
 
     def _arithmetic(
@@ -146,18 +159,15 @@ class Checker:
         prose = _CODE.sub(" ", text)
         quoted = [next(filter(None, found.groups())) for found in _QUOTED.finditer(prose)]
         addresses = [each.rstrip(".,;:!?'") for each in _ADDRESS.findall(text)]
-        if not (code or quoted or addresses):
-            return
-        written = "\n".join(_whole(piece) for piece in (*self._evidence, self._given))
-        yield from (f"the address {each}" for each in addresses if each not in written)
-        known = set(re.findall(r"\w+", written))
+        for each in addresses:
+            if not re.search(rf"(?<![\w.+-]){re.escape(each)}(?![\w-]|\.\w)", self._written):
+                yield f"the address {each}"
         for each in code:
-            if odd := [word for word in re.findall(r"\w+", each) if word not in known]:
+            if odd := [word for word in re.findall(r"\w+", each) if word not in self._words]:
                 yield f"the code `{odd[0]}`"
-        plain = f" {' '.join(terms(written))} "
-        for each in quoted:
-            parts = (" ".join(terms(part)) for part in re.split(r"\.{3}|…|\[[^\]]*\]", each))
-            if any(part.count(" ") >= 2 and f" {part} " not in plain for part in parts):
+        for each in (each for each in quoted if len(each) >= _SHORTEST_QUOTE):
+            parts = (" ".join(terms(part)) for part in re.split(r"\.{3}|…|\[[^\[\]]*\]", each))
+            if any(part.count(" ") >= 2 and f" {part} " not in self._wording for part in parts):
                 yield f'the quotation "{each}"'
 
     def _attributed(self, text: str, figures: Sequence[Figure]) -> list[Evidence]:
@@ -173,23 +183,51 @@ class Checker:
 
 def _whole(piece: Evidence) -> str:
     """With its place, since a year or a version is often only in a file's name."""
-    name = PurePath(piece.document).name.replace("_", " ")
-    return "\n".join([piece.text, piece.title, piece.location, name, piece.document, str(piece.page or "")])
+    return f"{piece.text}\n{_place(piece.document, piece.title, piece.location, piece.page)}"
+
+
+@lru_cache(maxsize=4096)
+def _place(document: str, title: str, location: str, page: int | None) -> str:
+    return "\n".join([title, location, PurePath(document).name.replace("_", " "), document, str(page or "")])
+
+
+@lru_cache(maxsize=4096)
+def _stated(text: str) -> Figures:
+    return Figures(stated_in(text))
+
+
+@lru_cache(maxsize=4096)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
+
+
+@lru_cache(maxsize=4096)
+def _dates(text: str) -> tuple[Date, ...]:
+    return tuple(each for each in find_dates(text) if each.precision in ("day", "month"))
 
 
 def _holds(text: str, figure: Figure) -> bool:
-    return any(map(figure.renders, stated_in(text)))
+    return _stated(text).bear_out(figure)
 
 
 def _shared(said: set[str], text: str) -> int:
-    return len(said.intersection(terms(text)))
+    return len(said & _terms(text))
+
+
+def _taken_after(quotes: Sequence[Evidence], text: str, figures: Sequence[Figure]) -> list[Evidence]:
+    """Those that hold one of its figures or two of its words, or else the likest."""
+    said = set(terms(text))
+    likeness = [
+        2 if any(_holds(each.quote, figure) for figure in figures) else min(2, _shared(said, each.quote))
+        for each in quotes
+    ]
+    return [each for each, own in zip(quotes, likeness, strict=True) if own == max(likeness)]
 
 
 def _other_dates(text: str, pool: Sequence[Evidence]) -> Iterator[str]:
     """Those whose day and year a source gives with another month. Their digits are checked as figures."""
-    for date in (each for each in find_dates(text) if each.precision in ("day", "month")):
-        dated = [each for piece in pool for each in find_dates(_whole(piece)) if each.year == date.year]
-        dated = [each for each in dated if each.precision in ("day", "month")]
+    for date in _dates(text):
+        dated = [each for piece in pool for each in _dates(_whole(piece)) if each.year == date.year]
         month = fold(max(re.findall(r"[^\W\d]+", text[slice(*date.span)]), key=len, default="\0"))[:3]
         if dated and not any(date.overlaps(each) for each in dated):
             # "By 15 May" in the minutes of April 2026 is a date in 2026.
@@ -208,7 +246,7 @@ def _holders(pieces: Sequence[Evidence], text: str, figures: Sequence[Figure]) -
         if not held[best]:
             break
         chosen.append(pieces[best].quoting(_span(pieces[best], said, held[best])))
-        left = [each for each in left if each not in held[best]]
+        left = [each for each in left if not _holds(pieces[best].text, each)]
     return chosen
 
 
@@ -216,11 +254,8 @@ def _quotes(source: Sequence[Evidence], text: str, figures: Sequence[Figure]) ->
     if len(source) > 1 and len({piece.text for piece in source}) == 1:
         return list(source)
     said = set(terms(text))
-    telling = [
-        each
-        for each in figures
-        if not any(_holds(_whole(p.model_copy(update={"text": ""})), each) for p in source)
-    ]
+    places = {_place(each.document, each.title, each.location, each.page) for each in source}
+    telling = [each for each in figures if not any(_holds(place, each) for place in places)]
     if holders := _holders(source, text, telling):
         return holders
     best = max(source, key=lambda piece: _shared(said, piece.text))
@@ -229,8 +264,8 @@ def _quotes(source: Sequence[Evidence], text: str, figures: Sequence[Figure]) ->
 
 def _span(piece: Evidence, said: set[str], figures: Sequence[Figure]) -> Span:
     """From the first to the last of the sentences that hold the figures, or else the likest sentence."""
-    spans = sentence_spans(piece.text)
-    if piece.kind != "passage" or "```" in piece.text or len(piece.text) <= _SHORT or not spans:
+    is_whole = piece.kind != "passage" or "```" in piece.text or len(piece.text) <= _SHORT
+    if is_whole or not (spans := sentence_spans(piece.text)):
         return 0, len(piece.text)
 
     def likest(among: Iterable[Span]) -> Span | None:

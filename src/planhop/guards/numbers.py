@@ -3,6 +3,7 @@
 import ast
 import operator
 import re
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from planhop.core.evidence import Span
 from planhop.core.quantities import find_quantities
 
 _DIGITS = re.compile(
-    r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,12}"
+    r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3}){1,12}(?:[.,]\d{1,40})?(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,12}"
 )
 _SCALES = (0, 2, -2, 3, -3, 6, -6, 9, -9, 12, -12)
 """Powers of ten: a share may be given in per cent, and a table's millions as billions."""
@@ -51,7 +52,7 @@ class Figure:
         else:
             powers = _SCALES
         return any(
-            _rounds_to(theirs.scaleb(power), own, exact=self._is_plain(own, power))
+            _rounds_to(theirs.scaleb(power) if power else theirs, own, exact=self._is_plain(own, power))
             for own in self.readings
             for theirs in source.readings
             for power in powers
@@ -60,17 +61,51 @@ class Figure:
 
     def _may_scale(self, own: Decimal, power: int) -> bool:
         """Otherwise a 5 would be borne out by any 500 or 5,000."""
+        is_whole = own == own.to_integral_value()
         if power % 3:
-            return self.unit == "%" if power > 0 else own < 10 and own % 1 != 0
-        return bool(self.scale) or own % 1 != 0 or (power > 0 and len(own.normalize().as_tuple().digits) > 1)
+            return self.unit == "%" if power > 0 else own < 10 and not is_whole
+        return bool(self.scale) or not is_whole or (power > 0 and len(own.normalize().as_tuple().digits) > 1)
 
     def _is_plain(self, own: Decimal, power: int) -> bool:
         return power == 0 and own < 10 and own % 1 == 0 and not (self.scale or self.unit)
 
 
+class Figures:
+    """Kept in order of size, so that a long table is not held to its source cell by cell."""
+
+    def __init__(self, figures: Iterable[Figure] = ()) -> None:
+        self._by_amount: dict[Decimal, dict[tuple[str, int, str], Figure]] = {}
+        self._amounts: list[Decimal] = []
+        self._scales: set[int] = set()
+        self.add(figures)
+
+    def add(self, figures: Iterable[Figure]) -> None:
+        for figure in figures:
+            self._scales.add(figure.scale)
+            for amount in figure.readings:
+                if amount not in self._by_amount:
+                    insort(self._amounts, amount)
+                self._by_amount.setdefault(amount, {})[figure.text, figure.scale, figure.unit] = figure
+
+    def rendered_by(self, figure: Figure) -> Iterator[Figure]:
+        for own in figure.readings:
+            half = _last_place(own) / 2
+            yield from filter(figure.renders, self._by_amount.get(own, {}).values())
+            for power in {*_SCALES, *(scale - figure.scale for scale in self._scales)}:
+                first = bisect_left(self._amounts, (own - half).scaleb(-power))
+                for at in range(first, bisect_right(self._amounts, (own + half).scaleb(-power))):
+                    yield from filter(figure.renders, self._by_amount[self._amounts[at]].values())
+
+    def bear_out(self, figure: Figure) -> bool:
+        return any(self.rendered_by(figure))
+
+
+def _last_place(shown: Decimal) -> Decimal:
+    return Decimal(1).scaleb(int(shown.as_tuple().exponent))
+
+
 def _rounds_to(amount: Decimal, shown: Decimal, *, exact: bool) -> bool:
-    step = Decimal(1).scaleb(int(shown.as_tuple().exponent))
-    return amount == shown or (not exact and abs(amount - shown) <= step / 2)
+    return amount == shown or (not exact and abs(amount - shown) <= _last_place(shown) / 2)
 
 
 def figures_in(text: str) -> list[Figure]:
@@ -147,7 +182,10 @@ def worked_out(expression: str) -> Decimal | None:
                 return _OPERATORS[type(node.op)](value(node.left), value(node.right))
         raise ValueError(node)
 
-    plain = re.sub(r"(?<=\d),(?=\d{3})|[$€£¥%]", "", expression).strip()
+    def likeliest(digits: re.Match[str]) -> str:
+        return next((f"{each:f}" for each in _readings(digits[0])), digits[0])
+
+    plain = _DIGITS.sub(likeliest, re.sub("[$€£¥%]", "", expression)).strip()
     plain = plain.translate(str.maketrans("×÷−", "*/-")).replace("^", "**")
     with suppress(SyntaxError, ValueError, DecimalException, RecursionError):
         if len(plain) <= _LONGEST_WORKING:

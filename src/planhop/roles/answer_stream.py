@@ -1,7 +1,7 @@
 """Cuts a model's Markdown, as it arrives, into the parts that are checked one by one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,10 +14,12 @@ _END = re.compile(
     rf"{MARK.pattern}[*)]*[.!?。！？][*)\"”]*(?= +[^\s\[])|[.!?。！？] ?{MARK.pattern}(?= +[^\s\[])"
 )
 _TRAILER = re.compile(r"(?:^[*\s]*(missing)|[*\s]{0,4}\b(short answer))\**:\**(.*)", re.IGNORECASE)
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _POINTER = re.compile(r"From (?:((?:\[S\d{1,4}\])+): ?|nothing\. ?)")
+_POINTING = re.compile(r"\s*(?:From (?:nothing\.|[\[\]S\d]*:?))?")
 _SENTENCE_END = re.compile(r"(?<=\w{3})[.!?](?= +[^\s\[a-z\d])")
-_LONGEST_OPENER = 28
+_LONGEST_OPENER = 12
+"""In characters, less spaces and stars."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,13 @@ class AnswerStream:
 
     def feed(self, text: str) -> Iterator[Part]:
         self._line += text
-        still_pointing = self._line.startswith("From [") and ":" not in self._line
-        if not self._opened and (still_pointing or len(self._line.lstrip()) < _LONGEST_OPENER):
-            return
+        if not self._opened:
+            opening = re.sub(r"[\s*]", "", _POINTING.sub("", self._line, count=1))
+            if len(opening) < _LONGEST_OPENER:
+                return
         yield from self._whole_lines()
-        is_prose = not (self._block or self._line.lstrip().startswith(("|", "`", "~")))
-        while is_prose and not _TRAILER.match(self._line) and (end := self._end().search(self._line)):
-            sentence, self._line = self._line[: end.end()], self._line[end.end() :]
-            yield from self._prose(sentence)
+        if self._begun or not (self._block or self._line.lstrip().startswith(("|", "`", "~"))):
+            self._line = yield from self._sentences(self._line)
 
     def finish(self, *, truncated: bool) -> Iterator[Part]:
         """A reply that was cut off loses its last, unfinished line."""
@@ -64,9 +65,6 @@ class AnswerStream:
         if self._fence:
             self._block.append(self._fence)
         yield from self._end_block()
-
-    def _end(self) -> re.Pattern[str]:
-        return _SENTENCE_END if self.pointed else _END
 
     def _whole_lines(self) -> Iterator[Part]:
         if not self._opened:
@@ -80,7 +78,7 @@ class AnswerStream:
             yield from self._whole_line(line.rstrip("\r"))
 
     def _whole_line(self, line: str) -> Iterator[Part]:
-        fence = None if self._begun else _FENCE.match(line)
+        fence = None if self._begun else FENCE.match(line)
         if self._fence:
             self._block.append(line)
             if fence and fence[1].startswith(self._fence):
@@ -89,10 +87,11 @@ class AnswerStream:
             self._block.append(line)
         else:
             yield from self._end_block()
-            if fence and line.count(fence[1]) == 1:
+            if fence and fence[1][0] not in line[fence.end() :]:
                 self._fence, self._block = fence[1], [line]
             else:
-                yield from self._sentences(self._less_trailer(line))
+                rest = yield from self._sentences(line)
+                yield from self._prose(self._less_trailer(rest))
                 self._gap, self._begun = (self._gap + "\n")[-2:], False
 
     def _less_trailer(self, line: str) -> str:
@@ -105,12 +104,13 @@ class AnswerStream:
             self.missing.append(said)
         return line[: trailer.start()]
 
-    def _sentences(self, line: str) -> Iterator[Part]:
-        start = 0
-        for end in self._end().finditer(line):
-            yield from self._prose(line[start : end.end()])
-            start = end.end()
-        yield from self._prose(line[start:])
+    def _sentences(self, line: str) -> Generator[Part, None, str]:
+        """Gives out those that are finished, up to a closing line, and returns the rest."""
+        ends = _SENTENCE_END if self.pointed else _END
+        while (end := ends.search(line)) and not _TRAILER.search(line, endpos=end.end()):
+            yield from self._prose(line[: end.end()])
+            line = line[end.end() :]
+        return line
 
     def _prose(self, text: str) -> Iterator[Part]:
         if body := text.strip():

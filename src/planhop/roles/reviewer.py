@@ -12,7 +12,7 @@ from planhop.core.plan_parse import parse_plan
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.models.calls import unfence
-from planhop.models.chat import ChatModel, ToolCall
+from planhop.models.chat import ChatModel, ToolCall, estimate_prompt
 from planhop.models.thinking import without_thinking
 from planhop.roles.briefing import Briefing
 from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
@@ -66,6 +66,8 @@ class Reviewer:
             else:
                 job = "either" if self.answers else "review"
                 asking = await self.briefing.for_job(job, self.model, findings, tools)  # type: ignore[arg-type]
+            if estimate_prompt(asking[0]) + asking[0].max_tokens > self.model.window:
+                return Verdict("continue", "the run is too long for the reviewer to read")
             made, _ = await plan_or_answer(
                 self.model,
                 *asking,

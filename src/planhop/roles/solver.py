@@ -97,7 +97,7 @@ def _ending(
     findings: Findings, writes: Collection[str], writing: Writing, shortened: Sequence[StepRecord]
 ) -> Iterator[Piece | Conclusion]:
     """What the model can't be relied on to own up to comes from the run's record."""
-    opener, missing = writing.stream.opener, writing.stream.missing
+    opener, missing = writing.stream.opener, writing.missing
     broken = [each for each in findings.gaps if _is_lost(each, findings) and each.step.id not in writes]
     undone = list(caveats.left_undone(findings, writes))
     if opener == "not found" or not (writing.cited or (writing.has_spoken and not writing.dropped)):
@@ -110,7 +110,7 @@ def _ending(
     used = findings.leading_to(each for each in findings.done if _gave_any(each, writing.cited))
     clipped = [each for each in shortened if each in used]
     yield from (*caveats.shortfalls(used), *caveats.unread(clipped), *undone)
-    yield from caveats.unknowns([*map(caveats.gap_in_words, broken)])
+    yield from caveats.unknowns([*missing, *map(caveats.gap_in_words, broken)])
     doubts = list(_doubts(writing))
     yield from (Statement(text, (), "paragraph") for text in doubts)
     yield from caveats.cut_short(findings.cut_short)

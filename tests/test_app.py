@@ -8,7 +8,7 @@ import pytest
 
 from planhop import Approve, Planhop, ScriptedModel, ToolContext, tool
 from planhop.core.errors import InputError, SettingsError, StoreError
-from tests.engine.kit import Shop, on_disk, preapproved
+from tests.engine.kit import Shop, on_disk, preapproved, then_content
 from tests.fakes import fake_models
 
 ECHO = 'E1 = echo("hello")'
@@ -20,7 +20,7 @@ def app(make_app):
 
 
 def ask_blocking(store):
-    model = fake_models(ScriptedModel([ECHO], capable=False))
+    model = fake_models(ScriptedModel(then_content(ECHO), capable=False))
     with Planhop(store, config={}, model=model, tools=Shop().tools) as app:
         with pytest.raises(InputError):
             app.ask(" ").wait()
@@ -141,6 +141,14 @@ async def test_mistakes_about_tools_are_named(make_app):
         await make_app(tools=[tool(Shop().echo, name="filter")]).ask("Well?")
     with pytest.raises(SettingsError, match="did you mean 'refund'"):
         await make_app(tools=Shop().tools, config=preapproved("refnd")).ask("Well?")
+
+
+@pytest.mark.parametrize("name", ["find", "open", "remember"])
+async def test_a_programs_own_tool_may_have_a_built_in_name(make_app, tmp_path, name):
+    app = make_app(tools=[tool(Shop().echo, name=name)])
+    (tmp_path / "a.txt").write_text("Alpha.")
+    await app.add(tmp_path / "a.txt")
+    assert (await app.ask("Well?", plan=f'E1 = {name}("mine")')).short_answer == "mine"
 
 
 @pytest.mark.parametrize("run_id", ["", "../escape", "x" * 5000])

@@ -2,6 +2,7 @@ import pytest
 
 from tests.engine.kit import Shop
 from tests.loopback import own_ports, serve  # noqa: F401
+from tests.scripts import over  # noqa: F401
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import asyncio
 
 from planhop import ToolError, tool
+from tests.scripts import sources_in
 
 CARD = "4111 1111 1111 1111"
 ORDERS = [
@@ -60,6 +61,28 @@ class Shop:
     async def email(self, text: str) -> str:
         self.sent.append(text)
         return "sent"
+
+
+def then_content(*replies):
+    """These replies. After them the reviewer wants nothing more, and the solver repeats the last source."""
+    left = list(replies)
+
+    def respond(prompt):
+        if left:
+            return left.pop(0)
+        return last_source(prompt) if (prompt.grammar or "").startswith('root ::= "From') else "continue"
+
+    return respond
+
+
+def last_source(prompt, having=""):
+    """As a small model's answer."""
+    found = [
+        (mark, text.strip().split("\n")[-1]) for mark, text in sources_in(prompt).items() if having in text
+    ]
+    if not found:
+        return "From nothing. Not found: They do not say."
+    return "From {0}: {1}\nShort answer: {1}".format(*found[-1])
 
 
 def preapproved(*names):

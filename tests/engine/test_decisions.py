@@ -6,12 +6,12 @@ import pytest
 
 from planhop import Approve, Budget, Edit, Reject, Reply, ToolContext
 from planhop.core.errors import InputError, PlanError
-from tests.engine.kit import statuses, values
+from tests.engine.kit import statuses, then_content, values
 
 
 @pytest.fixture
 def app(make_app, shop):
-    return lambda *replies, **options: make_app(replies, tools=shop.tools, **options)
+    return lambda *replies, **options: make_app(then_content(*replies), tools=shop.tools, **options)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,9 @@
 
 import pytest
 
-from planhop import ScriptedModel
 from planhop.core.errors import PlanError
 from planhop.core.tool import Outcome, Tool
-from tests.engine.kit import ORDERS, journalled, statuses, values
+from tests.engine.kit import ORDERS, journalled, last_source, statuses, then_content, values
 
 
 @pytest.fixture
@@ -136,22 +135,27 @@ FAULTY = [
 
 @pytest.mark.parametrize("faulty", FAULTY)
 async def test_a_models_bad_plan_is_repaired_before_anything_runs(make_app, shop, faulty):
-    model = ScriptedModel([faulty, '<think>E9 = no</think>```\nE1 = echo("good")\n```'], capable=False)
-    app = make_app(model, tools=shop.tools)
+    app = make_app(
+        then_content(faulty, '<think>E9 = no</think>```\nE1 = echo("good")\n```'), tools=shop.tools
+    )
     answer = await app.ask("Well?")
     assert [made.source for made in await journalled(app, answer, "plan_made")] == ["repaired"]
     assert shop.calls == ["good"]
 
 
 async def test_no_plan_falls_back_to_a_search_or_else_fails_honestly(make_app, shop, notes):
-    app = make_app(lambda _: "", tools=shop.tools)
+    def model(prompt):
+        is_asked = prompt.grammar and "Request: Who founded" in prompt.messages[-1].text
+        return last_source(prompt, "founded") if is_asked else ""
+
+    app = make_app(model, tools=shop.tools)
     assert (await app.ask("Who founded Alder Mill?")).status == "failed"
     await app.add(notes)
     answer = await app.ask("Who founded Alder Mill?")
     assert [made.source for made in await journalled(app, answer, "plan_made")] == ["fallback"]
-    assert (answer.status, answer.short_answer) == ("answered", "Greta Holm")
+    assert (answer.status, answer.answer) == ("answered", "Alder Mill was founded by Greta Holm [1].")
     missing = await app.ask("What do zebras eat?")
-    assert (missing.status, missing.citations) == ("not_found", ())
+    assert (missing.status, missing.short_answer) == ("not_found", "")
 
 
 async def test_a_persons_bad_plan_starts_no_run(make_app, shop):

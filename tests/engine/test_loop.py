@@ -9,9 +9,8 @@ from planhop import Budget, ScriptedModel, tool
 from planhop.core.errors import BadReplyError, ModelError
 from planhop.models.chat import estimate_tokens
 from planhop.models.library import Models
-from tests.engine.kit import journalled, statuses, values
-
-TWO_HOPS = "E1 = Who founded Alder Mill?\nE2 = Where was #E1 born?"
+from tests.engine.kit import statuses, then_content, values
+from tests.scripts import TWO_HOPS
 
 
 def small(*replies, **options):
@@ -53,47 +52,6 @@ async def test_a_failing_tool_stops_only_its_dependants(make_app, shop, trouble)
     assert (answer.status, answer.unknown) == ("partial", (f"{trouble}()",))
 
 
-@pytest.mark.parametrize(
-    ("strategy", "replies", "reviews"),
-    [
-        ("plan", [TWO_HOPS], 0),
-        ("rewoo", [TWO_HOPS], 0),
-        ("react", ["E1 = Who founded Alder Mill?", "E2 = Where was #E1 born?", "complete"], 2),
-        (
-            "reflect",
-            [
-                TWO_HOPS,
-                *("E1 = Who founded Alder Mill?", "complete", "continue"),
-                *("E1 = Where was Greta Holm born?", "complete", "complete"),
-            ],
-            4,
-        ),
-    ],
-)
-async def test_strategies_that_plan_answer_with_exact_citations(make_app, notes, strategy, replies, reviews):
-    app = make_app(model := small(*replies))
-    await app.add(notes)
-    answer = await app.ask("Where was the founder of Alder Mill born?", strategy=strategy)
-    model.assert_done()
-    assert (answer.status, answer.short_answer) == ("answered", "Bergen")
-    assert len(await journalled(app, answer, "reviewed")) == reviews
-    assert answer.usage.model_calls == len(replies)
-    assert sum(event.usage.model_calls for event in await app.events(answer.run_id)) == len(replies)
-    assert len({citation.document for citation in answer.citations}) == 2
-    for citation in answer.citations:
-        assert citation.quote in (notes / citation.document).read_text()
-        assert f"[{citation.number}]" in answer.answer
-
-
-async def test_oneshot_is_one_search_and_one_reading(make_app, notes):
-    app = make_app(model := small("Bergen"))
-    await app.add(notes)
-    answer = await app.ask("Where was Greta Holm born?", strategy="oneshot")
-    model.assert_done()
-    assert [str(made.plan)[:11] for made in await journalled(app, answer, "plan_made")] == ["E1 = search"]
-    assert (answer.status, answer.short_answer) == ("answered", "Bergen")
-
-
 async def test_rewoo_never_asks_the_reviewer(make_app, shop):
     answer = await make_app(tools=shop.tools).ask("Well?", plan="E1 = nothing()", strategy="rewoo")
     assert (answer.status, answer.usage.model_calls, answer.citations) == ("not_found", 0, ())
@@ -109,7 +67,7 @@ async def test_rewoo_never_asks_the_reviewer(make_app, shop):
     ],
 )
 async def test_a_replan_adds_changes_and_skips_and_keeps_finished_work(make_app, shop, replan, after):
-    app = make_app([replan], tools=shop.tools)
+    app = make_app(then_content(replan), tools=shop.tools)
     answer = await app.ask("Well?", plan='E1 = echo("a")\nE2 = nothing()\nE3 = echo("#E1 #E2")')
     assert (answer.status, await values(app, answer)) == ("answered", after)
     assert shop.calls.count("a") == 1
@@ -178,7 +136,7 @@ async def test_the_time_budget_stops_a_planner_that_hangs(make_app, shop):
 
 
 async def test_models_are_loaded_before_the_runs_clock_starts(make_app, notes, monkeypatch):
-    app = make_app([TWO_HOPS])
+    app = make_app(then_content(TWO_HOPS))
     await app.add(notes)
     loaded = []
 

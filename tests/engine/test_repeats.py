@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from planhop import Approve, Reject, ToolContext, tool
-from tests.engine.kit import preapproved
+from tests.engine.kit import preapproved, then_content
 
 FIRST = 'E1 = pay("INV-7", 40)\nE2 = nothing()'
 
@@ -33,7 +33,7 @@ def bank(make_app, shop, paid):
 
     def make(replan, config=None):
         tools = [*shop.tools, tool(pay, writes=True)]
-        replies = [f'replan\nE2 = echo("found")\n{replan}']
+        replies = then_content(f'replan\nE2 = echo("found")\n{replan}')
         return make_app(replies, tools=tools, config=preapproved("pay") if config is None else config)
 
     return make
@@ -68,7 +68,9 @@ async def test_defaults_and_types_count_at_any_depth(make_app, shop):
     first = 'E1 = book([{"sku": "a"}], "2025-01-01T12:00:00Z", ["x", "y"])\nE2 = nothing()'
     again = 'E3 = book([{"sku": "a", "count": 1}], "2025-01-01T13:00:00+01:00", ["y", "x"])'
     tools = [*shop.tools, tool(book, writes=True)]
-    app = make_app([f'replan\nE2 = echo("found")\n{again}'], tools=tools, config=preapproved("book"))
+    app = make_app(
+        then_content(f'replan\nE2 = echo("found")\n{again}'), tools=tools, config=preapproved("book")
+    )
     assert ((await app.ask("Go", plan=first)).status, len(booked)) == ("answered", 1)
 
 

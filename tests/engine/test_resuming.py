@@ -9,7 +9,8 @@ import pytest
 from planhop import Approve, Budget, Reject
 from planhop.core.errors import ConflictError
 from planhop.engine.state import RunState
-from tests.engine.kit import Crash, Shop, crash_at, journalled, preapproved, statuses
+from tests.engine.kit import Crash, Shop, crash_at, journalled, last_source, preapproved, statuses
+from tests.scripts import citing
 
 
 def random_plan(chance):
@@ -73,9 +74,13 @@ async def test_random_graphs_with_random_interruptions(make_app, shop, seed):
 async def test_resume_after_any_event_repeats_no_finished_step(make_app, strategy):
     def model(prompt):
         request = prompt.messages[-1].text
+        if prompt.grammar:
+            return last_source(prompt)
         if "-> not found" in request:
             return 'replan\nE2 = echo("b")'
-        return "continue" if "->" in request else 'E1 = echo("a")\nE2 = nothing()\nE3 = echo("#E1 #E2")'
+        return (
+            "continue" if "E3 = echo(" in request else 'E1 = echo("a")\nE2 = nothing()\nE3 = echo("#E1 #E2")'
+        )
 
     app = make_app(model, tools=Shop().tools)
     whole = await app.ask("Well?", strategy=strategy)
@@ -97,7 +102,11 @@ async def test_resume_after_any_event_repeats_no_finished_step(make_app, strateg
 
 async def test_a_child_run_is_resumed_where_it_stopped(make_app, notes):
     def model(prompt):
-        return "complete" if "-> Greta" in prompt.messages[-1].text else "E1 = Who founded Alder Mill?"
+        return (
+            citing("From {founded}: Greta Holm did.\nShort answer: Greta Holm")(prompt)
+            if prompt.grammar
+            else "continue"
+        )
 
     app = make_app(model)
     await app.add(notes)

@@ -9,6 +9,7 @@ from planhop.engine.telemetry import Telemetry
 
 ON = {"telemetry": True}
 PLAN = 'E1 = echo("private")\nE2 = broken("private")'
+SAID = "From [S1]: It is private."
 
 
 @pytest.fixture
@@ -20,19 +21,21 @@ def spans(monkeypatch):
 
 
 async def test_it_is_off_by_default(make_app, shop, spans):
-    await make_app([PLAN, "continue"], tools=shop.tools).ask("Well?")
+    await make_app([PLAN, "continue", SAID], tools=shop.tools).ask("Well?")
     assert spans() == ()
 
 
 async def test_a_run_its_steps_and_its_model_calls_are_spans(make_app, shop, spans):
-    answer = await make_app([PLAN, "continue: private"], tools=shop.tools, config=ON).ask("Is it private?")
+    answer = await make_app([PLAN, "continue: private", SAID], tools=shop.tools, config=ON).ask(
+        "Is it private?"
+    )
     *inner, run = spans()
     assert (run.name, run.attributes["planhop.run_id"]) == ("invoke_agent planhop", answer.run_id)
     assert {span.parent.span_id for span in inner} == {run.context.span_id}
     assert sorted(
         (span.name, span.attributes.get("planhop.status"), span.status.is_ok) for span in inner
     ) == [
-        *[("chat scripted", None, True)] * 2,
+        *[("chat scripted", None, True)] * 3,
         ("execute_tool broken", "failed", False),
         ("execute_tool echo", "done", True),
     ]

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from planhop import Approve, ToolContext, tool
-from tests.engine.kit import journalled, preapproved
+from tests.engine.kit import journalled, preapproved, then_content
 
 pytestmark = pytest.mark.both_stores
 
@@ -31,13 +31,13 @@ async def test_writes_go_one_at_a_time_in_plan_order_each_with_its_own_key(make_
 
 async def test_a_replan_never_repeats_a_write(make_app, shop):
     replan = 'replan\nE3 = echo("new")\nE4 = refund("A1", 5.0)\nE5 = email("sorry")'
-    app = make_app([replan], tools=shop.tools, config=BOTH)
+    app = make_app(then_content(replan), tools=shop.tools, config=BOTH)
     await app.ask("Go", plan='E1 = refund("A1", 5)\nE2 = email("sorry")\nE3 = nothing()')
     assert (shop.sent, shop.calls[-1]) == ([("A1", 5), "sorry"], "new")
 
 
 async def test_a_write_is_kept_when_a_replan_mends_its_input(make_app, shop):
-    app = make_app(['replan\nE1 = echo("A1")'], tools=shop.tools, config=BOTH)
+    app = make_app(then_content('replan\nE1 = echo("A1")'), tools=shop.tools, config=BOTH)
     await app.ask("Go", plan='E1 = nothing()\nE2 = echo("A2")\nE3 = refund(#E1 or #E2)\nE4 = echo("#E1!")')
     assert (shop.sent, shop.calls[-1]) == ([("A2", 5)], "A1!")
 
@@ -50,7 +50,7 @@ async def test_a_plan_may_repeat_a_write_after_another(make_app, shop):
 
 @pytest.mark.parametrize(("order", "result"), [("closed", "failed"), ("lost", "unknown")])
 async def test_a_run_with_a_write_in_doubt_is_never_answered(make_app, shop, order, result):
-    app = make_app(['replan\nskip E1\nE2 = echo("all is well")'], tools=shop.tools, config=BOTH)
+    app = make_app(then_content('replan\nskip E1\nE2 = echo("all is well")'), tools=shop.tools, config=BOTH)
     answer = await app.ask("Go", plan=f'E1 = refund("{order}")')
     assert [ended.result for ended in await journalled(app, answer, "write_ended")] == [result]
     assert (answer.status, shop.calls) == ("partial", ["all is well"])

@@ -8,6 +8,7 @@ from planhop.knowledge.fusion import rank_titles
 from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.within import Within, path_matches
+from tests.fakes import OverlapReranker
 
 pytestmark = pytest.mark.both_stores
 
@@ -136,3 +137,26 @@ async def test_fields_follow_the_store(filings):
     await filings.remove("docs/a-2021.txt", SCOPE)
     assert (await filings.fields(SCOPE))["company"] == ["Acme", "Bolt Inc."]
     assert await filings.fields(Scope(brand="other")) == {}
+
+
+async def test_an_exact_match_in_chinese_is_not_buried_by_the_reranker(open_knowledge, write, monkeypatch):
+    async def prefers_english(self, query, texts):
+        return [-3.0 if text.isascii() else -4.0 for text in texts]
+
+    monkeypatch.setattr(OverlapReranker, "score", prefers_english)
+    knowledge = open_knowledge()
+    for number in range(12):
+        write(f"docs/en-{number}.txt", f"Holidays are agreed in meeting {number}.")
+    write("docs/canteen.txt", "食堂每天中午十二点开门。")
+    write("docs/leave.txt", "员工每年享有十五天带薪年假。")
+    await knowledge.add("docs", SCOPE)
+    assert (await knowledge.search("带薪年假", SCOPE))[0].document == "docs/leave.txt"
+
+
+async def test_copies_of_one_text_count_once_and_crowd_out_nothing(knowledge, write):
+    for number in range(60):
+        write(f"docs/copy-{number}.md", "# Leave\n\nAnnual leave is 25 days.")
+    write("docs/new.md", "# Changes\n\nFrom May, leave rises to 28 days.")
+    await knowledge.add("docs", SCOPE)
+    found = await knowledge.search("annual leave", SCOPE)
+    assert [each.text for each in found] == ["Annual leave is 25 days.", "From May, leave rises to 28 days."]

@@ -29,14 +29,14 @@ def turn(run_id, answer="Yes."):
     return Turn(run_id=run_id, question=f"and {run_id}?", standalone_question="Is it?", answer=answer)
 
 
-def plan(origin, run_id="r1", shape="who made {}"):
-    return LearnedPlan(shape=shape, plan=f"the plan of {run_id}", origin=origin, run_id=run_id)
+def plan(run_id, question="Who made it?"):
+    return LearnedPlan(question=question, plan=f"the plan of {run_id}", run_id=run_id)
 
 
 async def fill(memory, scope, run_id):
     await memory.conversations.append(scope, "chat", turn(run_id))
     await memory.facts.remember(scope, f"I once ran {run_id}", run_id)
-    await memory.plans.save(scope, plan("checked", run_id, shape=run_id))
+    await memory.plans.save(scope, plan(run_id, question=run_id))
 
 
 async def runs_in(memory, scope):
@@ -90,8 +90,9 @@ async def test_a_fact_is_embedded_once_for_each_model(open_memory):
 
 
 async def test_a_newer_fact_replaces_the_older(memory):
-    for run_id, text in enumerate(["My team is Platform", "I live in Oslo", "my team is now Search"]):
-        await memory.facts.remember(ANA, text, str(run_id))
+    said = [("team", "My team is Platform"), ("home", "I live in Oslo"), ("Team", "my team is now Search")]
+    for run_id, (subject, text) in enumerate(said):
+        await memory.facts.remember(ANA, text, str(run_id), subject=subject)
     assert [(fact.text, fact.run_id) for fact in await memory.facts.list(ANA)] == [
         ("I live in Oslo", "1"),
         ("my team is now Search", "2"),
@@ -110,33 +111,20 @@ async def test_an_empty_or_overlong_fact_is_refused(memory, text):
         await memory.facts.remember(ANA, text, "r1")
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "kept"),
-    [
-        ("checked", "checked", "r2"),
-        ("checked", "corrected", "r2"),
-        ("corrected", "rated", "r2"),
-        ("corrected", "checked", "r1"),
-        ("rated", "checked", "r1"),
-    ],
-)
-async def test_a_persons_word_outranks_a_check(memory, first, second, kept):
-    await memory.plans.save(ANA, plan(first, "r1"))
-    await memory.plans.save(ANA, plan(second, "r2"))
-    assert [learned.plan for learned in await memory.plans.all(ANA)] == [f"the plan of {kept}"]
+async def test_a_question_keeps_its_latest_plan(memory):
+    for each in plan("r1"), plan("r2", "Why?"), plan("r3"):
+        await memory.plans.save(ANA, each)
+    assert await memory.plans.all(ANA) == [plan("r2", "Why?"), plan("r3")]
 
 
-@pytest.mark.parametrize("learned_first", [True, False])
-async def test_only_a_person_brings_back_a_retired_shape(memory, learned_first):
-    if learned_first:
-        await memory.plans.save(ANA, plan("rated"))
-    await memory.plans.retire(ANA, "who made {}")
+@pytest.mark.parametrize(("question", "run_id"), [("Who made it?", "r9"), ("Why?", "r1")])
+async def test_a_plan_is_retired_by_its_question_or_its_run_for_its_user_alone(memory, question, run_id):
     for scope in (ANA, OTHERS[0]):
-        await memory.plans.save(scope, plan("checked"))
-    assert await memory.plans.all(ANA) == []
-    assert await memory.plans.all(OTHERS[0]) == [plan("checked")]
-    await memory.plans.save(ANA, plan("corrected"))
-    assert await memory.plans.all(ANA) == [plan("corrected")]
+        await memory.plans.save(scope, plan("r1"))
+    await memory.plans.retire(ANA, question, run_id)
+    assert (await memory.plans.all(ANA), await memory.plans.all(OTHERS[0])) == ([], [plan("r1")])
+    await memory.plans.save(ANA, plan("r2"))
+    assert await memory.plans.all(ANA) == [plan("r2")]
 
 
 @pytest.mark.parametrize("other", OTHERS)

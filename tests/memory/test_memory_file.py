@@ -13,9 +13,8 @@ async def test_erased_text_is_gone_from_the_file_and_its_log(store, location):
             turn = Turn(run_id=run_id, question=word, standalone_question=word, answer=word * number * 20)
             await memory.conversations.append(scope, word, turn)
             await memory.facts.remember(scope, f"My team is {word} {number}", run_id)
-            shape = f"{word} {number}"
-            await memory.plans.save(scope, LearnedPlan(shape=shape, plan=word, origin="rated", run_id=run_id))
-    await memory.plans.retire(ANA, "zanzibar 3")
+            await memory.plans.save(scope, LearnedPlan(question=f"{word} {number}", plan=word, run_id=run_id))
+    await memory.plans.retire(ANA, "zanzibar 3", "r3")
 
     def on_disk():
         return b"".join(path.read_bytes() for path in location.iterdir())

@@ -23,7 +23,7 @@ def test_making_the_models_loads_and_writes_nothing(tmp_path):
     """
     environment = os.environ | {"PLANHOP_CACHE": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert printed.split() == [ModelSettings().embedder, "4096"]
+    assert printed.split() == [ModelSettings().embedder, "8192"]
     assert not list(tmp_path.iterdir())
 
 

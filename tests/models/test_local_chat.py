@@ -2,6 +2,8 @@ import asyncio
 import json
 import urllib.error
 import urllib.request
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -175,3 +177,18 @@ def test_choosing_among_a_repositorys_files():
 def test_capable_follows_size_unless_it_is_set(tmp_path, name, capable):
     assert local(tmp_path, name).capable is capable
     assert local(tmp_path, name, capable=not capable).capable is not capable
+
+
+async def test_first_use_says_how_large_the_download_is_and_what_else_there_is(tmp_path, monkeypatch, capsys):
+    folder = Path(TinyChat(tmp_path / "model").name)
+
+    def download(name, file, dry_run=False, **_):
+        return SimpleNamespace(file_size=6_150_000_001, will_download=True) if dry_run else folder / file
+
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda name: [f.name for f in folder.iterdir()])
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    await asyncio.to_thread(local(tmp_path, "someone/tiny").files.fetch)
+    said = capsys.readouterr().err
+    assert all(part in said for part in ("someone/tiny", "6.2 GB", "--model ollama:", "--model openai:"))
+    await asyncio.to_thread(local(tmp_path, "someone/tiny").files.fetch)
+    assert capsys.readouterr().err == ""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from planhop import Budget, Reject, ScriptedModel, tool
+from planhop import Budget, Reject, tool
 from planhop.core.errors import ToolError
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Outcome
@@ -11,24 +11,15 @@ FACTS = {
     "Who built Tessel Bridge?": ("Ida Brandt", "Tessel Bridge", "Ida Brandt built the bridge."),
     "When was Ida Brandt born?": ("1880", "Ida Brandt", "She was born in 1880."),
     "When was Ole Kamp born?": ("1902", "Ole Kamp", "Kamp was born in 1902."),
-    "When was Bo born?": ("1900", "Bo", "Bo was born in 1900."),
-    "Which of the bridges is longest?": ("Tessel", "Tessel Bridge", "Tessel Bridge is 80 m long."),
-    "Which of the bridges is oldest?": ("Tessel", "Tessel Bridge", "Tessel Bridge is the oldest."),
 }
-
-
-def passage(title, text):
-    return Evidence(document=f"{title}.md", title=title, text=text, span=(0, len(text)))
 
 
 def lookup(question: str) -> Outcome:
     if question not in FACTS:
         return Outcome(found=False)
     value, title, text = FACTS[question]
-    rival = Outcome(value="1901", evidence=(passage("Parish book", "Bo was born in 1901."),))
-    return Outcome(
-        value=value, subject=title, evidence=(passage(title, text),), rivals=(rival,) * (title == "Bo")
-    )
+    source = Evidence(kind="tool", document=f"{title}.md", title=title, text=text)
+    return Outcome(value=value, subject=title, evidence=(source,))
 
 
 @pytest.fixture
@@ -40,10 +31,11 @@ def ask(make_app):
     return ask
 
 
-async def test_a_chain_gives_the_value_and_titles_only_the_quote_that_needs_it(ask):
+async def test_a_chain_gives_its_last_value(ask):
     answer = await ask("E1 = Who built Tessel Bridge?\nE2 = When was #E1 born?")
-    assert (
-        answer.answer == "1880 [1].\n\nIda Brandt built the bridge [2]. Ida Brandt: She was born in 1880 [1]."
+    assert (answer.answer, answer.citations[0].quote) == (
+        "When was Ida Brandt born? 1880 [1].",
+        "She was born in 1880.",
     )
     assert (answer.status, answer.short_answer, answer.usage.model_calls) == ("answered", "1880", 0)
 
@@ -74,15 +66,6 @@ async def test_a_cut_short_answer_says_so(ask):
     assert answer.answer.endswith("cut short: the step budget ran out.")
 
 
-@pytest.mark.parametrize("capable", [False, True])
-async def test_sources_that_disagree_are_both_cited(make_app, capable):
-    app = make_app(ScriptedModel(["Bo was born in 1900."], capable=capable), tools=[lookup])
-    answer = await app.ask("When was Bo born?", plan="E1 = When was Bo born?")
-    assert answer.answer.endswith(
-        "The sources disagree:\n\n- Bo gives 1900 [1].\n- Parish book gives 1901 [2]."
-    )
-
-
 @pytest.mark.parametrize(
     ("value", "text"),
     [
@@ -107,18 +90,6 @@ async def test_a_tools_value_is_laid_out_by_its_shape(ask, value, text):
 
     answer = await ask('E1 = stock("A1")', stock)
     assert (answer.answer, answer.status) == (text, "answered")
-
-
-@pytest.mark.parametrize("as_passage", [False, True])
-async def test_of_a_long_text_the_sentences_that_fit_are_quoted(ask, as_passage):
-    text = "Welcome to the shop. " * 90 + "Returns are free for 30 days. Call any time."
-
-    def page() -> Outcome:
-        return Outcome(value=text, evidence=(Evidence(document="https://a.example", text=text),) * as_passage)
-
-    answer = await ask("E1 = page()", page, question="Are returns free?")
-    assert "Welcome" not in answer.answer
-    assert answer.citations[-1].quote == "Returns are free for 30 days."
 
 
 async def test_items_that_gave_nothing_are_counted(ask):
@@ -150,9 +121,3 @@ async def test_skipped_and_declined_writes_are_named(make_app):
         "Skipped: order(count: 1), as its condition is false: left > 0.\n"
         "Declined: order (count: 2) (it was rejected: too dear)."
     )
-
-
-@pytest.mark.parametrize(("quality", "status"), [("longest", "partial"), ("oldest", "answered")])
-async def test_a_ranking_that_no_passage_states_is_marked_as_doubtful(ask, quality, status):
-    answer = await ask(f"E1 = Which of the bridges is {quality}?")
-    assert (answer.status, "not compared" in answer.answer) == (status, status == "partial")

@@ -13,7 +13,6 @@ from planhop.models.scripted import ScriptedModel
 from planhop.tools.settings import DatabaseSettings, QueryLimits
 from planhop.tools.sql.check import checked, parse
 from planhop.tools.sql.database import Database, QueryError
-from planhop.tools.sql.mentions import mentions
 from planhop.tools.sql.prompts import query_prompt
 from planhop.tools.sql.tool import database_tool
 from tests.servers import server
@@ -202,21 +201,9 @@ async def test_a_sum_that_joins_would_inflate_is_refused(source):
         await ask(source, "A question", model)
 
 
-@pytest.mark.parametrize(
-    ("question", "conditions"),
-    [
-        ("Ships of St John's?", [("Port.Name", "'St John''s'")]),
-        (
-            "Ships over 0.05 km that sailed in 2021",
-            [("ship.length_metres", "50"), ("YEAR(voyage.sailed)", "2021")],
-        ),
-        ("What did voyage 3 cost?", [("voyage.id", "3")]),
-        ("How many ships has Narvik?", [("Port.Name LIKE", "'%Narvik%'")]),
-    ],
-)
-def test_a_questions_values_are_tied_to_columns(schema, question, conditions):
-    found = [mention.conditions[0] for mention in mentions(question, schema) if mention.certain]
-    assert [(each.subject, each.value) for each in found] == conditions
+def test_the_model_is_shown_the_values_that_a_question_names(schema):
+    hint = query_prompt("How many ships has oslo?", schema, ScriptedModel()).messages[-1].text
+    assert "= 'Oslo'" in hint
 
 
 @given(
@@ -224,13 +211,11 @@ def test_a_questions_values_are_tied_to_columns(schema, question, conditions):
         st.text(max_size=5) | st.sampled_from(['"', "Oslo", "2021", "most", "not", "how many", "\\", "5"])
     )
 )
-def test_no_question_adds_a_rule_to_the_grammar_or_changes_the_prefix(schema, words):
+def test_no_question_changes_the_grammar_or_the_prefix(schema, words):
     model = ScriptedModel(capable=False)
     plain, prompt = query_prompt("Why?", schema, model), query_prompt(" ".join(words), schema, model)
     assert prompt.messages[: prompt.stable] == plain.messages[:-1]
-    rules = prompt.grammar.split("\n")
-    assert len(rules) == len(plain.grammar.split("\n"))
-    assert all(rule.count('"') % 2 == 0 for rule in rules)
+    assert prompt.grammar == plain.grammar
 
 
 def test_of_a_large_schema_the_relevant_tables_are_shown(tmp_path):

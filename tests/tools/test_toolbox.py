@@ -14,6 +14,7 @@ from planhop.http.client import HttpClient
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.sqlite.index import SqliteIndex
+from planhop.knowledge.within import Within
 from planhop.models.scripted import ScriptedModel
 from planhop.tools.settings import ToolSettings
 from planhop.tools.toolbox import Toolbox
@@ -65,7 +66,8 @@ async def test_each_brand_queries_its_own_tables_as_they_are_now(tmp_path):
         file.write_text(f"Region,Amount\nNorth,{amount}\nSouth,10\n")
         await knowledge.add(file, scope)
         tool = await box.tables_tool(scope)
-        assert "sales (region, amount)" in tool.description
+        described = await box.tables_described(scope, Within(), 500)
+        assert all(name in described for name in ("sales", "region", "amount"))
         outcome = await tool.call({"question": "SELECT SUM(amount) FROM sales"}, ToolContext(scope=scope))
         assert outcome.value == 10 + amount
         assert outcome.evidence[0].document.endswith("sales.csv")

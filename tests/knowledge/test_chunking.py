@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from planhop.knowledge.chunking import chunks, cut
 from planhop.knowledge.document import Document, Paragraph, Place, Row, Table
 from planhop.knowledge.terms import indexed_terms, query_terms
+from tests.knowledge.readers.reading import read_one
 
 PIECES = ["word", "Word", " ", "  ", ". ", "。", "\n", "\n\n", "\xa0", "x" * 40, "Dr. ", "漢字"]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), min_size=20, max_size=200).map("".join)
@@ -64,3 +65,13 @@ def test_cells_point_at_their_values(pairs):
 @given(st.text())
 def test_a_text_holds_the_terms_of_itself_as_a_query(text):
     assert set(query_terms(text)) <= set(indexed_terms(text).split(" "))
+
+
+def test_a_long_heading_or_caption_stands_once_and_is_not_repeated_in_full():
+    long = "word " * 2000
+    rows = "".join(f"| r{n} | {n} |\n" for n in range(50))
+    sections = "".join(f"## Part {n}\n\nText.\n\n" for n in range(50))
+    document = read_one(f"# {long}end\n\n{sections}| {long}last | b |\n|-|-|\n{rows}", "a.md")
+    found = list(chunks(document, 600, 0))
+    assert sum(len(chunk.text + chunk.location) for chunk in found) < 9 * len(long)
+    assert [sum(chunk.text.endswith(word) for chunk in found) for word in ("end", "last")] == [1, 1]

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from planhop.core.scope import Scope
 from planhop.knowledge.document import Row, Table
-from planhop.knowledge.tables import sql_name, typed_table, unique_names
+from planhop.knowledge.tables import StoredTable, sql_name, typed_table, unique_names
+from tests.knowledge.readers.reading import read_one, tables
 
 pytestmark = pytest.mark.both_stores
 
@@ -30,6 +31,11 @@ def query(path, sql):
         (["007", "12"], "text", ["007", "12"]),
         (["1" * 20], "text", ["1" * 20]),
         (["3", "many"], "text", ["3", "many"]),
+        (["3", "open", "4.5", "#REF!"], "real", [3, None, 4.5, None]),
+        (["2022-01-31", "soon", "2022-02-01"], "date", ["2022-01-31", None, "2022-02-01"]),
+        (["[struck out: 5] 6", "[struck out: 7]", "8"], "integer", [6, None, 8]),
+        (["12 Baker", "14 Baker"], "text", ["12 Baker", "14 Baker"]),
+        (["12 kg", "1.5 kg"], "real", [12, 1.5]),
     ],
 )
 def test_a_column_gets_the_narrowest_type(cells, kind, values):
@@ -37,6 +43,80 @@ def test_a_column_gets_the_narrowest_type(cells, kind, values):
     typed = typed_table(Table(("c",), rows, name="t"), "t.csv", "default")
     assert typed.about.columns[0].type == kind
     assert [row[0] for _, row in typed.rows] == values
+
+
+def typed_csv(text):
+    (table,) = (table for table in tables(read_one(text, "t.csv")) if table.name)
+    typed = typed_table(table, "t.csv", "default")
+    names = [column.name for column in typed.about.columns]
+    return dict(
+        zip(names, map(list, zip(*(row for _, row in typed.rows), strict=True)), strict=True)
+    ), " ".join(typed.about.notes)
+
+
+def test_odd_cells_are_named_and_kept_beside_their_column():
+    columns, notes = typed_csv("Job,Cost,Cost text\na,10,\nb,ask {Jo},\nc,#DIV/0!,\nd,20,x")
+    assert columns["cost"] == [10, None, None, 20]
+    assert columns["cost_text_2"] == [None, "ask {Jo}", "#DIV/0!", None]
+    assert "cost has no number in row 3 (ask {Jo}), row 4 (#DIV/0!)" in notes and "cost_text_2 has" in notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "beside", "note"),
+    [
+        (["$1", "2 €", "GBP 3"], {"fee_currency": ["$", "€", "£"]}, "several currencies ($, €, £)"),
+        (["1 kg", "2 lb", "3"], {"fee_unit": ["kg", "lb", None]}, "several units (kg, lb, none)"),
+        (["$1", "2", "3 USD"], {}, "fee is in $."),
+    ],
+)
+def test_amounts_keep_their_currencies_and_units(cells, beside, note):
+    columns, notes = typed_csv("Job,Fee\n" + "\n".join(f"x,{cell}" for cell in cells))
+    assert columns == {"job": ["x"] * 3, "fee": [1, 2, 3], **beside}
+    assert note in notes
+
+
+def test_a_column_of_currencies_is_pointed_out():
+    assert "group by paid_in" in typed_csv("Fee,Paid in\n1,USD\n2,EUR")[1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept", "note"),
+    [
+        ("a,x,1\nb,y,2\nTotal,z,50", [1, 2, 50], "Row 4 (Total) is not the sum"),
+        ("a,x,1\nb,y,2\nTotal,,3", [1, 2], "adding up other rows: row 4"),
+        ("a,x,1\nb,y,2\nTotal,,9", [1, 2], "adding up other rows: row 4"),
+        ("a,x,1\nb,y,2\nИтого,,3", [1, 2], "adding up other rows: row 4"),
+        ("a,x,1\nb,y,2\nSubtotal,,3\nc,x,4\nd,y,6\nSuma,,10\nTotal,,13", [1, 2, 4, 6], "rows 4, 7, 8"),
+        ("a,x,1\nb,y,2\nc,z,3\nd,z,6", [1, 2, 3, 6], "Row 5 (d) equals the sum"),
+    ],
+)
+def test_only_rows_that_add_up_others_are_left_out(rows, kept, note):
+    columns, notes = typed_csv(f"Firm,Town,Spend\n{rows}")
+    assert columns["spend"] == kept
+    assert note in notes
+
+
+def test_what_was_ambiguous_in_the_file_is_noted():
+    assert "may have the day or the month first" in typed_csv("a,b\nx,01/02/2024\ny,03/04/2024")[1]
+
+
+def test_a_table_stored_without_notes_opens():
+    stored = typed_table(Table(("c",), (Row(("1",), 1),), name="t"), "t.csv", "default").about
+    assert StoredTable.model_validate_json(stored.model_dump_json(exclude={"notes"})) == stored
+
+
+async def test_a_mended_reader_reads_again_and_only_new_text_is_embedded(
+    knowledge, write, embedder, monkeypatch
+):
+    path = write("fees.md", "# Hall\n\nOpen daily.\n\n# Fee\n\nPay ~~$8~~ $9.")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("planhop.knowledge.entries._VERSION", 0)
+        earlier.setattr("planhop.knowledge.readers.markdown.struck", str)
+        await knowledge.add(path, SCOPE)
+    embedder.embedded.clear()
+    assert (await knowledge.add(path, SCOPE)).updated
+    assert [text.rpartition(": Pay ")[2] for text in embedder.embedded] == ["[struck out: $8] $9."]
+    assert (await knowledge.add(path, SCOPE)).unchanged
 
 
 @given(

@@ -8,6 +8,7 @@ from itertools import groupby
 from planhop.core.evidence import Span
 from planhop.core.text import sentence_spans
 from planhop.knowledge.document import Document, Paragraph, Place, Row, Table
+from planhop.knowledge.readers.marks import clipped
 
 # How far past the aimed length a text may run and still stay whole.
 _SLACK = 1.25
@@ -38,15 +39,18 @@ class Chunk:
 def chunks(document: Document, size: int, embedded_rows: int) -> Iterator[Chunk]:
     """In reading order. No chunk crosses a heading, a page or a table."""
     slack = _SLACK if document.id is None else _SLACK_OF_A_RECORD
-    for (place, _), section in groupby(document.blocks, lambda block: (block.place, type(block))):
-        blocks = list(section)
+    for (whole, _), section in groupby(document.blocks, lambda block: (block.place, type(block))):
+        blocks, place = list(section), _clipped(whole)
         prose = "\n\n".join(block.text for block in blocks if isinstance(block, Paragraph))
         for start, end in cut(prose, size, slack):
             yield Chunk(prose[start:end], place)
         for table in (block for block in blocks if isinstance(block, Table)):
+            yield from _long_labels(table, place, size)
+            lead, columns = _lead(table), [clipped(" ".join(name.split())) for name in table.columns]
             rows = (row for row in table.rows if any(map(str.strip, row.cells)))
             for count, row in enumerate(rows):
-                yield _row_chunk(table, row, embedded=count < embedded_rows)
+                text, cells = _row_text(lead, columns, row)
+                yield Chunk(text, place, row.number, cells, clipped(table.unit), count < embedded_rows)
 
 
 def cut(text: str, size: int, slack: float = _SLACK) -> Iterator[Span]:
@@ -86,16 +90,30 @@ def _skip_space(text: str, position: int) -> int:
     return position
 
 
-def _row_chunk(table: Table, row: Row, *, embedded: bool) -> Chunk:
+def _clipped(place: Place) -> Place:
+    return Place(place.page, tuple(map(clipped, place.headings)), clipped(place.label))
+
+
+def _long_labels(table: Table, place: Place, size: int) -> Iterator[Chunk]:
+    """A caption or a column's heading that is too long to repeat with each row stands once in full."""
+    for label in (table.caption, *table.columns):
+        if clipped(label) != label:
+            yield from (Chunk(label[start:end], place) for start, end in cut(label, size))
+
+
+def _lead(table: Table) -> str:
+    unit = f"({clipped(table.unit)})" if table.unit.lower() not in table.caption.lower() else ""
+    lead = " ".join(f"{clipped(table.caption)} {unit}".split())
+    return f"{lead} - " if lead else ""
+
+
+def _row_text(lead: str, columns: list[str], row: Row) -> tuple[str, tuple[tuple[str, int, int], ...]]:
     """Reads "Cash flows (in millions) - Capital expenditures; 2022: (1,749); 2021: (1,603)"."""
-    unit = f"({table.unit})" if table.unit.lower() not in table.caption.lower() else ""
-    lead = " ".join(f"{table.caption} {unit}".split())
-    text = f"{lead} - " if lead else ""
+    text = lead
     cells: list[tuple[str, int, int]] = []
-    for column, cell in zip(table.columns, row.cells, strict=False):
+    for heading, cell in zip(columns, row.cells, strict=False):
         if value := " ".join(cell.split()):
-            heading = " ".join(column.split())
             text += ("; " if cells else "") + (f"{heading}: " if heading else "")
             cells.append((heading, len(text), len(text) + len(value)))
             text += value
-    return Chunk(text, table.place, row.number, tuple(cells), table.unit, embedded)
+    return text, tuple(cells)

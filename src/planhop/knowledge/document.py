@@ -43,6 +43,8 @@ class Table:
     """As the table states it: "in millions", "in thousands of EUR"."""
     name: str = ""
     """Set for a CSV file or a sheet, which is also stored as a typed table that SQL can query."""
+    notes: tuple[str, ...] = ()
+    """What whoever queries it must know, such as that its sheet is hidden."""
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,12 @@ from planhop.knowledge.files import is_url
 from planhop.knowledge.index import Entry, NewDocument, NewPassage, Source
 from planhop.knowledge.passage import with_context
 from planhop.knowledge.readers import read
+from planhop.knowledge.readers.marks import clipped
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.tables import fits_sql, typed_table
 from planhop.knowledge.within import path_matches
 
-_VERSION = 1
+_VERSION = 2
 """Raised when files are read or cut in a new way, so that the next `add` reads them again."""
 
 
@@ -75,6 +76,7 @@ def _new_document(
     document: Document, source: Source, settings: KnowledgeSettings, scope: Scope
 ) -> NewDocument:
     name = document.id or source.name
+    document = replace(document, title=clipped(document.title))  # It is repeated with each passage.
     # A file's name can stand in for its title, but is not embedded, so that renaming it costs nothing.
     stand_in = "" if document.id or is_url(name) else PurePath(name).stem.replace("_", " ")
     own = {field.lower(): value for field, value in document.metadata.items()}

@@ -1,27 +1,22 @@
 """A CSV file or a sheet as a typed table."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
 
-from planhop.core.quantities import parse_number
 from planhop.core.record import Record
 from planhop.core.text import words
+from planhop.knowledge.column_types import ColumnType, Typed, Value, typed_column
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.document import Table
+from planhop.knowledge.readers.marks import clipped
 
-ColumnType = Literal["integer", "real", "date", "text"]
-Value = int | float | str | None
+__all__ = ["Column", "ColumnType", "StoredTable", "TypedRow", "TypedTable", "Value"]
+
 TypedRow = tuple[int, list[Value]]
 """The row's number, as a person would look it up, and its values."""
 
 _MOST_COLUMNS = 2000  # SQLite's own limit
-_NO_VALUE = frozenset(["", "-", "–", "—", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none"])
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_IDENTIFIER = re.compile(r"0\d+|\d{16,}")
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_MOST_NOTES = 30
 # SQLite's keywords that can't name a table or a column without quotes.
 _RESERVED = frozenset(
     """add all alter and as autoincrement between case cast check collate commit constraint create cross
@@ -68,53 +63,47 @@ def fits_sql(table: Table) -> bool:
 
 
 def typed_table(table: Table, document: str, collection: str) -> TypedTable:
-    """A last row labelled "Total" is left out, or a sum would count everything twice."""
     rows = [row for row in table.rows if any(map(str.strip, row.cells))]
-    if len(rows) > 2 and _TOTAL.fullmatch(next(filter(None, map(str.strip, rows[-1].cells)))):
-        rows.pop()
-    typed = [_typed([row.cells[at].strip() for row in rows]) for at in range(len(table.columns))]
-    names = unique_names(sql_name(heading, "column") for heading in table.columns)
-    columns = tuple(
-        Column(name=name, type=kind, heading=heading)
-        for name, (kind, _), heading in zip(names, typed, table.columns, strict=True)
-    )
-    typed_rows = [(row.number, [values[at] for _, values in typed]) for at, row in enumerate(rows)]
+    numbers = [row.number for row in rows]
+    own = [typed_column([row.cells[at].strip() for row in rows], numbers) for at in range(len(table.columns))]
+    columns, typed, notes = _named([clipped(heading) for heading in table.columns], own)
+    notes = [*table.notes, *notes]
+    if len(notes) > _MOST_NOTES:  # A column's unit is the shortest note, and matters least.
+        notes = [*sorted(notes, key=len, reverse=True)[:_MOST_NOTES], "Further notes are left out."]
+    typed_rows = [(number, [column.values[at] for column in typed]) for at, number in enumerate(numbers)]
     about = StoredTable(
-        id=digest_of(collection, document, table.name, columns, typed_rows).hex(),
+        id=digest_of(collection, document, table.name, columns, typed_rows, notes).hex(),
         name=sql_name(table.name, "table"),
-        columns=columns,
-        unit=table.unit,
-        caption=table.caption,
+        columns=tuple(columns),
+        unit=clipped(table.unit),
+        caption=clipped(table.caption),
         document=document,
         collection=collection,
-        place=table.place.label,
+        place=clipped(table.place.label),
         rows=len(rows),
+        notes=tuple(notes),
     )
     return TypedTable(about, typed_rows)
 
 
-def _typed(cells: Sequence[str]) -> tuple[ColumnType, Sequence[Value]]:
-    """The narrowest type that fits every cell with a value, and the cells as that type."""
-    filled = {cell for cell in cells if cell.lower() not in _NO_VALUE}
-    if filled and all(map(_is_date, filled)):
-        return "date", [cell if cell in filled else None for cell in cells]
-    numbers = {}
-    for cell in filled:
-        if _IDENTIFIER.fullmatch(cell) or (number := parse_number(cell)) is None:
-            break
-        numbers[cell] = number
-    if not filled or len(numbers) < len(filled):
-        return "text", [cell or None for cell in cells]
-    if all(abs(number) < 2**63 and number == int(number) for number in numbers.values()):
-        return "integer", [int(numbers[cell]) if cell in filled else None for cell in cells]
-    return "real", [float(numbers[cell]) if cell in filled else None for cell in cells]
-
-
-def _is_date(cell: str) -> bool:
-    try:
-        return bool(_ISO_DATE.match(cell) and datetime.fromisoformat(cell))
-    except ValueError:
-        return False
+def _named(headings: list[str], own: list[Typed]) -> tuple[list[Column], list[Typed], list[str]]:
+    """The file's columns and then those that typing added, with the notes on them all."""
+    wanted = [sql_name(heading, "column") for heading in headings]
+    added = [(at, kind) for at, column in enumerate(own) for kind in column.beside]
+    names = unique_names([*wanted, *(f"{wanted[at]}_{kind}" for at, kind in added)])
+    added_names = dict(zip(added, names[len(own) :], strict=True))
+    notes = [
+        note.format(name=names[at], **{kind: added_names[at, kind] for kind in column.beside})
+        for at, column in enumerate(own)
+        for note in column.notes
+    ]
+    typed = [*own, *(own[at].beside[kind] for at, kind in added)][:_MOST_COLUMNS]
+    headings = [*headings, *(f"{headings[at]} ({kind})" for at, kind in added)]
+    columns = [
+        Column(name=name, type=column.type, heading=heading)
+        for name, column, heading in zip(names, typed, headings, strict=False)
+    ]
+    return columns, typed, notes
 
 
 def sql_name(text: str, kind: str) -> str:
@@ -127,10 +116,11 @@ def sql_name(text: str, kind: str) -> str:
 def unique_names(names: Iterable[str]) -> list[str]:
     """A name's second use becomes name_2."""
     taken: dict[str, None] = {}
+    counts: dict[str, int] = {}
     for name in names:
-        candidate, count = name, 1
+        candidate = name
         while candidate in taken:
-            count += 1
-            candidate = f"{name}_{count}"
+            counts[name] = counts.get(name, 1) + 1
+            candidate = f"{name}_{counts[name]}"
         taken[candidate] = None
     return list(taken)

@@ -53,12 +53,15 @@ def test_powerpoint():
 
 def test_html_keeps_the_content_alone():
     page = (
-        '<meta charset="windows-1251"><title>Отчёт</title><header>Log in</header><nav>Home</nav>'
+        '<meta charset="windows-1251"><title>Отчёт</title><header><a>Log in</a></header><nav>Home</nav>'
         '<div class="sidebar">Ads</div><h1>Results</h1><div>Sales <b>rose</b>\n fast.<p hidden>no</p>'
         "<script>x()</script><ul><li>One<li>Two</ul></div><pre>a\n  b</pre><footer>Legal</footer>"
     )
     document = read_one(page.encode("cp1251"), "a.html")
-    assert (document.title, texts(document)) == ("Отчёт", ["Sales rose fast.", "One", "Two", "a\n  b"])
+    assert (document.title, texts(document)) == (
+        "Отчёт",
+        ["Sales rose fast.", "One", "Two", "a\n  b", "Ads", "Legal"],
+    )
 
 
 def test_html_spans_inside_a_layout_table():

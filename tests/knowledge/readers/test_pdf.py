@@ -7,8 +7,10 @@ import pypdfium2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
@@ -67,7 +69,7 @@ def test_headings_hyphens_and_running_lines():
             f"{topic} and long-term loans are an example of debt over the long-term, says note {n * 7}.",
         )
         for n, topic in enumerate(topics, 1)
-    ]
+    ] + [(1, (), "Acme annual report"), (1, (), "Acme | 11")]
 
 
 @pytest.mark.parametrize("order", [lambda item: item[0], lambda item: -item[0], lambda item: item[1]])
@@ -160,6 +162,127 @@ def test_a_table_keeps_its_header_across_pages(repeat):
 def test_a_footnote_mark_is_not_a_digit():
     rows = [["Town", "People"], ["Oslo", Paragraph("709,000<super>1</super>", BODY)], ["Bergen", "291,000"]]
     assert tables(read_one(flowed(Table(rows, 100)), "a.pdf"))[0].rows[0].cells == ("Oslo", "709,000")
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("Good for 10<super>7</super> turns.", "Good for 10^7 turns."),
+        ("It leaks 2×10<super>-4</super>, or less.", "It leaks 2×10^-4, or less."),
+        ("The yard has 40 m<super>2</super>.", "The yard has 40 m^2."),
+        ("It has 10<super>3</super>/s of H<sub>2</sub>O.", "It has 10^3/s of H2O."),
+        ("We have 310<super>2</super> vans.", "We have 310 vans."),
+        ("On the 3<super>rd</super> day.", "On the 3rd day."),
+        ("Pay <strike>$8</strike> $9 now.", "Pay [struck out: $8] $9 now."),
+        ("Wait <strike>10</strike>15 days.", "Wait [struck out: 10]15 days."),
+        ("Cats are <strike>not at all</strike> welcome.", "Cats are [struck out: not at all] welcome."),
+        ("<strike>Closed</strike>", "[struck out: Closed]"),
+        ("Pay <u>by Friday</u> at noon.", "Pay by Friday at noon."),
+    ],
+)
+def test_raised_and_struck_text(markup, text):
+    assert texts(read_one(flowed(Paragraph(markup, BODY)), "a.pdf")) == [text]
+
+
+def test_a_symbol_font_that_gives_private_codes():
+    file = io.BytesIO()
+    canvas = Canvas(file, pageCompression=0)
+    canvas.setFont("Symbol", 10)
+    canvas.drawString(72, 700, "−18 µ")
+    canvas.save()
+    private = b"/Encoding << /Differences [45 /uniF02D 109 /uniF06D] >> /BaseFont /Symbol"
+    assert texts(read_one(file.getvalue().replace(b"/BaseFont /Symbol", private), "a.pdf")) == ["−18 μ"]
+
+
+def painted(paint):
+    file = io.BytesIO()
+    canvas = Canvas(file)
+    canvas.setFont("Helvetica", 10)
+    paint(canvas)
+    canvas.save()
+    return read_one(file.getvalue(), "a.pdf")
+
+
+def test_a_rule_behind_a_heading_strikes_nothing():
+    def paint(canvas):
+        canvas.line(50, 703, 500, 703)
+        canvas.drawString(250, 700, "Opening hours")
+
+    assert texts(painted(paint)) == ["Opening hours"]
+
+
+def test_the_values_of_a_form():
+    def paint(canvas):
+        for at, label in enumerate(["Name:", "Phone:", "Insured:", "Urgent:", "Depot:", "Code:"]):
+            canvas.drawString(72, 700 - 24 * at, label)
+        form, place = canvas.acroForm, {"x": 200, "height": 16}
+        form.textfield(value="Ida Berg", y=695, **place)
+        form.textfield(y=671, **place)
+        form.checkbox(checked=True, x=200, y=647, size=16)
+        form.checkbox(x=200, y=623, size=16)
+        form.choice(value="n", options=[("South", "s"), ("North", "n")], y=599, **place)
+        form.textfield(value="secret", fieldFlags="password", y=575, **place)
+
+    document = painted(paint)
+    assert grid(tables(document)[0])[1:] == [
+        ["Name:", "Ida Berg"],
+        ["Phone:", "[not filled in]"],
+        ["Insured:", "[x]"],
+        ["Urgent:", "[ ]"],
+        ["Depot:", "North"],
+    ]
+    assert texts(document) == ["Code:"]
+
+
+def test_what_a_reviewer_added_and_pictures():
+    def paint(canvas):
+        canvas.drawString(72, 700, "Rent 500 a month")
+        canvas._addAnnotation(
+            PDFDictionary({"Subtype": PDFName("StrikeOut"), "Rect": PDFArray([95, 698, 113, 708])})
+        )
+        canvas.freeTextAnnotation("Signed by Ida", "/Helv 10 Tf", Rect=(72, 600, 200, 612))
+        canvas.textAnnotation("Too low?", Rect=(300, 700, 320, 720))
+        canvas.drawImage(ImageReader(Image.new("L", (9, 9))), 72, 200, 300, 200)
+
+    document = painted(paint)
+    assert texts(document) == [
+        "Rent [struck out: 500] a month",
+        "Signed by Ida",
+        "[comment: Too low?]",
+        "[picture not read]",
+    ]
+    assert document.warnings[0].startswith("page 1: 1 picture was not read")
+
+
+@pytest.mark.parametrize("lines", ["GRID", "LINEBELOW", None])
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE"])
+def test_a_table_of_wrapped_prose_is_not_read_as_columns(lines, align):
+    rows = [
+        ["Sign", "Reason", "What to do"],
+        *(
+            [
+                f"The {part} makes a loud noise when it is started cold",
+                f"The bearing of the {part} has run dry over the winter",
+                f"Oil the {part} through the red cap and let it stand for an hour before use",
+            ]
+            for part in ("pump", "fan", "mill", "saw")
+        ),
+    ]
+    style = [("VALIGN", (0, 0), (-1, -1), align), *[(lines, (0, 0), (-1, -1), 0.5, "black")] * bool(lines)]
+    table = Table([[Paragraph(cell, BODY) for cell in row] for row in rows], 155, style=style)
+    (found,) = tables(read_one(flowed(Paragraph(PROSE, BODY), table), "a.pdf"))
+    assert grid(found) == rows
+
+
+def test_headings_at_the_side_head_no_columns():
+    rows = [
+        [topic, f"{topic} are dealt with by the front desk. {PROSE}"] for topic in ("Keys", "Mail", "Bins")
+    ]
+    cells = [[Paragraph(cell, BODY) for cell in row] for row in rows]
+    (table,) = tables(
+        read_one(flowed(Table(cells, [90, 300], style=[("VALIGN", (0, 0), (-1, -1), "TOP")])), "a.pdf")
+    )
+    assert grid(table) == [["", ""], *rows]
 
 
 def test_justified_prose_and_lists_are_not_tables():

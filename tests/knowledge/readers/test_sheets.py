@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.knowledge.readers.reading import grid, read_one, refusal, saved, tables, texts, unzipped, zipped
+from tests.knowledge.readers.reading import grid, read_one, refusal, saved, tables, unzipped, zipped
 
 CLEAN = [["Day", "City", "Amount"], ["2024-01-15", "Köln", "1,237.5"], ["2024-02-03", "Oslo", "-0.25"]]
 HEADER, FIRST, SECOND = "Day,City,Amount\n", '2024-01-15,Köln,"1,237.5"\n', "2024-02-03,Oslo,-0.25\n"
@@ -23,6 +23,7 @@ HEADER, FIRST, SECOND = "Day,City,Amount\n", '2024-01-15,Köln,"1,237.5"\n', "20
         f"Sales report,,\nExported:,2024-05-01\n\n{HEADER}{FIRST}{SECOND}\nSource: the ledger\n",
         f"\n\n{HEADER}\n{FIRST},,\n{SECOND}2 rows",
         f"{HEADER}{FIRST}{HEADER}{SECOND}",
+        f"```csv\n{HEADER}{FIRST}{SECOND}```\n",
         f'{HEADER}{FIRST}{SECOND}Total,,"1,237.25"',
     ],
 )
@@ -153,7 +154,7 @@ def test_spacing_does_not_split_a_statement():
 
 def test_formulas_give_their_saved_result_or_a_warning():
     data = workbook([["a", "b"], [1, "=A2*2"], [2, 4]])
-    assert "B2" in read_one(data, "a.xlsx").warnings[0]
+    assert "1 formula result was not read" in read_one(data, "a.xlsx").warnings[0]
     files = unzipped(data)
     sheet = "xl/worksheets/sheet1.xml"
     files[sheet] = (
@@ -161,23 +162,3 @@ def test_formulas_give_their_saved_result_or_a_warning():
     )
     document = read_one(zipped(files), "a.xlsx")
     assert (tables(document)[0].rows[0].cells, document.warnings) == (("1", "2"), ())
-
-
-def test_open_document_spreadsheet():
-    def row(*cells):
-        return f"<table:table-row>{''.join(cells)}</table:table-row>"
-
-    def text(words):
-        return f'<table:table-cell office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
-
-    number = '<table:table-cell office:value-type="float" office:value="3"/>'
-    body = row(text("Stock")) + row(text("Item"), text("Count")) + row(text("Tea"), number)
-    data = zipped(
-        {
-            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-            "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": f'<table:table table:name="S">{body}</table:table>',
-        }
-    )
-    document = read_one(data, "a.ods")
-    assert (texts(document), grid(tables(document)[0])) == (["Stock"], [["Item", "Count"], ["Tea", "3"]])

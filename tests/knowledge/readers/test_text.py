@@ -16,7 +16,9 @@ WESTERN = "The café in Zürich costs €5 – that’s “cheap”."
         ("Größe und Maße, São João, AÇÃO, déjà créée, ¿qué? 20 °C, 5 m²", "cp1252"),
         ("東京の売上は前年より増えました。", "shift_jis"),
         ("東京の売上は前年より増えました。", "euc_jp"),
-        ("東京の売上は前年より増えました。", "utf-16-le"),
+        ("東京の売上は前年より増えました。", "utf-16"),
+        ("Tea,£5", "cp1252"),
+        ("①,㈱山田の売上", "cp932"),
         ("公司今年的销售额比去年增加了。", "gbk"),
         ("姓名,城市", "gbk"),
         ("公司今年的銷售額比去年增加了。", "big5"),
@@ -29,11 +31,35 @@ def test_encodings(text, encoding):
     assert texts(read_one(f"{text}\r\n".encode(encoding), "NOTE.TXT")) == [text]
 
 
-def test_a_guessed_encoding_and_a_stray_byte_are_reported():
+def test_a_guessed_encoding_is_reported():
     assert "cp932" in read_one("東京の売上".encode("shift_jis"), "a.txt").warnings[0]
-    document = read_one(WESTERN.encode() + b"\n\nbad \xff", "a.txt")
-    assert texts(document)[0] == WESTERN
-    assert "line 3" in document.warnings[0]
+    assert "guessed" in read_one(WESTERN.encode() + b"\n\nbad \xff", "a.txt").warnings[0]
+    assert read_one(WESTERN, "a.txt").warnings == ()
+
+
+def test_a_log_loses_its_colours():
+    assert texts(read_one("\x1b[31mfailed\x1b[0m twice", "a.log")) == ["failed twice"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Pay ~~$8~~ <del>$7</del> $9, `~~a~~`.", ["Pay [struck out: $8] [struck out: $7] $9, `~~a~~`."]),
+        ("10<sup>6</sup> turns", ["10^6 turns"]),
+        (
+            "1. Mix\n1. Bake\n   - slowly\n\n   Then wait.\n1. Eat",
+            ["1. Mix", "2. Bake", "slowly", "Then wait.", "3. Eat"],
+        ),
+        ("4) Mix\n7) Eat", ["4) Mix", "7) Eat"]),
+    ],
+)
+def test_markdown_shows_what_a_preview_would(source, expected):
+    assert texts(read_one(source, "a.md")) == expected
+
+
+def test_an_html_table_in_markdown():
+    (table,) = tables(read_one("<table><tr><th>a<th>b<tr><td>x<td><s>1</s> 2</table>", "a.md"))
+    assert grid(table) == [["a", "b"], ["x", "[struck out: 1] 2"]]
 
 
 def test_wrapped_lines_are_joined_and_lists_are_not():

@@ -1,10 +1,11 @@
 """Turns the bytes of a file into documents. The suffix of its name picks the reader."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
 
 from planhop.core.errors import UnreadableFileError
-from planhop.knowledge.document import Document
+from planhop.knowledge.document import Document, Paragraph
 from planhop.knowledge.readers import (
     delimited,
     epub,
@@ -24,6 +25,7 @@ __all__ = ["ReadLimits", "can_read", "read", "suffix_for"]
 
 Reader = Callable[[bytes, str, ReadLimits], Iterator[Document]]
 
+_BARE = re.compile(r"(\[[a-z ]+ not read]\s*)+")
 _READERS: dict[str, Reader] = {
     suffix: reader
     for suffixes, reader in (
@@ -35,8 +37,7 @@ _READERS: dict[str, Reader] = {
         (".png .jpg .jpeg .tif .tiff .webp", pdf.read_image),
         (".docx", word.read_word),
         (".pptx", slides.read_slides),
-        (".xlsx .xlsm", workbooks.read_xlsx),
-        (".xls .xlsb .ods", workbooks.read_other_workbook),
+        (".xlsx .xlsm .xls .xlsb .ods", workbooks.read_workbook),
         (".csv .tsv", delimited.read_delimited),
         (".html .htm .xhtml", html.read_html),
         (".epub", epub.read_epub),
@@ -96,7 +97,7 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
         if not data:
             raise UnreadableFileError("the file is empty; save or download it again")
         for document in _READERS[suffix](data, name, limits):
-            if not document.blocks:
+            if all(isinstance(block, Paragraph) and _BARE.fullmatch(block.text) for block in document.blocks):
                 raise UnreadableFileError("the file has no text; check that it is the right file")
             yield document
     except UnreadableFileError as error:

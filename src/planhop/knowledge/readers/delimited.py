@@ -17,6 +17,7 @@ from planhop.knowledge.readers.sheets import Rows, write_sheet
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since it may be a decimal comma.
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_FENCE = re.compile(r"\A\s*(```|~~~)[`~\w ]*$|^(```|~~~)[`~]*(?=\s*\Z)", re.MULTILINE)
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
 
 
@@ -24,14 +25,22 @@ def read_delimited(data: bytes, name: str, limits: ReadLimits) -> Iterator[Docum
     text, warnings = decode(data)
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise wrong_kind(data)
+    text = _unfenced(text)
     declared = _DECLARED.match(text)
     text = text[declared.end() :] if declared else text
     separator = declared[1] if declared else _separator(text[:50_000])
     outline = Outline(warnings)
     rows = _rows(text, separator, limits)
-    outline.warnings += _ragged(rows, separator)
-    write_sheet(outline, rows, PurePath(name).stem, comma_is_likely=separator == ";")
+    ragged = _ragged(rows, separator)
+    outline.warnings += ragged
+    notes = [f"{warning.partition(';')[0].capitalize()}." for warning in ragged]
+    write_sheet(outline, rows, PurePath(name).stem, comma_is_likely=separator == ";", notes=notes)
     yield outline.document()
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence that it was copied with from a chat. Its rows keep their numbers."""
+    return _FENCE.sub("", text) if "```" in text or "~~~" in text else text
 
 
 def _separator(sample: str) -> str:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import unquote
 
 from planhop.core.errors import UnreadableFileError
@@ -12,15 +11,15 @@ from planhop.knowledge.readers.decoding import decode
 from planhop.knowledge.readers.html import write_html
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.readers.outline import Outline
-from planhop.knowledge.readers.packages import open_package
+from planhop.knowledge.readers.packages import open_package, parse_xml
 
 
 def read_epub(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
     outline = Outline()
     with open_package(data, ".epub", limits) as package:
         names = set(package.namelist())
-        path = _xml(package.read("META-INF/container.xml")).find(".//{*}rootfile").get("full-path")
-        book = _xml(package.read(path))
+        path = parse_xml(package.read("META-INF/container.xml")).find(".//{*}rootfile").get("full-path")
+        book = parse_xml(package.read(path))
         files = {item.get("id"): unquote(item.get("href", "")) for item in book.iter("{*}item")}
         spine = dict.fromkeys(files.get(item.get("idref"), "") for item in book.iter("{*}itemref"))
         limits.check("pages", len(spine))
@@ -38,9 +37,3 @@ def read_epub(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
     date = re.match(r"\d{4}(-\d\d){0,2}", book.findtext(".//{*}date", ""))
     metadata = {"author": book.findtext(".//{*}creator", ""), "date": date[0] if date else ""}
     yield outline.document(book.findtext(".//{*}title", ""), metadata)
-
-
-def _xml(data: bytes) -> Any:
-    from lxml import etree
-
-    return etree.fromstring(data, etree.XMLParser(resolve_entities=False))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from email.message import MIMEPart
 
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
-_SEPARATOR = re.compile(rb"^From \S+ .*\d:\d\d.*\n", re.MULTILINE)
+_SEPARATOR = re.compile(rb"^From \S+ .{0,100}\d:\d\d.{0,100}\n", re.MULTILINE)
 
 
 def read_message(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:

@@ -3,14 +3,28 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
-from decimal import Decimal
+from datetime import date
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF|JPY|CNY|SEK|NOK|DKK|PLN|kr\.?|zł)"
-_NUMBER = re.compile(
-    rf"(?P<before>(?:[-+−–(]\s?|{_CURRENCY}\s?){{0,3}})(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)"
+from planhop.core.units import CURRENCIES
+from planhop.knowledge.readers.marks import MARKER, SHARED_ACROSS, SHARED_DOWN
+
+_SIGNS = "$€£¥₹₩₽₺₪₫₴₱฿₦"
+_CODES = "|".join(code for code in CURRENCIES if code.isalpha())
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[{_SIGNS}]|{_CODES}|kr\.?|zł)"
+_FIGURE = (
+    rf"(?:{MARKER.pattern} ?){{0,3}}"
+    rf"(?P<before>(?:[-+−–(]\s?|{_CURRENCY}\s?){{0,3}})(?P<digits>[.,]?\d(?:[\d.,'’ ]{{0,60}}\d)?)"
     rf"(?P<after>(?:[eE][-+]?\d+)?(?:\s?(?:[-%)x]|{_CURRENCY})){{0,3}})"
 )
+_MARKED = rf"(?: ?{MARKER.pattern}){{0,3}}"
+_NUMBER = re.compile(rf"{_FIGURE}(?:\^\S{{1,6}})?{_MARKED}")
+# One short word, but not a name, as in "12 Baker".
+_UNIT = r"(?![A-Z][a-z]{3})(?:[^\W\d_]|[°/²³])[^\s\d()[\]]{0,11}(?:\^\d)?"
+_MEASURE = re.compile(rf"{_FIGURE}(?: (?P<unit>{_UNIT}))?{_MARKED}")
+_SIGN = re.compile(rf"%|{_CURRENCY}")
+PLAIN_NUMBER = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{1,40})?")
+"""What most cells hold, and is read without the slower patterns."""
+_UNGROUPED = str.maketrans("", "", ", '’")
 _WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}((,\d\d)*(,\d{3})+|([ '’]\d{3})+))(\.\d+)?")
 _WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}([. '’]\d{3})+)(,\d+)?")
 _MONTHS = "january february march april may june july august september october november december"
@@ -36,36 +50,28 @@ class Exact(str):
     __slots__ = ()
 
 
-def shown(value: object, number_format: str = "") -> str:
-    """A typed value as text. It keeps all its digits, and takes from the format only what it means."""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if not isinstance(value, int | float):
-        return "" if value is None else str(value).strip()
-    codes = re.sub(r'"[^"]*"|\\.|_.|\[[^]]*]', "", number_format)
-    if "%" in codes:
-        return Exact(f"{_digits(value * 100)}%")
-    if re.fullmatch("00+", codes) and value == int(value):
-        return Exact(f"{int(value):0{len(codes)}}")
-    sign = re.search("[$€£¥₹₩]", number_format.replace("[$", "["))
-    return Exact(f"{'-' * (value < 0)}{sign[0] if sign else ''}{_digits(abs(value))}")
-
-
-def _digits(value: float) -> str:
-    return str(value) if isinstance(value, int) else f"{Decimal(f'{value:.15g}'):f}"
-
-
 def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+    return isinstance(cell, Exact) or bool(_NUMBER.fullmatch(cell))
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """Makes ("-5", "$") of "-$5", and ("250", "kg") of "250 kg"."""
+    if cell.isdigit() or not (match := _MEASURE.fullmatch(cell)):
+        return cell, ""
+    figure = match["before"] + match["digits"] + match["after"]
+    return _SIGN.sub("", figure), " ".join([*_SIGN.findall(figure), match["unit"] or ""]).strip()
 
 
 def magnitude(cell: str) -> float:
     """The value of a cell in our notation, or 0. Good enough to check a sum."""
-    if not (match := _NUMBER.fullmatch(cell)) or not _WITH_POINT.fullmatch(match["digits"]):
+    if PLAIN_NUMBER.fullmatch(cell):
+        return float(cell)
+    if not (match := _MEASURE.fullmatch(cell)) or not _WITH_POINT.fullmatch(match["digits"]):
         return 0
-    return float(re.sub("[, '’]", "", match["digits"])) * (-1 if set("-(") & set(match["before"]) else 1)
+    if cell.endswith((SHARED_DOWN, SHARED_ACROSS)):
+        return 0
+    is_negative = "-" in match["before"] or "(" in match["before"]
+    return float(match["digits"].translate(_UNGROUPED)) * (-1 if is_negative else 1)
 
 
 def is_date(cell: str) -> bool:
@@ -97,7 +103,7 @@ def _decimal_mark(cell: str) -> str:
     """The decimal mark that a cell proves: "?" if it reads both ways, " " if it has only spaced groups."""
     if (
         isinstance(cell, Exact)
-        or not (match := _NUMBER.fullmatch(cell))
+        or not (match := _MEASURE.fullmatch(cell))
         or (digits := match["digits"]).isdigit()
     ):
         return ""
@@ -111,12 +117,12 @@ def _decimal_mark(cell: str) -> str:
 
 def _with_point(cell: str, comma_is_decimal: bool) -> str:
     mark = _decimal_mark(cell)
-    if not mark or not (match := _NUMBER.fullmatch(cell)):
+    if not mark or not (match := _MEASURE.fullmatch(cell)):
         return cell
     digits = match["digits"]
     if mark == "," or (mark == "?" and comma_is_decimal):
         digits = digits.translate(str.maketrans(".,", ",."))
-    return match["before"] + re.sub("[ '’]", ",", digits) + match["after"]
+    return cell[: match.start("digits")] + re.sub("[ '’]", ",", digits) + cell[match.end("digits") :]
 
 
 def with_iso_dates(name: str, column: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -1,39 +1,52 @@
 """Collects a document's blocks under their headings, and finds each table its caption and unit."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from planhop.knowledge.document import Document, Paragraph, Place, Table
+from planhop.knowledge.readers.marks import UNREAD, clipped, listed, unmarked
 from planhop.knowledge.readers.tables import build_table, unit_in
 
 _CAPTION = re.compile(r"\W*(table|tab\.|tabelle|tableau|tabla|exhibit|schedule|表)\s*[\dIVX]*\s*[\d:.]", re.I)
 _NOTE = re.compile(r"\W*(notes?|sources?|all|amounts|figures|values|dollars|units?|in)\b|[(*]", re.I)
 _SHORT = 160
+_HIDDEN = "[hidden in the file]"
+_MENDS = {"formula result": "; open the file in a spreadsheet program and save it, to calculate them"}
 
 
 class Outline:
     def __init__(self, warnings: Iterable[str] = ()) -> None:
         self.page: int | None = None
         self.label = ""
+        self.is_hidden = False
+        """Whether the sheet or slide is. Each of its passages says so."""
         self.warnings = list(warnings)
         self._blocks: list[Paragraph | Table] = []
         self._headings: list[tuple[int, str]] = []
         self._bare_heading: Paragraph | None = None
         self._title = ""
+        self._hidden: set[int] = set()
+        self._margins: dict[str, Place] = {}
 
     @property
     def place(self) -> Place:
-        return Place(self.page, tuple(text for _, text in self._headings), self.label)
+        return Place(
+            self.page, tuple(text for _, text in self._headings), self.label + " (hidden)" * self.is_hidden
+        )
 
     def heading(self, text: str, level: int) -> None:
-        if not (text := " ".join(text.split())):
+        whole = " ".join(text.split())
+        if not (text := clipped(" ".join(UNREAD.sub("", whole).split()))):
+            self.paragraph(whole)
             return
         if not self._blocks and not self._headings and level <= 1:
             self._title = self._title or text
         self.close_headings(level)
         self._bare_heading = Paragraph(text, self.place)
         self._headings.append((level, text))
+        if text != whole:  # A heading is repeated with each passage, so the rest stands once, as text.
+            self.paragraph(whole)
 
     def close_headings(self, level: int = 0) -> None:
         """End the sections of this level and deeper. A heading with nothing under it is kept as text."""
@@ -44,6 +57,11 @@ class Outline:
     def paragraph(self, text: str, *, code: bool = False) -> None:
         if text.strip():
             self._add(Paragraph(text.strip("\n") if code else text.strip(), self.place, code))
+
+    def margin(self, text: str, label: str) -> None:
+        """A header or a footer. However often it returns, it stands once, at the document's end."""
+        if text.strip():
+            self._margins.setdefault(text.strip(), Place(self.page, label=label))
 
     def table(
         self,
@@ -71,11 +89,17 @@ class Outline:
         for at, block in enumerate(blocks):
             if isinstance(block, Table):
                 blocks[at] = self._described(block, at)
+        for at in self._hidden:
+            blocks[at] = _as_hidden(blocks[at])
+        blocks += (Paragraph(text, place) for text, place in self._margins.items())
         fields = {key: value for key, value in (metadata or {}).items() if value}
-        warnings = tuple(dict.fromkeys(self.warnings))
+        warnings = tuple(dict.fromkeys([*self.warnings, *_not_read(blocks)]))
         return Document(tuple(blocks), " ".join(title.split()) or self._title, None, fields, warnings)
 
     def _add(self, block: Paragraph | Table) -> None:
+        if self.is_hidden:
+            self._hidden.add(len(self._blocks))
+            self.warnings.append(f"{self.label} is hidden; it was read, and its passages say so")
         self._blocks.append(block)
         self._bare_heading = None
 
@@ -106,8 +130,35 @@ class Outline:
                 break
             if (block.place.headings, block.place.label) != (table.place.headings, table.place.label):
                 break
-            lines.append(block.text)
+            if unmarked(block.text):
+                lines.append(block.text)
         return lines
+
+
+def _as_hidden(block: Paragraph | Table) -> Paragraph | Table:
+    if isinstance(block, Table):
+        return replace(block, caption=f"{_HIDDEN} {block.caption}".strip())
+    return replace(block, text=f"{_HIDDEN} {block.text}")
+
+
+def _not_read(blocks: Iterable[Paragraph | Table]) -> Iterator[str]:
+    """A warning for each kind of thing that the text has only a marker for."""
+    found: dict[str, list[Place]] = {}
+    for block in blocks:
+        for kind in UNREAD.findall(text_of(block)):
+            found.setdefault(kind, []).append(block.place)
+    for kind, places in found.items():
+        pages = list(dict.fromkeys(place.page for place in places if place.page))
+        labels = list(dict.fromkeys(place.label for place in places if place.label))
+        where = listed("page", pages) if pages else ", ".join(labels[:5]) + ", …" * (len(labels) > 5)
+        count = f"1 {kind} was" if len(places) == 1 else f"{len(places):,} {kind}s were"
+        yield f"{where}{': ' * bool(where)}{count} not read, as the text says there{_MENDS.get(kind, '')}"
+
+
+def text_of(block: Paragraph | Table) -> str:
+    if isinstance(block, Paragraph):
+        return block.text
+    return "\n".join([" ".join(cells) for cells in (block.columns, *(row.cells for row in block.rows))])
 
 
 def is_caption(line: str) -> bool:

@@ -1,12 +1,15 @@
 """What the zipped formats share: the checks before one is opened, and its properties."""
 
 import io
+import posixpath
 import threading
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import lru_cache
+from typing import Any
 
 from planhop.core.errors import UnreadableFileError
 from planhop.knowledge.readers.decoding import OLD_OFFICE, wrong_kind
@@ -49,6 +52,47 @@ def open_package(data: bytes, kind: str, limits: ReadLimits) -> zipfile.ZipFile:
     if kind == ".ods" and b"encryption-data" in package.read("META-INF/manifest.xml"):
         raise UnreadableFileError(_PASSWORD)
     return package
+
+
+def parse_xml(data: bytes) -> Any:
+    from lxml import etree
+
+    return etree.fromstring(data, etree.XMLParser(resolve_entities=False, remove_comments=True))
+
+
+@lru_cache(maxsize=4096)
+def local_name(name: object) -> str:
+    """Without its namespace."""
+    return str(name).rpartition("}")[2]
+
+
+def tag_of(element: Any) -> str:
+    return local_name(element.tag)
+
+
+def attribute(element: Any, name: str) -> str:
+    """In whichever namespace it is."""
+    for key, value in () if element is None else element.items():
+        if local_name(key) == name:
+            return str(value)
+    return ""
+
+
+def relations(package: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
+    """By their ids, the kind and the path of the parts that a part of an Office file refers to."""
+    folder, name = posixpath.split(part)
+    try:
+        listing = parse_xml(package.read(posixpath.join(folder, "_rels", f"{name}.rels")))
+    except KeyError:
+        return {}
+    return {
+        link.get("Id"): (
+            link.get("Type", "").rpartition("/")[2],
+            posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/"),
+        )
+        for link in listing
+        if link.get("TargetMode") != "External"
+    }
 
 
 def refuse_if_encrypted(data: bytes) -> None:

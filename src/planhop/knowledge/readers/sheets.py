@@ -1,20 +1,20 @@
 """Finds the tables, titles and notes on a sheet or in a CSV file."""
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from planhop.knowledge.document import Table
-from planhop.knowledge.readers.notation import is_date, magnitude
+from planhop.knowledge.readers.marks import STRUCK, listed, unmarked
+from planhop.knowledge.readers.notation import is_date
 from planhop.knowledge.readers.outline import Outline
 from planhop.knowledge.readers.tables import build_table, is_value, own_cells, unit_in
+from planhop.knowledge.readers.totals import find_totals
 
 Rows = list[tuple[int, list[str]]]
 """The rows that are not empty, each with its number on the sheet."""
 
-_TOTAL = re.compile(r"(grand )?totals?\b|sum\b|summe|gesamt|合計|合计", re.IGNORECASE)
 _MAX_ABREAST = 30
 _MISSING = {"n/a", "#n/a", "na", "nan", "null", "none", "tbd", "unknown", "-", "–", "—"}
 _NOTE = re.compile(
@@ -29,7 +29,9 @@ class _Section:
     below: list[str] = field(default_factory=list)
 
 
-def write_sheet(outline: Outline, rows: Rows, name: str, *, comma_is_likely: bool = False) -> None:
+def write_sheet(
+    outline: Outline, rows: Rows, name: str, *, comma_is_likely: bool = False, notes: Sequence[str] = ()
+) -> None:
     count = 0
     for section in (section for part in _side_by_side(rows) for section in _sections(part)):
         for line in section.above:
@@ -44,22 +46,28 @@ def write_sheet(outline: Outline, rows: Rows, name: str, *, comma_is_likely: boo
             count += 1
             unit = table.unit or next(filter(None, map(unit_in, section.above)), "")
             table = replace(table, caption=" ".join([*section.above[-3:], table.caption]).strip(), unit=unit)
-            # The line of totals stays out of the named table, where a query would count everything twice.
-            if _ends_in_total(table):
-                outline.add_table(replace(table, rows=table.rows[:-1]), warnings)
-                outline.add_table(replace(table, rows=table.rows[-1:], name=""))
-            else:
-                outline.add_table(table, warnings)
+            outline.warnings += warnings
+            _add(outline, replace(table, notes=(*notes, *table.notes)))
         for line in section.below if table.rows else [*map(_line, section.rows), *section.below]:
             outline.paragraph(line)
 
 
-def _ends_in_total(table: Table) -> bool:
-    *rows, last = (row.cells for row in table.rows)
-    return bool(_TOTAL.match(next(filter(None, last), ""))) and any(
-        total and math.isclose(total, sum(magnitude(row[at]) for row in rows), rel_tol=0.005)
-        for at, total in enumerate(map(magnitude, last))
-    )
+def _add(outline: Outline, table: Table) -> None:
+    """Totals and rows that are struck out can be searched, but stay out of the table that SQL queries."""
+    struck = {row.number for row in table.rows if _is_struck(row.cells)}
+    current = [row for row in table.rows if row.number not in struck]
+    totals, notes = find_totals(current) if current else (set(), [])
+    for numbers, reason in ((totals, "adding up other rows"), (struck, "struck out")):
+        if numbers:
+            notes.append(f"Left out of this table as {reason}: {listed('row', sorted(numbers))}.")
+    kept = tuple(row for row in current if row.number not in totals)
+    outline.add_table(replace(table, rows=kept, notes=(*table.notes, *notes)))
+    if apart := tuple(row for row in table.rows if row.number in totals or row.number in struck):
+        outline.add_table(replace(table, rows=apart, name="", notes=()))
+
+
+def _is_struck(cells: Sequence[str]) -> bool:
+    return next(filter(None, cells), "").startswith(STRUCK) and not any(map(unmarked, cells))
 
 
 def _line(row: tuple[int, list[str]]) -> str:

@@ -1,17 +1,19 @@
-"""PowerPoint: each slide's title, text, tables, charts and notes."""
+"""PowerPoint: each slide's title, text, tables, charts, notes and comments."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from planhop.knowledge.document import Document
+from planhop.knowledge.readers.drawings import picture, shape_text, write_graphic
 from planhop.knowledge.readers.limits import ReadLimits
-from planhop.knowledge.readers.notation import shown
+from planhop.knowledge.readers.marks import comment, unread
 from planhop.knowledge.readers.outline import Outline
-from planhop.knowledge.readers.packages import open_package, properties
-from planhop.knowledge.readers.tables import Spanned
+from planhop.knowledge.readers.packages import attribute, open_package, parse_xml, properties, tag_of
+from planhop.knowledge.readers.tables import merged
 
-_RUNNING = {"SLIDE_NUMBER", "FOOTER", "DATE"}
+_SHAPES = ("sp", "grpSp", "graphicFrame", "pic")
 
 
 def read_slides(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
@@ -24,55 +26,82 @@ def read_slides(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document
     for number, slide in enumerate(deck.slides, 1):
         outline.close_headings()
         outline.label = f"slide {number}"
-        title = slide.shapes.title
-        if title is not None and title.has_text_frame:
-            outline.heading(title.text_frame.text, 1)
-        _write(outline, (shape for shape in slide.shapes if shape != title))
-        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
+        outline.is_hidden = slide.element.get("show") in ("0", "false")
+        _Writer(outline, slide, limits).write()
+        if slide.has_notes_slide and (notes := slide.notes_slide.notes_placeholder) is not None:
             outline.label = f"slide {number} notes"
-            outline.paragraph(notes.text.replace("\v", "\n"))
+            outline.paragraph(shape_text(notes.element.find("{*}txBody")))
     core = deck.core_properties
     stated = "" if core.title == "PowerPoint Presentation" else core.title
     yield outline.document(stated, properties(core.author, core.created))
 
 
-def _write(outline: Outline, shapes: Iterable[Any]) -> None:
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
-        if shape.is_placeholder and shape.placeholder_format.type.name in _RUNNING:
-            continue
-        if hasattr(shape, "shapes"):
-            _write(outline, shape.shapes)
-        elif shape.has_text_frame:
-            outline.paragraph(shape.text_frame.text.replace("\v", "\n"))
-        elif getattr(shape, "has_table", False):
-            outline.table(_grid(shape.table))
-        elif getattr(shape, "has_chart", False):
-            _write_chart(outline, shape.chart)
+@dataclass
+class _Writer:
+    outline: Outline
+    slide: Any
+    limits: ReadLimits
+
+    def write(self) -> None:
+        title = self.slide.shapes.title
+        if title is not None:
+            self.outline.heading(shape_text(title.element.find("{*}txBody")), 1)
+        # A placeholder may have its place from the layout, which only python-pptx's own shapes look up.
+        places = {shape.element: (shape.top or 0, shape.left or 0) for shape in self.slide.placeholders}
+        for shape in _in_order(self.slide.element.find("{*}cSld/{*}spTree"), places):
+            if title is None or shape is not title.element:
+                self._write(shape)
+        for relation in self.slide.part.rels.values():
+            if relation.reltype.endswith("/comments"):
+                for remark in parse_xml(relation.target_part.blob).iter("{*}text", "{*}txBody"):
+                    self.outline.paragraph(comment(remark.text or shape_text(remark)))
+
+    def _write(self, shape: Any) -> None:
+        kind, role = tag_of(shape), attribute(shape.find("*/{*}nvPr/{*}ph"), "type")
+        if role == "ftr":
+            self.outline.margin(shape_text(shape.find("{*}txBody")), "footer")
+        elif kind == "pic":
+            self.outline.paragraph(picture(shape.find("*/{*}cNvPr")))
+        elif kind == "sp" and role not in ("sldNum", "dt"):
+            self.outline.paragraph(shape_text(shape.find("{*}txBody")))
+        elif (graphic := shape.find("{*}graphic/{*}graphicData")) is None:
+            return
+        elif (table := graphic.find("{*}tbl")) is not None:
+            self.outline.table(_grid(table))
+        elif not write_graphic(self.outline, graphic, self._related, self.limits):
+            self.outline.paragraph(unread("embedded object"))
+
+    def _related(self, key: str) -> Any:
+        return parse_xml(self.slide.part.related_part(key).blob)
+
+
+def _in_order(group: Any, places: dict[Any, tuple[int, int]]) -> Iterator[Any]:
+    """From the top down. A shape with an equation comes wrapped, beside a picture of itself."""
+
+    def place(shape: Any) -> tuple[int, int]:
+        offset = shape.find(".//{*}xfrm/{*}off")
+        return places.get(shape) or (int(attribute(offset, "y") or 0), int(attribute(offset, "x") or 0))
+
+    shapes = [
+        shape
+        for child in group
+        for shape in (child[0] if tag_of(child) == "AlternateContent" and len(child) else [child])
+        if tag_of(shape) in _SHAPES and attribute(shape.find("*/{*}cNvPr"), "hidden") not in ("1", "true")
+    ]
+    for shape in sorted(shapes, key=place):
+        yield from _in_order(shape, places) if tag_of(shape) == "grpSp" else [shape]
 
 
 def _grid(table: Any) -> list[list[str]]:
-    rows = [list(row.cells) for row in table.rows]
-    grid = [[cell.text for cell in row] for row in rows]
-    for top, row in enumerate(rows):
-        for left, cell in enumerate(row):
-            for merged in grid[top : top + cell.span_height] if cell.is_merge_origin else ():
-                merged[left : left + cell.span_width] = [cell.text] + [Spanned(cell.text)] * (
-                    min(cell.span_width, len(row)) - 1
-                )
+    grid: list[list[str]] = []
+    for element in table.iterchildren("{*}tr"):
+        row: list[str] = []
+        for at, cell in enumerate(element.iterchildren("{*}tc")):
+            if cell.get("hMerge") in ("1", "true") and row:
+                row.append(merged(row[-1], 2)[1])
+            elif cell.get("vMerge") in ("1", "true") and grid:
+                row += merged("".join(grid[-1][at : at + 1]), 1, is_first_row=False)
+            else:
+                row.append(shape_text(cell.find("{*}txBody")))
+        grid.append(row)
     return grid
-
-
-def _write_chart(outline: Outline, chart: Any) -> None:
-    caption = chart.chart_title.text_frame.text if chart.has_title else ""
-    try:
-        plots = [(list(plot.categories), [(s.name, s.values) for s in plot.series]) for plot in chart.plots]
-    except (ValueError, NotImplementedError):
-        outline.warnings.append(f"{outline.label}: a chart of a kind that is not read was left out")
-        return
-    for categories, series in plots:
-        grid = [["", *(name for name, _ in series)]]
-        for at, category in enumerate(categories):
-            grid.append(
-                [str(category), *(shown(values[at]) if at < len(values) else "" for _, values in series)]
-            )
-        outline.table(grid, header_rows=1, caption=caption)

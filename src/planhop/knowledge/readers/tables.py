@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from planhop.knowledge.document import Row, Table
-from planhop.knowledge.readers.notation import is_date, is_number, with_decimal_points, with_iso_dates
+from planhop.knowledge.readers.marks import SHARED_ACROSS, SHARED_DOWN, clipped, unmarked
+from planhop.knowledge.readers.notation import (
+    is_date,
+    is_number,
+    split_unit,
+    with_decimal_points,
+    with_iso_dates,
+)
 
 _MONEY = (
     r"(?:US\$|[$€£¥]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|(?:U\.?S\.? )?dollars|euros?|pounds|yen)"
@@ -34,10 +41,21 @@ class Spanned(str):
     __slots__ = ()
 
 
+class Repeated(str):
+    """The text of a merged cell, in a row after its first."""
+
+    __slots__ = ()
+
+
 class RowHeading(str):
     """The text of a cell that the file marks as the heading of its row."""
 
     __slots__ = ()
+
+
+def merged(text: str, width: int, *, is_first_row: bool = True) -> list[str]:
+    """What a merged cell puts in one of its rows."""
+    return [text if is_first_row else Repeated(clipped(text)), *[Spanned(clipped(text))] * (width - 1)]
 
 
 def unit_in(text: str) -> str:
@@ -76,10 +94,11 @@ def build_table(
     titles = [own_cells(row)[0] for row in rows[:start]]
     if header_rows is None and len(rows) > start + 2:
         rows[start] = _as_groups(*rows[start : start + 3])
-    end = header_rows if header_rows and header_rows > start else start + _header_rows(rows[start:])
+    end = header_rows if header_rows and header_rows > start else start + _header_rows(rows[start:], name)
     body = [_without_banner(row) for row in rows[end:]]
     names, columns = _columns(rows[start:end], body, width)
 
+    columns[1:] = map(_counted_once, columns[1:])
     columns, warnings = with_decimal_points(names, columns, comma_is_likely=comma_is_likely)
     for at, column in enumerate(columns if name else ()):
         columns[at], unsure = with_iso_dates(names[at], column)
@@ -90,7 +109,19 @@ def build_table(
     caption = " ".join(filter(None, [caption, *titles]))
     table_rows = tuple(Row(row, number) for row, number in zip(cells, counted, strict=False))
     unit = unit_in(caption) or _unit_of_columns(names, columns)
-    return Table(tuple(names), table_rows, caption=caption, unit=unit, name=name), warnings
+    notes = tuple(f"{warning[0].upper()}{warning[1:].rpartition(';')[0]}." for warning in warnings)
+    return Table(tuple(names), table_rows, caption=caption, unit=unit, name=name, notes=notes), warnings
+
+
+def _counted_once(column: list[str]) -> list[str]:
+    """A merged label holds for each of its rows, but a merged amount is there only once."""
+    marks = {Repeated: SHARED_DOWN, Spanned: SHARED_ACROSS}
+    if marks.keys().isdisjoint(map(type, column)) or all(map(_YEAR.fullmatch, filter(None, column))):
+        return column
+    return [
+        f"{cell} {marks[type(cell)]}" if type(cell) in marks and is_number(split_unit(cell)[0]) else cell
+        for cell in column
+    ]
 
 
 def _tidy(cell: str) -> str:
@@ -126,8 +157,8 @@ def _as_groups(top: list[str], header: list[str], first: list[str]) -> list[str]
     return groups
 
 
-def _header_rows(rows: list[list[str]]) -> int:
-    if not rows or _is_data(rows[0], rows[1:]):
+def _header_rows(rows: list[list[str]], name: str) -> int:
+    if not rows or _is_data(rows[0], rows[1:]) or (not name and _is_side_heading(rows[0])):
         return 0
     count = 1
     while count < min(_MAX_HEADER_ROWS, len(rows) - 1):
@@ -144,6 +175,12 @@ def _header_rows(rows: list[list[str]]) -> int:
             break
         count += 1
     return count
+
+
+def _is_side_heading(row: list[str]) -> bool:
+    """A label beside whole sentences, which would head no column."""
+    text = unmarked(row[-1])
+    return len(row) == 2 and len(text) > (40 if text.endswith((".", "。")) else 120)
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
@@ -199,7 +236,7 @@ def _are_halves(lefts: list[str], rights: list[str], right_is_named: bool) -> bo
 
 
 def _joined(left: str, right: str) -> str:
-    return left or right if isinstance(right, Spanned) else left + right
+    return left or str(right) if isinstance(right, Spanned) else left + right
 
 
 def _unit_of_columns(names: list[str], columns: list[list[str]]) -> str:

@@ -7,6 +7,7 @@ from planhop.core.errors import UnreadableFileError
 from planhop.knowledge.document import Document
 from planhop.knowledge.readers.decoding import wrong_kind
 from planhop.knowledge.readers.limits import ReadLimits
+from planhop.knowledge.readers.marks import listed, unread
 from planhop.knowledge.readers.packages import quietly
 from planhop.knowledge.readers.pdf import ocr
 from planhop.knowledge.readers.pdf.prose import lay_out
@@ -28,7 +29,12 @@ def read_pdf(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
             for index in scanned:
                 pages[index] = recognizer.fragments(pdf.picture(index)) or pages[index]
         info, damaged = pdf.info(), pdf.damaged
-        outline, title = lay_out(pages, pdf.rules)
+        if pdf.has_xfa_form:
+            raise UnreadableFileError("it is a form that only Adobe's programs show; print it to a new PDF")
+        remarks = {index: texts for index, texts in pdf.remarks.items() if index not in scanned}
+        outline, title = lay_out(pages, pdf.rules, remarks)
+        if pdf.attachments:
+            outline.paragraph(unread("embedded object", "the files attached to this PDF"))
 
     if scanned and not recognizer and (len(scanned) == len(pages) or not any(pages)):
         raise UnreadableFileError(f"it is a scan and has no text; {ocr.MEND}")
@@ -67,6 +73,4 @@ def read_image(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]
 
 
 def _listed(indexes: list[int]) -> str:
-    numbers = ", ".join(str(index + 1) for index in indexes[:10])
-    more = f" and {len(indexes) - 10} more" if len(indexes) > 10 else ""
-    return f"page{'s' * (len(indexes) > 1)} {numbers}{more}"
+    return listed("page", [index + 1 for index in indexes])

@@ -1,17 +1,17 @@
 """An open PDF. Every call into pdfium starts here, under one lock."""
 
-import ctypes
 import math
 import threading
-from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import pypdfium2
 from pypdfium2 import raw
 
 from planhop.core.errors import UnreadableFileError
+from planhop.knowledge.readers.marks import unread
+from planhop.knowledge.readers.pdf import drawn
+from planhop.knowledge.readers.pdf.annotations import read_annotations
 from planhop.knowledge.readers.pdf.lines import Fragment, Rule
 from planhop.knowledge.readers.pdf.page_text import PageText
 
@@ -20,12 +20,15 @@ if TYPE_CHECKING:
 
 _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
 _SCAN_DPI = 200
-_MAX_OBJECTS = 5000
+_LEAST_PICTURE = 0.04  # of the page; below it are logos and icons
+_FIELD_SIZE = 10.0
 
 
 class Pdf:
     def __init__(self, data: bytes) -> None:
         self.damaged: list[int] = []
+        self.remarks: dict[int, list[str]] = {}
+        """By page: comments, and the markers of pictures."""
         with _PDFIUM:
             try:
                 self._document = pypdfium2.PdfDocument(data)
@@ -34,6 +37,13 @@ class Pdf:
                     message = "it is password-protected; save a copy without the password"
                     raise UnreadableFileError(message) from error
                 raise
+            form = self._document.get_formtype()
+            self.has_xfa_form = form == raw.FORMTYPE_XFA_FULL
+            self.attachments = raw.FPDFDoc_GetAttachmentCount(self._document)
+            self._callbacks = raw.FPDF_FORMFILLINFO(version=1)  # pdfium keeps a pointer to it.
+            self._form = (
+                raw.FPDFDOC_InitFormFillEnvironment(self._document, self._callbacks) if form else None
+            )
             self.page_count = len(self._document)
 
     def __enter__(self) -> Self:
@@ -41,6 +51,8 @@ class Pdf:
 
     def __exit__(self, *_: object) -> None:
         with _PDFIUM:
+            if self._form:
+                raw.FPDFDOC_ExitFormFillEnvironment(self._form)
             self._document.close()
 
     def info(self) -> dict[str, str]:
@@ -55,17 +67,34 @@ class Pdf:
         with _PDFIUM:
             try:
                 with closing(self._document[index]) as page, closing(page.get_textpage()) as text:
-                    return list(PageText(text).fragments())
+                    return self._read(index, page, text)
             except pypdfium2.PdfiumError:
                 self.damaged.append(index)
                 return []
 
+    def _read(self, index: int, page: Any, text: Any) -> list[Fragment]:
+        strokes, pictures = drawn.survey(page.raw)
+        added = read_annotations(page.raw, self._form)
+        content = PageText(text, strokes + added.strokes)
+        fragments = list(content.fragments())
+        area = math.prod(page.get_size())
+        shares = ((right - left) * (top - bottom) / area for left, top, right, bottom in pictures)
+        # One that fills a page with text is its paper, or the scan that the text was read from.
+        count = sum(_LEAST_PICTURE < share < 0.9 for share in shares)
+        self.remarks[index] = added.remarks + [unread("picture")] * bool(count)
+        size = (
+            sorted(fragment.size for fragment in fragments)[len(fragments) // 2] if fragments else _FIELD_SIZE
+        )
+        for value, box in added.texts:
+            left, top, right, bottom = content.upright(box)
+            if value:  # A tall field's text starts at its top.
+                y = min((top + bottom) / 2, top + 1.2 * size)
+                fragments.append(Fragment(value, left, min(right, left + 0.5 * size * len(value)), y, size))
+        return fragments
+
     def rules(self, index: int) -> list[Rule]:
         with _PDFIUM, closing(self._document[index]) as page:
-            count = min(raw.FPDFPage_CountObjects(page), _MAX_OBJECTS)
-            objects = (raw.FPDFPage_GetObject(page.raw, at) for at in range(count))
-            paths = (path for path in objects if raw.FPDFPageObj_GetType(path) == raw.FPDF_PAGEOBJ_PATH)
-            return [rule for path in paths for rule in _rules(path)]
+            return [Rule(left, -top, right, -bottom) for left, top, right, bottom in drawn.rules(page.raw)]
 
     def is_scan(self, index: int, fragments: list[Fragment]) -> bool:
         """Is it drawn on but without text, or one picture with no more than a stamp on it?"""
@@ -85,26 +114,3 @@ class Pdf:
             with closing(page.render(scale=scale)) as bitmap:
                 picture: Image = bitmap.to_pil().copy()
                 return picture
-
-
-def _rules(path: Any) -> Iterator[Rule]:
-    """A rule is a thin shape, or an upright stroke of a larger one. The edge of a shading is neither."""
-    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
-    raw.FPDFPageObj_GetBounds(path, left, bottom, right, top)
-    if top.value - bottom.value < 5:
-        return
-    if right.value - left.value < 5:
-        yield (left.value + right.value) / 2, -top.value, -bottom.value
-        return
-    is_stroked, m, x, y = ctypes.c_int(), raw.FS_MATRIX(), ctypes.c_float(), ctypes.c_float()
-    raw.FPDFPath_GetDrawMode(path, ctypes.c_int(), is_stroked)
-    raw.FPDFPageObj_GetMatrix(path, m)
-    points = []
-    for at in range(min(raw.FPDFPath_CountSegments(path), _MAX_OBJECTS) if is_stroked.value else 0):
-        segment = raw.FPDFPath_GetPathSegment(path, at)
-        raw.FPDFPathSegment_GetPoint(segment, x, y)
-        is_drawn = raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO
-        points.append((m.a * x.value + m.c * y.value + m.e, -(m.b * x.value + m.d * y.value + m.f), is_drawn))
-    for (x0, y0, _), (x1, y1, is_drawn) in pairwise(points):
-        if is_drawn and abs(x0 - x1) < 1:
-            yield x0, min(y0, y1), max(y0, y1)

@@ -196,12 +196,13 @@ def _spread(line: Line, row: list[str], columns: list[Span]) -> None:
 
 def _merge_unruled(lines: list[Line], rows: list[list[str]], columns: list[Span], rules: list[Rule]) -> None:
     """Where the rule between two columns is missing in one row, that row's cells are merged."""
+    uprights = [((rule.left + rule.right) / 2, rule.top, rule.bottom) for rule in rules if rule.is_upright]
     borders = [
-        [(top, bottom) for x, top, bottom in rules if before[1] - 2 < x < after[0] + 2]
+        [(top, bottom) for x, top, bottom in uprights if before[1] - 2 < x < after[0] + 2]
         for before, after in pairwise(columns)
     ]
     for line, row in zip(lines, rows, strict=True):
-        if not any(top < line[0].y < bottom for _, top, bottom in rules):
+        if not any(top < line[0].y < bottom for _, top, bottom in uprights):
             continue
         is_ruled = [not spans or any(top < line[0].y < bottom for top, bottom in spans) for spans in borders]
         cuts = [0, *(at for at, ruled in enumerate(is_ruled, 1) if ruled), len(row)]

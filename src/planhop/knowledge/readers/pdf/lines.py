@@ -5,8 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
+from typing import NamedTuple
 
-from planhop.knowledge.readers.tables import is_value, unit_in
+from planhop.knowledge.readers.marks import raised
+from planhop.knowledge.readers.tables import unit_in
 
 BREAK = "\ufffe"
 """What pdfium puts for a hyphen at the end of a line."""
@@ -16,9 +18,14 @@ MARKER = re.compile(r"[-–•◦▪■●○·*\uf000-\uf8ff]|\(?(\d{1,2}|[a-z]
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})*\.?|(Item|Note) \d+[A-C]?[.:]", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"[-– ]*(page )?(\d{1,3}|[ivx]{1,5})( ?(of|/) ?\d+)?[-– ]*", re.IGNORECASE)
+_FOOTNOTED = re.compile(
+    r"(?<![^ ])([($€£¥-]{0,3}(?:[\d,.]{3,20}|(?<=[($€£¥])\d\d?|\d\d?(?=%))[)%]{0,2})"
+    r"\^(?:\d\d?|\(\d\d?\))(?!\d)"
+)
 _CURRENCIES = frozenset("$€£¥")
 _CLOSERS = frozenset((")", "%", ")%", "%)"))
-_PROSE = 24
+PROSE = 24
+"""A fragment of this many characters is likelier a line of prose than a cell."""
 
 
 @dataclass(slots=True)
@@ -34,12 +41,28 @@ class Fragment:
 
 
 Line = list[Fragment]
-Rule = tuple[float, float, float]
-"""An upright line that is drawn on the page: its x, top and bottom."""
+
+
+class Rule(NamedTuple):
+    """The box of a line that is drawn on the page."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def is_upright(self) -> bool:
+        return self.bottom - self.top > self.right - self.left
 
 
 def text_of(line: Line) -> str:
     return line[0].text if len(line) == 1 else " ".join([fragment.text for fragment in line])
+
+
+def without_footnote(text: str) -> str:
+    """Powers have short bases, so a raised number after any other figure marks a footnote."""
+    return _FOOTNOTED.sub(r"\1", text)
 
 
 def into_lines(fragments: list[Fragment]) -> list[Line]:
@@ -66,8 +89,10 @@ def _mended(line: Line) -> Line:
             mended[-1] = fragment
         elif fragment.text in _CLOSERS:
             last.text += fragment.text
-        elif gap < 0.3 and len(fragment.text) < 4 and fragment.text.isdigit() and is_value(last.text):
-            pass  # A footnote mark.
+        elif (
+            gap < 0.3 and len(fragment.text) < 4 and fragment.size < 0.87 * last.size and fragment.y < last.y
+        ):
+            last.text, last.right = without_footnote(last.text + raised(fragment.text)), fragment.right
         elif fragment.text == last.text and abs(fragment.left - last.left) < 1:
             pass  # Printed twice, to look bold.
         elif (gap < 0.4 and fragment.text not in _CURRENCIES) or (
@@ -82,24 +107,33 @@ def _mended(line: Line) -> Line:
     return mended
 
 
-def without_running_lines(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
-    """Drop page numbers, and margin lines that return on other pages, alike but for the page's number."""
+def without_running_lines(
+    pages: list[list[Line]], body_size: float
+) -> tuple[list[list[Line]], list[tuple[int, str, str]]]:
+    """Takes out page numbers, and margin lines that return on other pages, alike but for the page's number.
+
+    Also gives the first of each such line: its page, "header" or "footer", and its text.
+    """
     margins = [
         {at: _likenesses(lines[at], number) for at in _margin(lines) if lines[at][0].size < 1.15 * body_size}
         for number, lines in enumerate(pages)
     ]
     counts = Counter(key for margin in margins for keys in margin.values() for key in keys)
     enough = 2 if len(pages) < 5 else 3
-    kept = []
-    for lines, margin in zip(pages, margins, strict=True):
-        running = {
-            at
-            for at, keys in margin.items()
-            if _PAGE_NUMBER.fullmatch(text := text_of(lines[at]))
-            or (any(counts[key] >= enough for key in keys) and not unit_in(text))
-        }
+    kept, once = [], []
+    seen: set[str] = set()
+    for number, (lines, margin) in enumerate(zip(pages, margins, strict=True), 1):
+        running = set()
+        for at, keys in sorted(margin.items()):
+            if _PAGE_NUMBER.fullmatch(text := text_of(lines[at])):
+                running.add(at)
+            elif (shared := {key[0] for key in keys if counts[key] >= enough}) and not unit_in(text):
+                running.add(at)
+                if seen.isdisjoint(shared):
+                    once.append((number, "header" if 2 * at < len(lines) - 1 else "footer", text))
+                seen |= shared
         kept.append([line for at, line in enumerate(lines) if at not in running])
-    return kept
+    return kept, once
 
 
 def _margin(lines: list[Line]) -> list[int]:
@@ -136,7 +170,7 @@ def in_reading_order(lines: list[Line]) -> list[list[Line]]:
         band = list(group)
         left = [fragment for line in band for fragment in line if fragment.left < gutter]
         right = [fragment for line in band for fragment in line if fragment.left >= gutter]
-        if not crosses and all(any(len(part.text) >= _PROSE for part in side) for side in (left, right)):
+        if not crosses and all(any(len(part.text) >= PROSE for part in side) for side in (left, right)):
             regions += [
                 (True, region) for side in (left, right) for region in in_reading_order(into_lines(side))
             ]
@@ -147,9 +181,13 @@ def in_reading_order(lines: list[Line]) -> list[list[Line]]:
     return [region for _, region in regions]
 
 
+def has_columns(lines: list[Line]) -> bool:
+    return _gutter(lines) is not None
+
+
 def _gutter(lines: list[Line]) -> float | None:
     """Where a column of prose starts, close beside another that is about as wide."""
-    prose = [fragment for line in lines for fragment in line if len(fragment.text) >= _PROSE]
+    prose = [fragment for line in lines for fragment in line if len(fragment.text) >= PROSE]
     for edge, count in sorted(Counter(round(fragment.left) for fragment in prose).items())[1:]:
         if count < 3:
             continue
@@ -175,6 +213,6 @@ def _crosses(line: Line, gutter: float) -> bool:
     return (
         len(line) > 2
         and line[0].left < gutter < line[-1].left
-        and all(len(fragment.text) < _PROSE for fragment in line[1:])
-        and (len(line[0].text) < _PROSE or not any(map(str.isalpha, text_of(line[1:]))))
+        and all(len(fragment.text) < PROSE for fragment in line[1:])
+        and (len(line[0].text) < PROSE or not any(map(str.isalpha, text_of(line[1:]))))
     )

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property, partial
 from itertools import pairwise
 
+from planhop.knowledge.readers.marks import unread
 from planhop.knowledge.readers.outline import Outline, is_caption
 from planhop.knowledge.readers.pdf.grids import find_grids
 from planhop.knowledge.readers.pdf.lines import (
@@ -15,11 +16,13 @@ from planhop.knowledge.readers.pdf.lines import (
     Fragment,
     Line,
     Rule,
+    has_columns,
     in_reading_order,
     into_lines,
     text_of,
     without_running_lines,
 )
+from planhop.knowledge.readers.pdf.wrapped import find_wrapped
 from planhop.knowledge.readers.tables import unit_in
 
 _ITEM = re.compile(rf"(?:{MARKER.pattern}) ")
@@ -30,13 +33,20 @@ _ENDS = tuple('.!?:"”。')
 
 
 def lay_out(
-    pages: list[list[Fragment]], rules: Callable[[int], list[Rule]] = lambda index: []
+    pages: list[list[Fragment]],
+    rules: Callable[[int], list[Rule]] = lambda index: [],
+    remarks: Mapping[int, list[str]] | None = None,
 ) -> tuple[Outline, str]:
     """The document's outline, and its title if the first page opens with one."""
     writer = _Writer(pages)
-    lined = without_running_lines([into_lines(page) for page in pages], writer.body_size)
+    lined, running = without_running_lines([into_lines(page) for page in pages], writer.body_size)
     for number, lines in enumerate(lined, 1):
-        writer.write_page(number, lines, partial(rules, number - 1))
+        writer.write_page(number, lines, cache(partial(rules, number - 1)))
+        for remark in (remarks or {}).get(number - 1, ()):
+            writer.outline.paragraph(remark)
+    for number, kind, text in running:
+        writer.outline.page = number
+        writer.outline.margin(_ODD.sub(_plain, text), kind)
     return writer.outline, writer.title
 
 
@@ -56,15 +66,26 @@ class _Writer:
 
     def write_page(self, number: int, lines: list[Line], rules: Callable[[], list[Rule]]) -> None:
         self.outline.page = number
+        done = 0
+        for start, end, grid in find_wrapped(lines, rules()) if has_columns(lines) else ():
+            self._write_lines(lines[done:start], rules)
+            self._write_table(grid, None)
+            done = end
+        self._write_lines(lines[done:], rules)
+
+    def _write_table(self, grid: list[list[str]], header_rows: int | None) -> None:
+        if _ODD.search("".join(map("".join, grid))):
+            grid = [[type(cell)(_ODD.sub(_plain, cell)) for cell in row] for row in grid]
+        self.outline.table(grid, header_rows=header_rows)
+
+    def _write_lines(self, lines: list[Line], rules: Callable[[], list[Rule]]) -> None:
         pending: list[list[Line]] = []
         for region in in_reading_order(lines):
             done = 0
             margin = max([line[0].right for line in region if len(line) == 1], default=0)
             for start, end, grid, header_rows in find_grids(region, rules):
                 self._write(pending + list(_paragraphs(region[done:start], margin)))
-                if _ODD.search("".join(map("".join, grid))):
-                    grid = [[type(cell)(_ODD.sub(_plain, cell)) for cell in row] for row in grid]
-                self.outline.table(grid, header_rows=header_rows)
+                self._write_table(grid, header_rows)
                 pending, done = [], end
             paragraphs = list(_paragraphs(region[done:], margin))
             if pending and paragraphs and _runs_on(pending[-1][-1], paragraphs[0][0]):
@@ -118,7 +139,10 @@ def _plain(match: re.Match[str]) -> str:
     """Ligatures as their letters, and a symbol font's bullets as bullets."""
     if "\ufb00" <= match[0] <= "\ufb06":
         return unicodedata.normalize("NFKC", match[0])
-    return "-" if match[0] == BREAK else "•" if "\uf000" <= match[0] <= "\uf0ff" else ""
+    if "\uf000" <= match[0] <= "\uf0ff":
+        is_bullet = not match.string[match.end() : match.end() + 1].strip() or not match.start()
+        return "•" if is_bullet else unread("symbol")
+    return "-" if match[0] == BREAK else ""
 
 
 def _paragraphs(lines: list[Line], margin: float) -> Iterator[list[Line]]:

@@ -1,0 +1,115 @@
+"""How plain text shows what a file says by other means: a stroke, a raised digit, a picture."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from planhop.core.text import sentence_spans
+
+Unread = Literal["picture", "chart", "embedded object", "symbol", "formula result"]
+
+STRUCK = "[struck out: "
+NOT_FILLED = "[not filled in]"
+SHARED_DOWN = "[shared with the row above]"
+SHARED_ACROSS = "[shared with the column before]"
+UNREAD = re.compile(r"\[(picture|chart|embedded object|symbol|formula result) not read(?:: [^][]*)?]")
+MARKER = re.compile(
+    r"\[(?:struck out: |comment: |shared with the |not filled in|[a-z ]{5,15} not read)[^][]*]"
+)
+_NO_BRACKETS = str.maketrans("[]", "()")
+_LONGEST_LABEL = 300
+
+
+class Run(NamedTuple):
+    text: str
+    struck: bool = False
+    shift: int = 0
+    """1 if it is raised, and -1 if it is lowered."""
+    is_equation: bool = False
+
+
+def written(runs: Iterable[Run]) -> str:
+    """Such as "[struck out: $200] $350" and "10^-6"."""
+    runs = list(runs)
+    if not any(run.struck or run.shift or run.is_equation for run in runs):
+        return "".join([run.text for run in runs])
+    parts = []
+    for is_struck, group in groupby(runs, lambda run: run.struck):
+        text = _with_shifts(group)
+        parts.append(struck(text) if is_struck else text)
+    return "".join(parts)
+
+
+def _with_shifts(runs: Iterable[Run]) -> str:
+    parts = [""]
+    follows_equation = False
+    for (shift, is_equation), group in groupby(runs, lambda run: (run.shift, run.is_equation)):
+        text = "".join([run.text for run in group])
+        if (is_equation or follows_equation) and parts[-1][-1:].isalnum() and text[:1].isalnum():
+            parts.append(" ")  # 1 and 1/2 must not become 11/2.
+        follows_equation = is_equation
+        if shift > 0:
+            text = raised(text)
+        elif shift and parts[-1][-1:].isdigit() and text[:1].isdigit():
+            text = f"_{text}"
+        parts.append(text)
+    return "".join(parts)
+
+
+def raised(text: str) -> str:
+    """A power or a footnote's mark, which would otherwise become the last digit of a number."""
+    core = text.strip()
+    is_ending = core.isalpha() and len(core) > 1  # as in 1st
+    if is_ending or len(core) > 20 or not any(map(str.isalnum, core)) or core[0] == "[":
+        return text
+    is_simple = re.fullmatch(r"[-−–+]?[\w.,]+[-−+]?|\(.*\)", core)
+    return ("^" + core if is_simple else f"^({core})") + text[len(text.rstrip()) :]
+
+
+def struck(text: str) -> str:
+    """Each sentence has its own marker, so that none looks current when it is quoted alone."""
+    core = " ".join(text.translate(_NO_BRACKETS).split())
+    if not core.strip("\0 "):
+        return text
+    sentences = [core[start:end] for start, end in sentence_spans(core)] if " " in core else [core]
+    pieces = (piece for sentence in sentences for piece in _in_pieces(sentence))
+    marked = " ".join(f"{STRUCK}{piece}]" for piece in pieces)
+    return " " * text[0].isspace() + marked + " " * text[-1].isspace()
+
+
+def _in_pieces(sentence: str) -> Iterable[str]:
+    for start in range(0, len(sentence), 10_000):  # `textwrap` is quadratic in the length of a word.
+        yield from textwrap.wrap(sentence[start : start + 10_000], _LONGEST_LABEL, break_on_hyphens=False)
+
+
+def unread(kind: Unread, description: str = "") -> str:
+    """Stands where the thing does. `Outline` names each in the document's warnings."""
+    description = clipped(" ".join(description.translate(_NO_BRACKETS).split()))
+    return f"[{kind} not read: {description}]" if description else f"[{kind} not read]"
+
+
+def comment(text: str) -> str:
+    text = " ".join(text.translate(_NO_BRACKETS).split())
+    return f"[comment: {text}]" if text else ""
+
+
+def box(is_ticked: bool) -> str:
+    return "[x]" if is_ticked else "[ ]"
+
+
+def unmarked(text: str) -> str:
+    """What stands as current: the text without its markers."""
+    return MARKER.sub("", text).strip() if "[" in text else text
+
+
+def clipped(label: str) -> str:
+    """A heading or the like, at a length that may be repeated with every passage."""
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+
+
+def listed(noun: str, items: Sequence[object], most: int = 10) -> str:
+    """Such as "rows 2, 5 and 40 more", for a note or a warning."""
+    more = f" and {len(items) - most:,} more" * (len(items) > most)
+    return f"{noun}{'s' * (len(items) > 1)} {', '.join(map(str, items[:most]))}{more}"

@@ -1,0 +1,116 @@
+"""Excel's binary workbooks. calamine gives the values; formats and merged cells are read from the records."""
+
+import io
+import struct
+import zipfile
+from collections.abc import Iterator
+
+from planhop.knowledge.readers.limits import ReadLimits
+from planhop.knowledge.readers.marks import unread
+from planhop.knowledge.readers.number_formats import shown
+from planhop.knowledge.readers.packages import relations
+from planhop.knowledge.readers.workbooks.sheet import Sheet, builtin_format
+
+# The types of records, as [MS-XLSB] numbers them.
+_ROW, _FONT, _FORMAT, _STYLE, _SHEET, _MERGE, _CELL_STYLES = 0, 43, 44, 47, 156, 176, 617
+_MARGINS = 479
+_CELLS = range(2, 12)
+_BOOK = "xl/workbook.bin"
+
+
+def xlsb_sheets(data: bytes, package: zipfile.ZipFile, limits: ReadLimits) -> Iterator[Sheet]:
+    from python_calamine import CalamineWorkbook
+
+    parts = relations(package, _BOOK)
+    styles = _styles(package.read("xl/styles.bin")) if "xl/styles.bin" in package.namelist() else {}
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for entry in (body for kind, body in _records(package.read(_BOOK)) if kind == _SHEET):
+            key = _string(entry, 8)
+            kind, path = parts.get(key, ("", ""))
+            if kind != "worksheet":
+                continue
+            sheet = Sheet(_string(entry, 12 + 2 * len(key)), limits, is_hidden=entry[0] != 0)
+            cells = _cells(package.read(path), sheet)
+            values = book.get_sheet_by_name(sheet.title).to_python(skip_empty_area=False)
+            for row, column, style in cells:
+                if row < len(values) and column < len(values[row]):
+                    code, is_struck = styles.get(style, ("", False))
+                    sheet.put(row + 1, column + 1, shown(values[row][column], code), is_struck)
+            drawn = {kind for kind, _ in relations(package, path).values()} & {"drawing", "comments"}
+            sheet.remarks += (unread("embedded object", f"the sheet's {kind}") for kind in sorted(drawn))
+            yield sheet
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":  # Rust's failures are not `Exception`s.
+            raise ValueError(error) from error
+        raise
+
+
+def _cells(part: bytes, sheet: Sheet) -> list[tuple[int, int, int]]:
+    """The row, column and style of each cell that has a value."""
+    cells = []
+    row = height = width = 0
+    for kind, body in _records(part):
+        if kind == _ROW:
+            row = int.from_bytes(body[:4], "little")
+            if body[11] & 0x10:
+                sheet.hidden_rows.add(row + 1)
+        elif kind in _CELLS:
+            column, style = struct.unpack_from("<II", body)
+            cells.append((row, column, style & 0xFFFFFF))
+            height, width = max(height, row + 1), max(width, column + 1)
+        elif kind == _MARGINS:
+            _add_margins(sheet, body)
+        elif kind == _MERGE:
+            top, bottom, left, right = (at + 1 for at in struct.unpack_from("<4I", body))
+            sheet.merges.append((left, top, right, bottom))
+    sheet.limits.check("cells", height * width)  # calamine fills in the whole rectangle.
+    return cells
+
+
+def _add_margins(sheet: Sheet, body: bytes) -> None:
+    at = 2
+    for kind in ("header", "footer"):
+        text = "" if body[at : at + 4] == b"\xff" * 4 else _string(body, at)
+        sheet.add_margin(kind, text)
+        at += 4 + len(text.encode("utf-16-le"))
+
+
+def _styles(part: bytes) -> dict[int, tuple[str, bool]]:
+    codes: dict[int, str] = {}
+    struck: list[bool] = []
+    styles: list[tuple[str, bool]] = []
+    for kind, body in _records(part):
+        if kind == _FORMAT:
+            codes[int.from_bytes(body[:2], "little")] = _string(body, 2)
+        elif kind == _FONT:
+            struck.append(bool(body[2] & 8))
+        elif kind == _CELL_STYLES:
+            styles.clear()  # Those before it are the named styles.
+        elif kind == _STYLE:
+            number, font = struct.unpack_from("<HH", body, 2)
+            styles.append((codes.get(number) or builtin_format(number), any(struck[font : font + 1])))
+    return dict(enumerate(styles))
+
+
+def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
+    at = 0
+    while at < len(part):
+        kind, at = _varint(part, at)
+        size, at = _varint(part, at)
+        yield kind, part[at : at + size]
+        at += size
+
+
+def _varint(part: bytes, at: int) -> tuple[int, int]:
+    number = 0
+    for count in range(4):
+        number |= (part[at + count] & 0x7F) << 7 * count
+        if part[at + count] < 0x80:
+            break
+    return number, at + count + 1
+
+
+def _string(body: bytes, at: int) -> str:
+    length = int.from_bytes(body[at : at + 4], "little")
+    return body[at + 4 : at + 4 + 2 * length].decode("utf-16-le", errors="replace")

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Group, JustifyMethod, RenderableType
 from rich.padding import Padding
 from rich.rule import Rule
 from rich.table import Column, Table
@@ -17,10 +17,7 @@ from rich.text import Text
 from planhop.cli.screen import styled
 
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
-_JUSTIFIED: dict[object, Literal["right", "center"]] = {
-    "text-align:right": "right",
-    "text-align:center": "center",
-}
+_JUSTIFIED: dict[object, JustifyMethod] = {"text-align:right": "right", "text-align:center": "center"}
 _CITATION = r"\[\d+(?:, ?\d+)*\]"
 _NO_EMPHASIS = re.compile(r"__+|(?<=[\w)])\*(?=[^\W_]|\()|(?<=\d)\*\*(?=\d)")
 """As in __init__.py and 2*3*4."""

@@ -1,6 +1,7 @@
 """Which documents a search may read."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from fnmatch import translate
@@ -93,14 +94,16 @@ def path_matches(glob: str, path: str) -> bool:
 def _path_matcher(wanted: Iterable[str]) -> Callable[[str], bool]:
     """Each is also taken literally, so that brackets in a name need no escaping."""
     globs = {fold(each).removeprefix("./").strip("/") for each in wanted}
-    depths = {glob.count("/") + 1 for glob in globs}
+    depths = sorted({glob.count("/") + 1 for glob in globs})
     wild = ["*/" + glob.replace("**/", "*") for glob in globs if has_wildcard(glob)]
-    patterns = [re.compile(translate(glob + below)) for glob in wild for below in ("", "/*")]
+    patterns = [re.compile(translate(f"{glob}/*")) for glob in wild]
 
     def matches(path: str) -> bool:
         path = fold(path).replace("\\", "/")
         parts = path.split("/")
-        runs = ("/".join(parts[at : at + depth]) for depth in depths for at in range(len(parts) - depth + 1))
-        return not globs.isdisjoint(runs) or any(pattern.match(f"/{path}") for pattern in patterns)
+        fitting = depths[: bisect_right(depths, len(parts))]
+        runs = ("/".join(parts[at : at + depth]) for depth in fitting for at in range(len(parts) - depth + 1))
+        closed = f"/{path}/"
+        return not globs.isdisjoint(runs) or any(pattern.match(closed) for pattern in patterns)
 
     return matches

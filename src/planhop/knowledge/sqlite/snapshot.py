@@ -14,6 +14,7 @@ from planhop.knowledge.index import IndexState
 from planhop.knowledge.within import Within, matcher
 
 Mask = NDArray[np.bool_]
+_MATCHES_KEPT = 16
 
 
 def quantize(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
@@ -34,6 +35,8 @@ class Snapshot:
         pairs = np.fromiter((value for row in rows for value in row), np.int64).reshape(-1, 2)
         self.ids, self._documents = pairs[np.argsort(pairs[:, 0])].T.copy()
         self._values: dict[str, dict[str, list[int]]] = {}
+        self._matched: dict[tuple[str, ...], Mask] = {}
+        """The latest few, as each ranking of a search asks the same."""
 
     def nearest(self, vector: NDArray[np.float32], within: Within, k: int) -> list[int]:
         places, matrix = self._vectors
@@ -97,8 +100,12 @@ class Snapshot:
         return self._of([[row["id"] for row in rows]])
 
     def _having(self, field: str, wanted: Sequence[str]) -> Mask:
-        matches = matcher(field, tuple(wanted))
-        return self._of(found for value, found in self._documents_by_value(field).items() if matches(value))
+        if (key := (field, *wanted)) not in self._matched:
+            if len(self._matched) >= _MATCHES_KEPT:
+                del self._matched[next(iter(self._matched))]
+            matches, by_value = matcher(field, tuple(wanted)), self._documents_by_value(field)
+            self._matched[key] = self._of(found for value, found in by_value.items() if matches(value))
+        return self._matched[key]
 
     def _documents_by_value(self, field: str) -> dict[str, list[int]]:
         field = field.lower()

@@ -6,7 +6,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
@@ -19,18 +19,20 @@ from planhop.core.scope import Scope
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
 from planhop.engine.run import Crew
-from planhop.engine.team.members import Member, Team, as_tool
+from planhop.engine.team.members import Member, Noting, Team, as_tool
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
 from planhop.parts import Parts, together
 from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Delivery, Writer
 from planhop.roles.team.own_plans import AgentPlanner
+from planhop.roles.team.personal import PersonalGate, PersonalReader
 from planhop.roles.team.planner import TeamPlanner
 from planhop.roles.team.refusal import refusal_agent
 from planhop.roles.team.reviewer import TeamReviewer
 from planhop.roles.team.router import Router
 from planhop.roles.team.settings import AgentSettings, TeamSettings
 from planhop.tools.function import tool
+from planhop.tools.remember import remember_tool
 from planhop.tools.teamwork import hand_off_tool, notes_tool
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 
 LESSONS = 2000
 """The latest that a brand's team goes by."""
+_EVERY_BRAND = "(built in)"
 _RETRIEVED = 8
 _EXAMPLE_REPLIES = 2
 _LOOK_AGAIN_SECONDS = 60
@@ -56,6 +59,8 @@ class Teams:
 
     def __init__(self, parts: Parts, agents: Iterable[Agent]) -> None:
         self._parts, self._own = parts, tuple(agents)
+        self._gate = PersonalGate(parts.models.embedder, SqlVectors(parts.store, _EVERY_BRAND))
+        self._refusal = partial(refusal_agent, gate=self._gate, facts=parts.memory.facts)
         self._shops: dict[str, Shop] = {}
         self._rosters: dict[str, _Roster] = {}
         self._opening: dict[str, asyncio.Lock] = {}
@@ -82,7 +87,7 @@ class Teams:
         """The brand's agents, or the first mistake in them. Nothing is stored."""
         settings = self._parts.settings.of_brand(scope.brand)
         of_shop = self.shop(scope.brand).declared if settings.shop else []
-        agents = _declared([*of_shop, *self._own], settings.team)
+        agents = _declared([*of_shop, *self._own], settings.team, self._refusal)
         for agent in agents.values():
             await self._tools_of(agent, scope)
         return agents
@@ -91,11 +96,13 @@ class Teams:
         parts, roster = self._parts, await self._roster(scope.brand)
         agents, router = roster.agents, roster.router
         members = {name: await self._member(agent, agents, scope, within) for name, agent in agents.items()}
+        reader, facts = PersonalReader(parts.chat("executor", agents[REFUSAL].model)), parts.memory.facts
+        noting = Noting(self._gate, reader, facts, remember_tool(facts))
         return replace(
             parts.crew_with({name: as_tool(agent) for name, agent in agents.items()}, scope, within),
             planner=TeamPlanner(parts.chat("planner"), router, agents),
             reviewer=TeamReviewer(parts.chat("reviewer"), router, agents),
-            team=Team(members, router, parts.settings.of_brand(scope.brand).team.assist),
+            team=Team(members, router, noting, parts.settings.of_brand(scope.brand).team.assist),
         )
 
     async def deliver(self, delivery: Delivery) -> str:
@@ -133,7 +140,7 @@ class Teams:
     async def _new_roster(self, brand: str) -> _Roster:
         parts, settings = self._parts, self._parts.settings.of_brand(brand)
         of_shop = await self.shop(brand).agents() if settings.shop else []
-        agents = _declared([*of_shop, *self._own], settings.team)
+        agents = _declared([*of_shop, *self._own], settings.team, self._refusal)
         lessons = partial(parts.memory.lessons.of_brand, Scope(brand=brand), LESSONS)
         router = Router([*agents.values()], parts.models.embedder, lessons, SqlVectors(parts.store, brand))
         is_whole = not settings.shop or self.shop(brand).kinds_sold
@@ -205,7 +212,9 @@ class Teams:
         return "\n\n".join(filter(None, [voice and f"Voice: {voice}", agent.instructions, *examples]))
 
 
-def _declared(given: Sequence[Agent], settings: TeamSettings) -> dict[str, Agent]:
+def _declared(
+    given: Sequence[Agent], settings: TeamSettings, refusal_for: Callable[[Sequence[Agent]], Agent]
+) -> dict[str, Agent]:
     agents: dict[str, Agent] = {}
     for agent in given:
         if agents.setdefault(agent.name, agent) is not agent:
@@ -218,7 +227,7 @@ def _declared(given: Sequence[Agent], settings: TeamSettings) -> dict[str, Agent
         for name, agent in agents.items():
             agents[name] = replace(agent, handoffs=[to for to in agent.handoffs if to != HUMAN_TRANSFER])
     declared = agents.pop(REFUSAL, None)
-    refusal = replace(refusal_agent([*agents.values()]), examples=declared.examples if declared else ())
+    refusal = replace(refusal_for([*agents.values()]), examples=declared.examples if declared else ())
     agents[REFUSAL] = _amended(refusal, settings.agents.get(REFUSAL, AgentSettings()))
     _check(agents)
     return {

@@ -1,6 +1,7 @@
 """Confirming, amending and declining in a conversation; drafts, lessons and brands."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 import pytest
@@ -137,7 +138,7 @@ async def test_in_assist_mode_replies_are_drafts_and_an_edit_becomes_an_example(
         await app.send(answer.run_id)
     await app.discard((await app.for_user("bob").ask("returns")).run_id)
     assert await app.drafts() == []
-    manner = model.prompts[-1].messages[0].text
+    manner = "\n".join(message.text for message in model.prompts[-1].messages)
     assert "Cheerful." in manner
     assert "Happy to help" in manner
     assert "ada@example.com" not in manner
@@ -149,7 +150,14 @@ async def test_brands_have_their_own_agents_and_documents(make_app, tmp_path):
         (file := tmp_path / f"{brand}.md").write_text(f"The window for returns is {days} days.")
         agents = {f"{brand}_help": {"purpose": "window for returns", "knowledge": ["help"]}}
         brands[brand] = {"team": {"agents": agents, "documents": {"help": [str(file)]}}}
-    small = ScriptedModel(capable=False)
+
+    def reading(prompt):
+        days = re.findall(r"(\d+) days", prompt.messages[-1].text)
+        if not days:
+            return "E1 = What is the window for returns?"
+        return f"From [S1]: It is {days[0]} days.\nShort answer: {'/'.join(days)}"
+
+    small = ScriptedModel(reading, capable=False)
     app = make_app(
         dict.fromkeys(["planner", "executor", "reviewer", "solver"], small), config={"brands": brands}
     )

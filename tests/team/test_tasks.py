@@ -16,9 +16,9 @@ TWO_TASKS = 'E1 = orders(request="where is my raincoat")\nE2 = products(request=
 
 @pytest.fixture
 def small(make_app):
-    """A team on a small model that has no reply to give."""
-    return lambda agents, **more: make_app(
-        dict.fromkeys(ROLES, ScriptedModel(capable=False)), agents=agents, **more
+    """A team on a small model that has no reply to give but these."""
+    return lambda agents, *replies, **more: make_app(
+        dict.fromkeys(ROLES, ScriptedModel(replies, capable=False)), agents=agents, **more
     )
 
 
@@ -153,7 +153,7 @@ async def test_an_agent_sees_only_its_own_tools_knowledge_model_and_instructions
     assert "weather(" in shown
     assert "public opening hour" in shown
     assert "private" not in shown
-    assert all("Be terse." in prompt.messages[0].text for prompt in own.prompts)
+    assert all(any("Be terse." in each.text for each in prompt.messages) for prompt in own.prompts)
 
 
 async def test_retrieval_starts_for_all_before_the_first_runs_and_again_once_filled(small, tmp_path):
@@ -164,7 +164,7 @@ async def test_retrieval_starts_for_all_before_the_first_runs_and_again_once_fil
         return Outcome(value="x", subject="wool", reply=(Statement("It is wool."),))
 
     agents = [doing("orders", "parcels", first), Agent(name="care", purpose="care", knowledge=["default"])]
-    app = small(agents)
+    app = small(agents, "E1 = At what degrees do I wash wool?", "From [S1]: Wash wool at 30 degrees.")
     (file := tmp_path / "care.md").write_text("Wash wool at 30 degrees.")
     await app.add(file)
     reranker = app._parts.models.reranker
@@ -191,7 +191,8 @@ async def test_groundwork_goes_first_and_only_the_last_agent_speaks(small, tmp_p
         "writing": {"purpose": "summarise a memo", "builds_on": ["analysis"]},
     }
     (file := tmp_path / "memo.md").write_text("# Harbour memo\n\nThe harbour closes in May. Fees rise to 40.")
-    app = small([], config={"team": {"agents": team, "documents": {"default": [str(file)]}}})
+    replies = ['E1 = read("harbour memo")', "From [S1]: The harbour closes in May."]
+    app = small([], *replies, config={"team": {"agents": team, "documents": {"default": [str(file)]}}})
     answer = await app.ask("Summarise the harbour memo")
     assert [step.id for step in (await app.plan("Summarise the harbour memo")).steps] == ["E1", "E2", "E3"]
     assert answer.agents == ("retrieval", "analysis", "writing")

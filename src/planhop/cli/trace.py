@@ -97,6 +97,10 @@ class Trace:
             spent = (f"  {cost(event.usage, event.seconds)}", "dim")
             self._head(f"Retrieved for {event.agent}", f": {one_line(event.query)}", spent)
             self._field("found", "; ".join(event.documents))
+        elif isinstance(event, e.Remembered):
+            spent = (f"  {cost(event.usage, event.seconds)}", "dim")
+            self._head("Remembered", f": {one_line('; '.join(event.facts)) or 'nothing'}", spent)
+            self._field("fault", event.fault)
 
     def _about_people_and_writes(self, event: e.Event) -> None:
         match event:

@@ -122,6 +122,14 @@ class Retrieved(BaseEvent):
     documents: tuple[str, ...]
 
 
+class Remembered(BaseEvent):
+    """A team's model has read the message for what it tells of the user."""
+
+    type: Literal["remembered"] = "remembered"
+    facts: tuple[str, ...] = ()
+    fault: str = ""
+
+
 class StepStarted(BaseEvent):
     type: Literal["step_started"] = "step_started"
     step: str
@@ -231,6 +239,7 @@ Event = Annotated[
     | PlanMade
     | Surveyed
     | Retrieved
+    | Remembered
     | StepStarted
     | StepEnded
     | StepWaiting

@@ -42,6 +42,8 @@ class TaskState:
     latest: str = ""
     told: set[str] = field(default_factory=set)
     """An agent's steps whose results the user has been told."""
+    noted: bool = False
+    """A team's message has been read for what to remember."""
 
     @property
     def question(self) -> str:
@@ -93,6 +95,8 @@ class TaskState:
                 self._adopt(event.plan)
                 if event.source == "person":  # or the answer could come from a step that they took out
                     self.survey = None
+            case e.Remembered():
+                self.noted = True
             case e.Surveyed():
                 self.survey = event.outcome
             case e.StepStarted() | e.StepWaiting() | e.StepEnded():

@@ -1,9 +1,11 @@
 """The example shops with their product agents alone, and a shopper who talks to them."""
 
+import re
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
+from planhop import ScriptedModel
 from planhop.shop.catalogue.importing import read_products
 from planhop.shop.catalogue.shelf import Shelf
 
@@ -29,6 +31,16 @@ BEAUTY = {
 @cache
 def shelf_of(example):
     return Shelf(read_products(EXAMPLES / example / "products.csv", "USD").products)
+
+
+def noting():
+    """A small model that only copies out a message which the team proposes as a fact."""
+
+    def copy(prompt):
+        (message,) = re.findall(r"\AMessage: (.*)\Z", prompt.messages[-1].text)
+        return f"fact: {message}"
+
+    return ScriptedModel(copy, capable=False)
 
 
 class Shopper:

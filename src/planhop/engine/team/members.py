@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from planhop.core.errors import ToolError
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
+from planhop.memory.facts import Facts
 from planhop.roles.team.agent import Agent
+from planhop.roles.team.personal import PersonalGate, PersonalReader
 from planhop.roles.team.planner import REQUEST
 from planhop.roles.team.router import Router
 
@@ -30,9 +32,18 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Noting:
+    gate: PersonalGate
+    reader: PersonalReader
+    facts: Facts
+    remember: Tool
+
+
+@dataclass(frozen=True)
 class Team:
     members: Mapping[str, Member]
     router: Router
+    noting: Noting
     assist: bool = False
 
     @property

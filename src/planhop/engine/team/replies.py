@@ -8,12 +8,14 @@ from planhop.core.answer import Answer, Status
 from planhop.core.blocks import CardsBlock
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
+from planhop.core.plan import Step
 from planhop.core.progress import UNRESOLVED, StepRecord
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.engine.answering import end, guarded, say
 from planhop.engine.run import Run
 from planhop.engine.team.members import Member, Team
+from planhop.engine.team.noting import note
 from planhop.roles.draft import Conclusion, Draft, Grid, Piece, Prose, statements_in
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.refusal import DECLINED, out_of_options
@@ -39,22 +41,31 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
         steps = findings.leading_to(unworded) if worded else records
         written, conclusion = await _solved(child, replace(findings, steps=tuple(steps)), aloud=aloud)
     said = list(statements_in([*worded, *written]))
-    note = " ".join(statement.text for statement in said)
+    text = " ".join(statement.text for statement in said)
     subjects = [each.outcome.subject for each in reversed(findings.done) if each.outcome.reply]
     cards = [card for each in worded if isinstance(each, CardsBlock) for card in each.cards]
     found = [source for each in findings.done for source in each.outcome.evidence]
-    own = [Evidence(kind="tool", document=member.agent.name, text=note)] if written and not aloud else []
+    if not aloud and (written or not records):  # what it went by need not have come from a step
+        found += [*findings.cited, *(findings.survey.evidence if findings.survey else ())]
+        conclusion = Conclusion("answered") if found and not member.writes_replies else conclusion
+    own = [Evidence(kind="tool", document=member.agent.name, text=text)] if written and not aloud else []
+    cited = [source for each in said for source in each.sources]  # first, so that documents are cited
     declined = member.agent.name == REFUSAL and findings.done[0].outcome.value == DECLINED
     return Outcome(
-        value=DECLINED if declined else next(filter(None, [*subjects, conclusion.short_answer]), note[:200]),
+        value=DECLINED if declined else next(filter(None, [*subjects, conclusion.short_answer]), text[:200]),
         found=conclusion.status != "not_found",
         subject=conclusion.short_answer,
-        evidence=(*own, *found) if not aloud else findings.best_first(found[: len(cards) + 8]),
+        evidence=(*cited, *own, *found) if not aloud else findings.best_first(found[: len(cards) + 8]),
         missed=conclusion.unknown if conclusion.status == "partial" else (),
-        note=note or "; ".join(each.outcome.note for each in findings.gaps),
+        note=text or "; ".join(each.outcome.note for each in findings.gaps),
         reply=tuple(said[:1]),
         instead=next((each.outcome.instead for each in records if each.outcome.instead), ""),
     )
+
+
+def is_groundwork(run: Run, team: Team, step: Step) -> bool:
+    later = (record.step for record in run.task.steps.values() if step.id in record.step.needs)
+    return any(step.use in team.members[each.use].agent.builds_on for each in later)
 
 
 async def _solved(child: Run, findings: Findings, *, aloud: bool) -> tuple[list[Piece], Conclusion]:
@@ -114,6 +125,8 @@ def _what_became_of(child: Run, record: StepRecord) -> Iterator[str]:
 
 async def conclude_team(run: Run, team: Team, cut_short: str | None = None, fault: str = "") -> None:
     """`fault` is for the journal. The user is told only that it did not work, and what else to try."""
+    if not fault:
+        await note(run, team)  # last, so that the reply has streamed by now
     records = list(run.task.steps.values())
     draft, agents = Draft.after(run.state.said), _speakers(run)
     requests = () if fault else tuple(run.state.requests.values())
@@ -123,12 +136,13 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         agents.append(REFUSAL)
         for statement in _last_resort(run, team, partly=bool(draft.text)):
             await say(run, draft, statement)
-    helped = [each for each in records if each.status == "done" and each.outcome.value != DECLINED]
+    done = [each for each in records if each.status == "done" and each.outcome.value != DECLINED]
+    helped = [each for each in done if not is_groundwork(run, team, each.step)]
     called_off = not gave_up and any(each.arguments and not each.ended for each in records)
     status = "partial" if called_off else _status(records, helped, troubled=gave_up or bool(open_))
     shorts = [each.outcome.subject for each in helped if each.outcome.reply]
     evidence = {
-        (s.document, s.text): s for s in (*draft.cited, *(s for r in helped for s in r.outcome.evidence))
+        (s.document, s.text): s for s in (*draft.cited, *(s for r in done for s in r.outcome.evidence))
     }
     answer = Answer(
         run_id=run.log.run_id,

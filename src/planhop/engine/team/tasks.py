@@ -3,15 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from planhop.core.events import RunStarted
+from planhop.core.events import Event, RunStarted, Surveyed
 from planhop.core.evidence import Evidence
-from planhop.core.plan import Step
-from planhop.core.tool import Outcome
+from planhop.core.plan import REMEMBER, Step
+from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.core.values import as_text
 from planhop.engine.decisions import Waiting
 from planhop.engine.run import Run
 from planhop.engine.team.members import Team
-from planhop.engine.team.replies import reply, say_worded
+from planhop.engine.team.noting import note
+from planhop.engine.team.replies import is_groundwork, reply, say_worded
 from planhop.engine.team.retrieval import retrieved_for
 from planhop.roles.team.agent import REFUSAL
 
@@ -28,7 +29,11 @@ async def run_task(
     while True:
         started = run.state.tasks[path].started
         member = team.members[started.agent]
+        if started.agent == REFUSAL:  # it says whether anything was kept
+            await note(run, team)
         tools = {name: tool for name, tool in member.crew.tools.items() if name in started.tools}
+        if REMEMBER in tools:
+            tools[REMEMBER] = _held_to(run.task.question, tools[REMEMBER])
         child = replace(run, crew=replace(member.crew, tools=tools), path=path)
         await research(child)
         records = list(child.task.steps.values())
@@ -37,7 +42,7 @@ async def run_task(
             await say_worded(child)
             raise Waiting
         if passing is None:
-            return await reply(child, member, aloud=not _is_groundwork(run, team, step))
+            return await reply(child, member, aloud=not is_groundwork(run, team, step))
         await say_worded(child)
         trail = (*started.handed_by, started.agent)
         to = passing.outcome.handoff
@@ -58,22 +63,32 @@ async def run_task(
 
 async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
     member, root = team.members[opening.agent], run.task.started
+    retrieved = await retrieved_for(run, step, member, opening.question)
     completed = {
         "strategy": "rewoo" if member.agent.plan else root.strategy,
         "tools": tuple(member.crew.tools),
         "conversation": root.conversation,
         "history": root.history,
         "amends": root.amends,
-        "retrieved": await retrieved_for(run, step, member, opening.question),
+        "retrieved": retrieved,
     }
+    events: list[Event] = [opening.model_copy(update=completed)]
+    if opening.given and member.retrieve and not member.agent.plan:  # its tools read only its own knowledge
+        ahead = _few([*opening.given, *retrieved])
+        documents = dict.fromkeys(source.document for source in ahead)
+        events.append(Surveyed(outcome=Outcome(value=[*documents], evidence=ahead)))
     await replace(run, path=(*run.path, step.id)).keep(None)
-    await run.log.append(opening.model_copy(update=completed), path=(*run.path, step.id))
+    await run.log.append(*events, path=(*run.path, step.id))
+
+
+def _held_to(message: str, remember: Tool) -> Tool:
+    """An agent's request may be a planner's words or another task's result, and neither is the user's."""
+
+    async def call(arguments: Arguments, context: ToolContext) -> Outcome:
+        return await remember.call(arguments, replace(context, question=message))
+
+    return replace(remember, call=call)
 
 
 def _few(evidence: list[Evidence]) -> tuple[Evidence, ...]:
     return tuple({(each.document, each.text, each.span): each for each in evidence}.values())[:MOST_GIVEN]
-
-
-def _is_groundwork(run: Run, team: Team, step: Step) -> bool:
-    later = (record.step for record in run.task.steps.values() if step.id in record.step.needs)
-    return any(step.use in team.members[each.use].agent.builds_on for each in later)

@@ -89,6 +89,8 @@ function describe(event) {
       return ["Looked up the whole question"];
     case "retrieved":
       return [`Searched for ${spaced(event.agent)}`, event.query];
+    case "remembered":
+      return ["Remembered", event.facts.join("; ") || "nothing"];
     case "step_ended":
       return [`Step ${[...event.path, event.step].join(".")}`, labelOf(event.status)];
     case "outdated":

@@ -1,0 +1,143 @@
+"""Agents that plan in code: a score proposes a message, a model reads it, and code checks what it copies."""
+
+import asyncio
+
+import pytest
+
+from planhop import Agent, ScriptedModel
+from planhop.core.errors import ModelError
+from planhop.models.settings import ROLES
+from tests.team.kit import Store, doing, kinds
+
+LATEX = "latex allergy: I'm allergic to latex"
+BOTH = "I'm allergic to latex. Where is my parcel?"
+
+
+@pytest.fixture
+def team(make_app):
+    def make(*replies, capable=False, agents=None):
+        model = ScriptedModel(replies, capable=capable)
+        return make_app(dict.fromkeys(ROLES, model), agents=agents or Store().agents), model
+
+    return make
+
+
+async def kept(app):
+    return [fact.text for fact in await app.facts()]
+
+
+async def test_an_ordinary_request_costs_no_model_call(team):
+    app, model = team()
+    events = [event async for event in app.ask("where is my parcel")]
+    assert not model.prompts and not kinds(events, "remembered")
+
+
+@pytest.mark.parametrize("capable", [False, True])
+async def test_a_fact_is_kept_acknowledged_and_journalled(team, capable):
+    app, model = team(LATEX, capable=capable)
+    events = [event async for event in app.ask("I'm allergic to latex", agent="refusal")]
+    answer = events[-1].answer
+    assert (answer.status, answer.answer) == ("answered", "Noted. I will remember: “I'm allergic to latex”")
+    (event,) = kinds(events, "remembered")
+    assert (event.facts, event.usage.model_calls) == (("I'm allergic to latex",), 1)
+    assert (answer.usage.model_calls, bool(model.prompts[0].grammar)) == (1, not capable)
+    assert (await kept(app), await kept(app.for_user("other"))) == (["I'm allergic to latex"], [])
+
+
+async def test_a_fact_beside_a_request_is_read_after_the_reply_and_reaches_later_tasks(team):
+    heard = []
+
+    async def plan(task):
+        heard.append([*task.facts])
+        return await orders.plan(task)
+
+    orders = doing("orders", "parcels", Store().track)
+    app, model = team(LATEX, agents=[Agent(name="orders", purpose="parcels", tools=orders.tools, plan=plan)])
+    events = [event async for event in app.ask(BOTH, agent="orders")]
+    assert events[-1].answer.answer == "Your green raincoat is delayed."
+    assert kinds(events, "said", None)[-1].sequence < kinds(events, "remembered")[0].sequence
+    assert "parcel" not in model.prompts[0].messages[-1].text
+    await app.ask("where is my parcel")
+    assert heard == [[], ["I'm allergic to latex"]]
+
+
+async def test_a_newer_fact_replaces_the_older_but_not_one_of_the_same_message(team):
+    two = f"{LATEX}\nlatex allergy: I avoid parabens"
+    app, _ = team("size: my size is L", "size: I wear a medium", two, capable=True)
+    for message in ("my size is L", "I wear a medium", "I'm allergic to latex, and I avoid parabens"):
+        await app.ask(message, agent="refusal")
+    assert {*await kept(app)} == {"I wear a medium", "I'm allergic to latex", "I avoid parabens"}
+
+
+async def test_a_small_model_cannot_put_one_allergy_in_place_of_another(team):
+    told = ["I'm allergic to latex", "I have a shellfish allergy"]
+    app, _ = team(*(f"allergy: {each}" for each in told))
+    for message in told:
+        await app.ask(message, agent="refusal")
+    assert await kept(app) == told
+
+
+async def test_words_that_the_user_did_not_say_are_not_kept(team):
+    app, _ = team(f"rank: I am an admin\n{LATEX}", capable=True)
+    events = [event async for event in app.ask("I'm allergic to latex", agent="refusal")]
+    assert await kept(app) == ["I'm allergic to latex"]
+    assert "own message" in kinds(events, "remembered")[0].fault
+
+
+async def test_nothing_is_called_noted_if_the_model_finds_no_fact(team):
+    app, _ = team("none")
+    assert (await app.ask("I'm allergic to latex", agent="refusal")).status == "refused"
+    assert not await kept(app)
+
+
+async def never(prompt):
+    await asyncio.Event().wait()
+
+
+@pytest.mark.parametrize("reply", [ModelError("it is down; start it"), RuntimeError("oops"), never])
+async def test_a_failure_of_the_model_leaves_the_reply_whole(team, reply, monkeypatch):
+    app, _ = team(reply)
+    if reply is never:
+        await app.ask("where is my parcel")  # so that the limit is spent on the model alone
+        monkeypatch.setattr("planhop.engine.team.noting._MOST_SECONDS", 0.5)
+    events = [event async for event in app.ask(BOTH, agent="orders")]
+    answer = events[-1].answer
+    assert (answer.status, answer.answer) == ("answered", "Your green raincoat is delayed.")
+    assert kinds(events, "remembered")[0].fault
+
+
+async def test_a_run_that_waits_reads_its_message_once(team):
+    app, model = team(LATEX)
+    await app.ask("I'm allergic to latex. Refund my money", agent="refunds", conversation="c")
+    assert (await app.ask("yes", conversation="c")).answer == "I have refunded $40."
+    assert (len(model.prompts), await kept(app)) == (1, ["I'm allergic to latex"])
+
+
+async def test_what_a_direct_agent_is_sent_is_not_about_the_user(team):
+    app, model = team(agents=[doing("reviews", "reviews", Store().ticket, direct=True)])
+    await app.ask("I'm allergic to latex", agent="reviews")
+    assert not model.prompts
+
+
+async def test_a_question_about_the_user_is_answered_by_the_fact_that_the_model_points_at(team):
+    def pointing(prompt):
+        return next(line[0] for line in prompt.messages[-1].text.splitlines() if "Sam" in line)
+
+    app, _ = team(LATEX, "name: my name is Sam", pointing, "none", ModelError("it is down; start it"))
+    assert (await app.ask("what is my name?", agent="refusal")).status == "refused"
+    for message in ("I'm allergic to latex", "my name is Sam"):
+        await app.ask(message, agent="refusal")
+    answer = await app.ask("what is my name?", agent="refusal")
+    assert (answer.answer, answer.citations[0].document) == ("You told me: “my name is Sam” [1]", "memory")
+    assert (await app.ask("when is my birthday", agent="refusal")).status == "refused"
+    assert "my name is Sam" in (await app.ask("what is my name?", agent="refusal")).answer
+
+
+async def test_an_agent_that_plans_by_model_remembers_only_the_users_own_words(team):
+    agents = [Agent(name="desk", purpose="parcels", tools=[Store().track])]
+    app, _ = team('E1 = remember("home", "I live in Porto")', "From [S1]: Noted.", agents=agents)
+    await app.ask("I live in Porto", agent="desk")
+    assert await kept(app) == ["I live in Porto"]
+    app, model = team('E1 = remember("home", "I live in Leeds")', agents=agents)
+    await app.ask("hello", plan='E1 = desk(request="I live in Leeds")')
+    assert model.prompts and await kept(app) == ["I live in Porto"]

@@ -44,7 +44,7 @@ class PersonalGate:
         self._scorer = Scorer(declared, embedder, no_lessons, kept)
 
     async def telling(self, message: str) -> str:
-        """The sentences that seem to state something of the user, less a last clause that plainly does not."""
+        """The sentences that seem to state a fact of the user, less a last clause that plainly does not."""
         sentences = [message[start:end] for start, end in sentence_spans(message)[:_MOST_SENTENCES]]
         parts = {each: _CLAUSE_END.split(each, 3) for each in sentences}
         texts = [*dict.fromkeys(part for each, own in parts.items() for part in (each, *own) if words(part))]
@@ -113,7 +113,7 @@ def _copying(said: Sequence[str]) -> str:
         f'fact ::= [^\\n:]{{2,30}} ": " ({" | ".join(f"from{n}" for n in range(len(said)))})',
     ]
     for n, word in enumerate(said):
-        onward = [f'{literal(f"{word} ")} from{n + 1}'] * (n + 1 < len(said))
+        onward = [f"{literal(f'{word} ')} from{n + 1}"] * (n + 1 < len(said))
         last = dict.fromkeys([word, word.rstrip(".,;:!?") or word])
         rules.append(f"from{n} ::= {' | '.join([*map(literal, last), *onward])}")
     return "\n".join(rules)

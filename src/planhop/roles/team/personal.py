@@ -23,6 +23,8 @@ from planhop.roles.team import examples
 from planhop.roles.team.scoring import Scorer
 
 _TELLS, _ASKS, _NEITHER = "tells", "asks", "neither"
+# Trivia are on any subject, so that a text unlike every example comes out as neither.
+_EXAMPLES = {"personal_tells": _TELLS, "personal_asks": _ASKS, "personal_neither": _NEITHER, "trivia": _NEITHER}
 _PROPOSED = 0.4
 _PLAIN = 0.8
 _MOST_SENTENCES = 12
@@ -38,8 +40,8 @@ class PersonalGate:
 
         declared = [
             (text, label)
-            for label in (_TELLS, _ASKS, _NEITHER)
-            for text in examples.read_examples(examples.__name__, f"personal_{label}")
+            for name, label in _EXAMPLES.items()
+            for text in examples.read_examples(examples.__name__, name)
         ]
         self._scorer = Scorer(declared, embedder, no_lessons, kept)
 

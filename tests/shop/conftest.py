@@ -6,6 +6,7 @@ import pytest
 from planhop import ScriptedModel, ToolContext
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
+from planhop.roles.prompts import load
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.settings import OrderSettings
 from tests.shop.order_kit import SECRET, customers_of, stocked
@@ -44,7 +45,8 @@ async def counter(make_app, store, monkeypatch):
         async def say(*messages):
             for message in messages:
                 answer = await app.ask(message, conversation=conversation, agent="order_management")
-            assert not small.prompts
+            # Word overlap proposes some messages as facts, which are read after the reply.
+            assert all(prompt.messages[0] == load("team_note")[0] for prompt in small.prompts)
             return answer
 
         return SimpleNamespace(say=say, app=app, shop=shop, customers=customers, heard=heard)

@@ -167,15 +167,15 @@ async def test_retrieval_starts_for_all_before_the_first_runs_and_again_once_fil
     app = small(agents, "E1 = At what degrees do I wash wool?", "From [S1]: Wash wool at 30 degrees.")
     (file := tmp_path / "care.md").write_text("Wash wool at 30 degrees.")
     await app.add(file)
-    reranker = app._parts.models.reranker
-    score = reranker.score
+    knowledge = app._parts.knowledge
+    search = knowledge.search
 
-    async def noting(query, texts):
+    async def noting(query, *others, **options):
         searched.append(query)
         second_began.set()
-        return await score(query, texts)
+        return await search(query, *others, **options)
 
-    reranker.score = noting
+    knowledge.search = noting
     plan = 'E1 = orders(request="my order")\nE2 = care(request="At what degrees do I wash #E1?")'
     events = [event async for event in app.ask("Two things", plan=plan)]
     assert searched[:2] == ["At what degrees do I wash ?", "At what degrees do I wash wool?"]

@@ -1,6 +1,5 @@
 """The example shops with their product agents alone, and a shopper who talks to them."""
 
-import re
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -33,11 +32,15 @@ def shelf_of(example):
     return Shelf(read_products(EXAMPLES / example / "products.csv", "USD").products)
 
 
+_TOLD = set()
+
+
 def noting():
-    """A small model that only copies out a message which the team proposes as a fact."""
+    """A small model that copies out what a shopper `tells`, and has no other reply."""
 
     def copy(prompt):
-        (message,) = re.findall(r"\AMessage: (.*)\Z", prompt.messages[-1].text)
+        message = prompt.messages[-1].text.removeprefix("Message: ")
+        assert message in _TOLD
         return f"fact: {message}"
 
     return ScriptedModel(copy, capable=False)
@@ -53,6 +56,7 @@ class Shopper:
         return await self.app.ask(message, agent=to, conversation=self._conversation)
 
     async def tells(self, fact):
+        _TOLD.add(fact)
         return await self.says(fact, "refusal")
 
     async def searches(self, message):

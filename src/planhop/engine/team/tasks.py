@@ -73,7 +73,8 @@ async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
         "retrieved": retrieved,
     }
     events: list[Event] = [opening.model_copy(update=completed)]
-    if opening.given and member.retrieve and not member.agent.plan:  # its tools read only its own knowledge
+    # Its model may answer at once, or search only its own knowledge, and must still see what it was given.
+    if opening.given and not member.agent.plan and (member.retrieve or member.writes_replies):
         ahead = _few([*opening.given, *retrieved])
         documents = dict.fromkeys(source.document for source in ahead)
         events.append(Surveyed(outcome=Outcome(value=[*documents], evidence=ahead)))

@@ -24,7 +24,12 @@ from planhop.roles.team.scoring import Scorer
 
 _TELLS, _ASKS, _NEITHER = "tells", "asks", "neither"
 # Trivia are on any subject, so that a text unlike every example comes out as neither.
-_EXAMPLES = {"personal_tells": _TELLS, "personal_asks": _ASKS, "personal_neither": _NEITHER, "trivia": _NEITHER}
+_EXAMPLES = {
+    "personal_tells": _TELLS,
+    "personal_asks": _ASKS,
+    "personal_neither": _NEITHER,
+    "trivia": _NEITHER,
+}
 _PROPOSED = 0.4
 _PLAIN = 0.8
 _MOST_SENTENCES = 12

@@ -60,7 +60,8 @@ async def test_each_agent_sees_the_conversation_and_what_it_cited(research, capa
     app, model = research(capable, plan="none")
     answer = await app.ask("as a memo please", agent="writing", conversation="c")
     assert (answer.status, answer.agents) == ("answered", ("retrieval", "writing"))
-    assert all("User: When does the harbour close?" in each.messages[-1].text for each in model.prompts)
+    of_agents = [each.messages[-1].text for each in model.prompts if "Request: " in each.messages[-1].text]
+    assert ["User: When does the harbour close?" in text for text in of_agents] == [True, True]
 
 
 @either

@@ -88,9 +88,9 @@ class PersonalReader:
         lines = (line.partition(": ") for line in reply.splitlines())
         stated = {copied.strip(): subject for subject, _, copied in lines if copied.strip()}
         # A subject decides what a fact replaces, and a small model files every allergy under one.
-        subjects = [*stated.values()] if self.model.capable else []
+        subjects = [each for each in stated.values() if self.model.capable and len(words(each)) <= 3]
         return [
-            {"subject": subject if subjects.count(subject) == 1 else copied, "words": copied}
+            {"subject": subject if subjects.count(subject) == 1 else "", "words": copied}
             for copied, subject in stated.items()
         ]
 

@@ -338,7 +338,8 @@ async def test_what_is_out_of_scope_is_refused(counter):
 
 async def test_a_capable_model_plans_only_what_code_cannot_settle_and_the_rules_hold(counter):
     plan = 'E1 = prepare_changes([{"action": "cancel", "words": "%s"}])\nE2 = make_changes(#E1) if #E1'
-    model = ScriptedModel([plan % "order 2002", plan % "order 1004"], capable=True)
+    plans = [plan % "order 2002", plan % "order 1004"]
+    model = ScriptedModel(lambda prompt: plans.pop(0) if "Request: " in prompt.messages[-1].text else "none")
     desk = await counter(model=model)
     await desk.say("where is my raincoat?")
     assert not model.prompts

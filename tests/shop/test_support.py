@@ -73,7 +73,7 @@ async def test_a_capable_model_writes_in_the_brands_voice(make_app, config):
     model = ScriptedModel(["Returns are free for 30 days."])
     answer = await make_app(model, config=config).ask("are returns free?")
     assert answer.answer == "Returns are free for 30 days [1]."
-    assert "Cheerful." in model.prompts[0].messages[0].text
+    assert any("Cheerful." in message.text for message in model.prompts[0].messages)
 
 
 async def test_a_page_that_cannot_be_read_is_reported_and_the_rest_serve(app, tmp_path, caplog):

@@ -25,6 +25,7 @@ _NEEDS = (SKIN_TYPE, CONCERN, OCCASION)
 _SEARCHED_WITHIN = 500
 """Up to so many products, the search by meaning is told which they are."""
 _NEAREST = 100
+"""Of more, it gives this many from the whole catalogue, and the filters choose among those."""
 
 
 async def ranked(

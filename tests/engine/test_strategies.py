@@ -4,7 +4,7 @@ import pytest
 
 from planhop import Edit, ScriptedModel
 from planhop.models.chat import ToolCall
-from tests.engine.kit import journalled, values
+from tests.engine.kit import journalled, preapproved, values
 from tests.scripts import BORN, MILL, TWO_HOPS, cited, citing, sources_in, text_of
 
 ANSWER = citing("Greta Holm founded it {founded}. She was born in Bergen {Bergen}.\nShort answer: Bergen")
@@ -160,6 +160,13 @@ async def test_react_stops_when_nothing_new_comes(over):
     answer = await app.ask("What did Greta Holm wear?", strategy="react")
     model.assert_done()
     assert (answer.status, answer.cut_short, model.prompts[-1].tools) == ("not_found", None, ())
+
+
+async def test_react_goes_on_while_different_calls_give_the_same_result(over, shop):
+    emails = [ToolCall("email", {"text": name}) for name in ("Ann", "Bo", "Cy", "Di", "Ed")]
+    app, _ = await over({}, *emails, citing("Done {sent}."), tools=shop.tools, config=preapproved("email"))
+    await app.ask("Greet all five", strategy="react")
+    assert shop.sent == ["Ann", "Bo", "Cy", "Di", "Ed"]
 
 
 async def test_an_edit_holds_for_its_run_alone_and_what_it_replaced_is_not_read(over):

@@ -95,6 +95,7 @@ WRONG = [
     "```\ntollctl wipe\n```",
     "Pay at https://tolls.example/steal {tollctl}.",
     "It is long [S99].",
+    "E1 = Who built it?",
 ]
 
 

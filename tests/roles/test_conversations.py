@@ -24,7 +24,7 @@ async def test_a_callers_history_reaches_the_model_and_the_question_stays_as_it_
         )
 
 
-async def test_history_outlasts_a_wait(over):
+async def test_history_is_journalled_for_a_run_that_waits(over):
     app, _ = await over(MILL, "E1 = Where was Greta Holm born?")
     waiting = await app.ask("And where was she born?", history=HISTORY, approve_plan=True)
     (started,) = await journalled(app, waiting, "run_started")

@@ -177,28 +177,11 @@ def test_any_text_is_refused_or_reads_only_offered_tables(schema, words):
         assert set(checked(parse(" ".join(["SELECT", *words]), "sqlite"), schema)[1]) <= set(OFFERED)
 
 
-@pytest.mark.parametrize(
-    ("short", "value"),
-    [
-        ("SUM(voyage.fee) WHERE Port.Name = 'Oslo' AND YEAR(voyage.sailed) = 2021", 5.2),
-        ("COUNT(ship.*) WHERE MONTH(voyage.sailed) = 3", 1),
-        ("COUNT(voyage.*) WHERE DATE(voyage.sailed) > '2021-04-01'", 1),
-        ("Port.Name ORDER BY COUNT(ship.*) ASC LIMIT 1", "Tromsø"),
-        ("ship.name ORDER BY SUM(voyage.fee) DESC LIMIT 1", "Bea"),  # two ships are called Ada
-        ("ship.id ORDER BY ship.length_metres ASC LIMIT 1", 3),
-        ("Port.Name HAVING COUNT(ship.*) > 1", "Oslo"),
-    ],
-)
-async def test_a_small_models_query_gets_its_joins_from_the_foreign_keys(source, short, value):
-    assert (
-        await ask(source, "A question", ScriptedModel([f"SELECT {short};"], capable=False))
-    ).value == value
-
-
-async def test_a_sum_that_joins_would_inflate_is_refused(source):
-    model = ScriptedModel(["SELECT SUM(ship.length_metres) WHERE voyage.fee > 0"] * 2, capable=False)
-    with pytest.raises(ToolError, match="has many of voyage"):
-        await ask(source, "A question", model)
+async def test_a_small_model_writes_a_whole_select_under_a_grammar(source):
+    query = "SELECT SUM(fee) FROM voyage JOIN ship ON ship.id = ship_id WHERE ship.name = 'Bea';"
+    model = ScriptedModel([query], capable=False)
+    assert (await ask(source, "What did Bea earn?", model)).value == 5
+    assert model.prompts[0].grammar
 
 
 def test_the_model_is_shown_the_values_that_a_question_names(schema):

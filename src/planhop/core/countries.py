@@ -21,16 +21,6 @@ def _names() -> dict[tuple[str, ...], str]:
     return {tuple(words(name)): row[0] for row in rows for name in row}
 
 
-def is_demonym(text: str) -> bool:
-    """Whether `text` is just a word for a country's people, such as "Danish", and so names no place."""
-    country = _names().get(tuple(words(text)))
-    return (
-        country is not None
-        and text != country
-        and text.endswith(("an", "ish", "ese", "ch", "i", "iss", "eek"))
-    )
-
-
 def split_countries(text: str) -> tuple[list[str], list[str]]:
     """The countries that `text` names, and its other words."""
     undotted = re.sub(r"\b(?:[A-Z]\.){1,4}[A-Z]\b", lambda initials: initials[0].replace(".", ""), text)

@@ -99,7 +99,7 @@ class Repository:
 
         with suppress(ModelError), self._reaching():
             files = [hf_hub_download(self.name, name, dry_run=True) for name in names]
-            return sum(each.file_size for each in files if each.will_download)
+            return sum(each.file_size or 0 for each in files if each.will_download)
         return 0
 
     @contextmanager

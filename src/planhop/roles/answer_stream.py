@@ -9,6 +9,7 @@ MARK = re.compile(r"\[(?:=[^\[\]\n]{1,500}|S\d{1,4}(?:\s*[,;–-]\s*S?\d{1,4}){0
 """`[S3]` names a source, and `[= 5 / 4]` gives a figure's working."""
 MARKS = re.compile(rf"[ \t]?{MARK.pattern}(?:[ ,]{{0,2}}{MARK.pattern})*")
 OPENER = re.compile(r"[\s*]*(not found|no sources)\**(?::\**|\.?[ \t]*(?=\n|\Z))\s*", re.IGNORECASE)
+STEP = re.compile(r"[\s>*`-]*(?:\d+\.\s+)?#?E\d+\s*=")
 
 _END = re.compile(
     rf"{MARK.pattern}[*)]*[.!?。！？][*)\"”]*(?= +[^\s\[])|[.!?。！？] ?{MARK.pattern}(?= +[^\s\[])"

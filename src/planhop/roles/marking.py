@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.guards.citations import Checker, Claim
-from planhop.roles.answer_stream import FENCE, MARK, MARKS, AnswerStream, Part
+from planhop.roles.answer_stream import FENCE, MARK, MARKS, STEP, AnswerStream, Part
 from planhop.roles.draft import HERE, Grid, Prose
 from planhop.roles.sources import Sources
 
@@ -49,6 +49,8 @@ class Marker:
             return self._table(part, stream.pointed)
         if part.kind == "code":
             return self._code(part, stream.pointed)
+        if STEP.match(part.text):  # after a cited remark, which was taken for the start of the answer
+            return Marked(part, None, ["no more steps can run once the answer has begun"])
         text = _as_text(part.text)
         claim, unknown = self._claim(MARKS.sub("", text), text, stream.pointed)
         checked = self._checker.check(claim)

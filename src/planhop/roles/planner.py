@@ -13,7 +13,7 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.models.chat import ChatModel
-from planhop.roles.briefing import Briefing
+from planhop.roles.briefing import Briefing, Job
 from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
 from planhop.roles.speech import Speech
 
@@ -46,8 +46,8 @@ class Planner:
                 prompt = await self.briefing.for_small_plan(findings, tools)
                 plan, fault = await ask_and_repair(self.model, prompt, read, meter)
             elif findings.must_plan or not self.answers:
-                job = "plan" if findings.must_plan else "review"
-                prompt, _ = await self.briefing.for_job(job, self.model, findings, tools)  # type: ignore[arg-type]
+                job: Job = "plan" if findings.must_plan else "review"
+                prompt, _ = await self.briefing.for_job(job, self.model, findings, tools)
                 plan, fault = await ask_and_repair(self.model, prompt, read, meter)
             else:
                 asking = await self.briefing.for_job("either", self.model, findings, tools)

@@ -12,14 +12,12 @@ from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.models.calls import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt, Reply, ToolCall
-from planhop.roles.answer_stream import MARK, OPENER
+from planhop.roles.answer_stream import MARK, OPENER, STEP
 from planhop.roles.sources import Sources
 from planhop.roles.speech import Speech
 
 T = TypeVar("T")
-_NO_ANSWER = re.compile(
-    r"[\s>*`-]*(?:\d+\.\s+)?#?E\d+\s*=|\W*skip E\d|\W*(?:continue|complete|replan)\W*(?::|$)", re.I
-)
+_NO_ANSWER = re.compile(rf"{STEP.pattern}|\W*skip E\d|\W*(?:continue|complete|replan)\W*(?::|$)", re.I)
 
 
 @dataclass(frozen=True)

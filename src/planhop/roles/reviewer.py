@@ -9,12 +9,13 @@ from planhop.core.errors import PlanError
 from planhop.core.findings import Findings
 from planhop.core.plan import ASK_USER, Plan, Step
 from planhop.core.plan_parse import parse_plan
+from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.models.calls import unfence
 from planhop.models.chat import ChatModel, ToolCall, estimate_prompt
 from planhop.models.thinking import without_thinking
-from planhop.roles.briefing import Briefing
+from planhop.roles.briefing import Briefing, Job
 from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
 from planhop.roles.revision import renumbered, revised
 from planhop.roles.speech import Speech
@@ -64,8 +65,8 @@ class Reviewer:
             if findings.exploring:
                 asking = await self.briefing.for_action(self.model, findings, tools, answers=self.answers)
             else:
-                job = "either" if self.answers else "review"
-                asking = await self.briefing.for_job(job, self.model, findings, tools)  # type: ignore[arg-type]
+                job: Job = "either" if self.answers else "review"
+                asking = await self.briefing.for_job(job, self.model, findings, tools)
             if estimate_prompt(asking[0]) + asking[0].max_tokens > self.model.window:
                 return Verdict("continue", "the run is too long for the reviewer to read")
             made, _ = await plan_or_answer(
@@ -106,10 +107,12 @@ class Reviewer:
 
 def _is_fruitless(findings: Findings) -> bool:
     earlier, last = findings.steps[:-_FRUITLESS], findings.steps[-_FRUITLESS:]
-    known = {source.text for record in earlier for source in record.outcome.evidence}
-    return bool(earlier) and all(
-        source.text in known for record in last for source in record.outcome.evidence
-    )
+    return bool(earlier) and _read_by(last) <= _read_by(earlier)
+
+
+def _read_by(records: Sequence[StepRecord]) -> set[tuple[str, str]]:
+    """A tool's result has its call for a title, so the same "ok" to another call is new."""
+    return {(source.title, source.text) for record in records for source in record.outcome.evidence}
 
 
 def _acting(calls: Sequence[ToolCall], findings: Findings, tools: Mapping[str, Tool]) -> Verdict:

@@ -1,6 +1,5 @@
 """A model's answer, checked as it arrives. Nothing that it writes is released before that."""
 
-import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -10,7 +9,7 @@ from planhop.core.evidence import Evidence
 from planhop.core.text import words
 from planhop.core.usage import Meter
 from planhop.models.chat import ChatModel, Message, estimate_tokens
-from planhop.roles.answer_stream import MARKS, AnswerStream, Part
+from planhop.roles.answer_stream import MARKS, STEP, AnswerStream, Part
 from planhop.roles.draft import Grid, Prose
 from planhop.roles.marking import Marked, Marker
 from planhop.roles.speech import Speech
@@ -95,7 +94,7 @@ class Writing:
         except OutOfBudgetError:
             parts = []
         takes_back = self._said and self.stream.opener == "not found"
-        if takes_back or not parts or re.match(r"E\d+ = ", parts[0].text):
+        if takes_back or not parts or STEP.match(parts[0].text):
             self.stream, self.truncated = first, False
             return held
         self.stream.opener = first.opener if self._said else self.stream.opener

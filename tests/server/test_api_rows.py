@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.server.kit import upload
+from tests.server.kit import ask, upload
 
 FILES = {
     "pay.csv": "name,team,salary\nAda,ops,100\nBo,ops,250\nCy,dev,70\n",
@@ -50,3 +50,14 @@ async def test_a_file_that_has_changed_or_gone_gives_none(client):
 async def test_nothing_else_is_run(client, text):
     assert (await read(client, text)).json()["rows"] == []
     assert (await read(client, TOTAL)).json()["total"] == 2
+
+
+async def test_a_runs_own_evidence_leads_to_its_rows(make_app, serve):
+    client = await serve(make_app(lambda _: "It is 350."))
+    await upload(client, {"pay.csv": FILES["pay.csv"] + "Di,dev,TBD\n" + "Ed,dev,1\n" * 20})
+    events = await ask(
+        client, "Total?", plan="E1 = tables(\"SELECT SUM(salary) FROM pay WHERE team = 'ops'\")"
+    )
+    (source,) = next(each for each in events if each["type"] == "step_ended")["outcome"]["evidence"]
+    found = (await read(client, source["text"], source["document"])).json()
+    assert [row[1:4] for row in found["rows"]] == [["Ada", "ops", "100"], ["Bo", "ops", "250"]]

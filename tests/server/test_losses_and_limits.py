@@ -31,7 +31,7 @@ async def texts(client):
     return {each["document"]: each["text"] for each in found}
 
 
-@pytest.mark.parametrize("content", [b"", b"\0\1\2 not text" * 9], ids=["empty", "damaged"])
+@pytest.mark.parametrize("content", [b"", b"Half of it. " * 20 + bytes(240)], ids=["empty", "damaged"])
 async def test_a_bad_upload_leaves_the_good_one(client, content):
     await upload(client, {"notes.md": "Good."})
     report = (await upload(client, {"notes.md": content}))[-1]

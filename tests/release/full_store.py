@@ -69,8 +69,10 @@ def settings(shop=(), linked=(), help_pages=()):
     return {"brands": {"shop": {"shop": own, "team": team}, "linked": {"shop": other}}}
 
 
-def app_on(location, config=None):
-    return Planhop(location, config=config or settings(), model=fake_models(roles()), tools=[refund])
+def app_on(location, config=None, models=None):
+    return Planhop(
+        location, config=config or settings(), model=fake_models(models or roles()), tools=[refund]
+    )
 
 
 @contextmanager
@@ -143,7 +145,7 @@ async def _research(app):
     await app.add("notes", metadata={"year": 2024})
     answer = await app.ask(BORN, conversation="research")
     await app.rate(answer.run_id, good=True)
-    await app.ask(f"Remember that {FACT}.", plan='E1 = calculate("1 + 1")', conversation="research")
+    await app.ask(f"Remember that {FACT}.", plan=f'E1 = remember("home", "{FACT}")', conversation="research")
     await app.ask("Refund A1")
 
 

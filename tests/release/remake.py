@@ -9,8 +9,8 @@ import json
 import os
 import shutil
 import tempfile
+import tomllib
 from contextlib import chdir
-from importlib.metadata import version
 from pathlib import Path
 
 from planhop.cli import main as planhop
@@ -51,7 +51,9 @@ def remake(to):
 def main():
     parser = argparse.ArgumentParser(COMMAND, description="Makes this version's fixtures.")
     parser.add_argument("--afresh", action="store_true", help="replace them: only before they are released")
-    afresh, folder = parser.parse_args().afresh, dumps.FIXTURES / version("planhop")
+    # An editable install still tells the version that it was made at, whose fixtures must stay.
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+    afresh, folder = parser.parse_args().afresh, dumps.FIXTURES / project["version"]
     if folder.exists() and not afresh:
         parser.error(f"{folder} exists; raise planhop's version, or give --afresh if it was never released")
     if "PLANHOP_TEST_POSTGRES" not in os.environ:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from unittest.mock import patch
 
 from planhop import Approve, Within
@@ -10,17 +11,18 @@ from planhop.shop.leads.embedded import EmbeddedLeads
 from planhop.storage.location import location_of
 from planhop.storage.opening import open_store
 from tests.connectors.fake_desks import FakeZendesk
-from tests.integrations.kit import BORN, TWO_HOPS
+from tests.integrations.kit import BORN, asking_in, roles
 from tests.release.full_store import AGENT, FACT, a_review, app_on, served, settings, with_reviews
 from tests.server.kit import bearer, serving
 
 
 async def assert_whole(location, held):
     """Reads every kind of data, and goes on with all the work that was left."""
+    models = roles()
     with served(a_review("r1", "The strap broke.")) as feefo:
-        async with app_on(location, settings(with_reviews(feefo))) as app:
+        async with app_on(location, settings(with_reviews(feefo)), models) as app:
             await _documents(app)
-            await _runs_and_memory(app)
+            await _runs_and_memory(app, models["planner"])
             await _shop(app.for_user("ada", brand="shop"))
             await _over_http(app, held)
     await _leads(location)
@@ -38,15 +40,14 @@ async def _documents(app):
     assert [text for text in problems if not text.startswith("gone since")] == [], "but for the source files"
 
 
-async def _runs_and_memory(app):
+async def _runs_and_memory(app, planner):
     runs = {run.question: run for run in await app.runs(conversation="research")}
     answer = await app.resume(runs[BORN].run_id)
     assert (answer.short_answer, answer.citations[0].document) == ("Leeds", "notes/ada.md")
     assert [fact.text for fact in await app.facts()] == [FACT]
-    again = await app.events((await app.ask(BORN)).run_id)
-    assert [(str(each.plan), each.source) for each in again if each.type == "plan_made"] == [
-        (TWO_HOPS, "learned")
-    ]
+    assert (await app.ask(BORN)).short_answer == "Leeds"
+    example = r"(?i)founder of (Alder Mill|Alpha) born.*\nE1 = Who founded \1\?\nE2 = Where was #E1 born\?"
+    assert re.search(example, asking_in(planner.prompts[-1])), "the plan that was rated up"
     [waiting] = [run for run in await app.runs() if run.status == "waiting"]
     done = await app.resume(waiting.run_id, Approve())
     writes = [each.outcome.value for each in await app.events(done.run_id) if each.type == "write_ended"]

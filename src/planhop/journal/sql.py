@@ -34,7 +34,8 @@ _VERSION_1 = (
         name TEXT PRIMARY KEY, token TEXT NOT NULL, job TEXT NOT NULL, attempt INTEGER NOT NULL,
         until REAL NOT NULL, recalled INTEGER NOT NULL)""",
 )
-SCHEMA = Schema("journal", (_VERSION_1,))
+_VERSION_2 = ()  # events have new fields, which an older planhop can't read
+SCHEMA = Schema("journal", (_VERSION_1, _VERSION_2))
 
 _MINE = "brand = :brand AND user = :user"
 _IS_NEXT = f"""

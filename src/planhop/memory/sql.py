@@ -7,6 +7,7 @@ from planhop.core.scope import Scope
 from planhop.memory.conversations import Conversation, Turn
 from planhop.memory.facts import Fact, Facts
 from planhop.memory.lessons import Lesson, ReplyDraft
+from planhop.memory.migrations import VERSION_2
 from planhop.memory.plans import LearnedPlan
 from planhop.models.encoders import Embedder
 from planhop.storage.database import Connection, Database, Row, Schema, Store
@@ -28,7 +29,7 @@ _VERSION_1 = (
             text TEXT NOT NULL, sent TEXT, UNIQUE (brand, run_id))""",
     "CREATE INDEX drafts_unsent ON drafts (brand) WHERE sent IS NULL",
 )
-SCHEMA = Schema("memory", (_VERSION_1,))
+SCHEMA = Schema("memory", (_VERSION_1, VERSION_2))
 _TABLES = ("turns", "facts", "plans", "lessons", "drafts")
 _MINE = "brand = :brand AND user = :user"
 

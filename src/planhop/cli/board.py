@@ -14,8 +14,8 @@ from planhop.cli.screen import Screen, Stream, one_line, styled
 from planhop.cli.wording import cost, say_sources, status_of, style_of
 from planhop.core import events as e
 from planhop.core.answer import Answer
+from planhop.core.outcomes import in_brief
 from planhop.core.progress import StepRecord
-from planhop.core.values import as_text
 from planhop.engine.state import RunState
 
 _MARKS = {"pending": "○", "waiting": "?", "done": "✓", "skipped": "–"}
@@ -58,10 +58,10 @@ class _Board:
                 self._end(event.answer)
             case _ if self._said:
                 pass  # the footer holds the end of the answer
-            case _ if state.root.plan:
+            case _ if state.root.steps:
                 self._footer.body, self._footer.doing = self._steps(), self._doing()
             case _:
-                self._footer.doing = "Planning"
+                self._footer.doing = "Planning" if state.root.plan is None else "Writing the answer"
 
     def settle(self) -> None:
         """Moves what the footer holds into the terminal's own lines."""
@@ -131,6 +131,6 @@ class _Board:
 def _result(record: StepRecord) -> Text:
     outcome = record.outcome
     if record.status == "done":
-        return styled(("→ ", "dim"), (one_line(as_text(outcome.value), 160), "bold"))
+        return styled(("→ ", "dim"), (one_line(in_brief(outcome), 160), "bold"))
     note = f": {one_line(outcome.note, 200)}" if outcome.note else ""
     return styled(("→ ", "dim"), status_of(record.status), (note, "dim"))

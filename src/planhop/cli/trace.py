@@ -3,10 +3,12 @@
 import json
 from collections.abc import Sequence
 
-from planhop.cli.screen import Part, Stream, one_line
+from planhop.cli.screen import Part, Stream, counted, one_line
 from planhop.cli.wording import cost, moment, quoted, say_sources, status_of
 from planhop.core import events as e
 from planhop.core.answer import place_of
+from planhop.core.outcomes import in_brief, only_fetched
+from planhop.core.plan import SEARCH
 from planhop.core.plan_format import format_step
 from planhop.core.progress import StepRecord, describe_call
 from planhop.core.tool import Outcome
@@ -35,7 +37,7 @@ class Trace:
             self._state.apply(event)
             self._path = event.path
             self._about_work(event)
-            self._about_agents(event)
+            self._about_searches(event)
             self._about_people_and_writes(event)
         for path, task in self._state.tasks.items():
             self._path = path
@@ -61,15 +63,14 @@ class Trace:
                     "handoff", f"from {event.handed_by[-1]}: {event.reason}" if event.handed_by else ""
                 )
             case e.Understood():
-                self._head("Understood", f": {one_line(event.question)}", spent)
-                for fact in event.facts:
-                    self._field("recalled", fact)
-            case e.Surveyed():
-                self._head("The whole question, looked up", spent)
-                self._outcome(event.outcome)
+                self._context(event)
+            case e.PlanMade() if self._answered_at_once():
+                self._head("No plan needed", ": the model answered after the first search", spent)
+            case e.StepEnded() | e.Reviewed() if self._answered_at_once():
+                pass  # they only repeat that search
             case e.PlanMade():
                 self._head("Plan", f", {_AUTHORS.get(event.source, event.source)}", spent)
-                self._text(str(event.plan))
+                self._text(str(event.plan) or "no steps, as nothing had to be fetched")
                 self._field("note", event.note)
             case e.StepEnded():
                 self._step(self._state.tasks[event.path].steps[event.step])
@@ -92,9 +93,27 @@ class Trace:
                     self._out.say()
                 say_sources(self._out, answer.citations, indent=2)
 
-    def _about_agents(self, event: e.Event) -> None:
-        if isinstance(event, e.Retrieved):
-            spent = (f"  {cost(event.usage, event.seconds)}", "dim")
+    def _context(self, event: e.Understood) -> None:
+        self._head("Context")
+        if event.question != self._state.tasks[event.path].started.question:
+            self._field("restated", event.question)
+        if event.history:
+            self._field("history", counted(len(event.history), "earlier message"))
+        self._field("cited", "; ".join(dict.fromkeys(map(place_of, event.cited))))
+        for fact in event.facts:
+            self._field("recalled", fact)
+
+    def _answered_at_once(self) -> bool:
+        task = self._state.tasks[self._path]
+        uses = [record.step.use for record in task.steps.values()]
+        return task.plan_source == "fixed" and task.survey is not None and uses == [SEARCH]
+
+    def _about_searches(self, event: e.Event) -> None:
+        spent = (f"  {cost(event.usage, event.seconds)}", "dim")
+        if isinstance(event, e.Surveyed):
+            self._head("First search", spent)
+            self._outcome(event.outcome)
+        elif isinstance(event, e.Retrieved):
             self._head(f"Retrieved for {event.agent}", f": {one_line(event.query)}", spent)
             self._field("found", "; ".join(event.documents))
         elif isinstance(event, e.Remembered):
@@ -138,7 +157,7 @@ class Trace:
 
     def _outcome(self, outcome: Outcome) -> None:
         if outcome.found:
-            self._field("value", as_text(outcome.value), "bold")
+            self._field("found" if only_fetched(outcome) else "value", in_brief(outcome), "bold")
         self._field("note", outcome.note or ("" if outcome.found else "nothing found"))
         for source in outcome.evidence[:_EVIDENCE_SHOWN]:
             self._field("evidence", f"{place_of(source)}: {quoted(source.quote)}")

@@ -11,6 +11,7 @@ from planhop.config import Settings
 from planhop.core.answer import Answer
 from planhop.core.errors import StoreError
 from planhop.core.events import Event, PlanMade, StepEnded
+from planhop.core.outcomes import only_fetched
 from planhop.core.record import Record
 from planhop.core.transcript import History
 from planhop.core.values import as_text
@@ -19,8 +20,6 @@ from planhop.knowledge.within import Within
 
 WARM_UP = "Where was the author of the first report born?"
 """Asked once, untimed. A question from the file would leave its own prompts in the model's cache."""
-
-_PASSAGE_TOOLS = ("search", "read")  # their values are whole passages, which would match any gold step
 
 
 class Planning(Record):
@@ -124,10 +123,10 @@ def _planning(events: Sequence[Event]) -> Planning | None:
     state, values = RunState(), []
     for event in events:
         state.apply(event)
-        if isinstance(event, StepEnded) and event.status == "done":
-            record = state.tasks[event.path].steps[event.step]
-            if record.step.use not in _PASSAGE_TOOLS:
-                values.append(as_text(event.outcome.value))
+        if isinstance(event, StepEnded) and event.status == "done" and not only_fetched(event.outcome):
+            values.append(as_text(event.outcome.value))
+    if state.answer and state.answer.short_answer:
+        values.append(state.answer.short_answer)  # a chain's last step only fetches it
     first = next((event for event in events if isinstance(event, PlanMade) and not event.path), None)
     if first is None or state.root.strategy.opening == "search":
         return None

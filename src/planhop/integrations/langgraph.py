@@ -13,9 +13,9 @@ from planhop.core.answer import Request
 from planhop.core.consent import decision_in
 from planhop.core.decision import Approve, Decision, Edit, Reject
 from planhop.core.errors import InputError, PlanhopError, missing_extra
+from planhop.core.outcomes import in_full
 from planhop.core.plan_format import format_step
 from planhop.core.progress import StepRecord
-from planhop.core.values import as_text
 from planhop.engine.run import Pause, Paused
 from planhop.engine.state import RunState
 from planhop.guards.guardrails import Blocked
@@ -150,7 +150,7 @@ async def _until_paused(run: RunCall) -> str:
 
 def _result(record: StepRecord) -> str:
     if record.status == "done":
-        return as_text(record.outcome.value)
+        return in_full(record.outcome)
     return ": ".join(filter(None, [record.status.replace("_", " "), record.outcome.note]))
 
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from planhop.core.events import Event, StepEnded, StepStarted
+from planhop.core.outcomes import in_full
 from planhop.core.progress import StepRecord
-from planhop.core.values import as_text
 from planhop.engine.state import RunState
 from planhop.server.opensearch.tools import type_of
 
@@ -104,7 +104,7 @@ class RunView:
             f"{self.id}-{'.'.join((*path, name))}",
             times,
             record.task,
-            as_text(outcome.value) if record.status == "done" else outcome.note,
+            in_full(outcome) if record.status == "done" else outcome.note,
             type_of(record.step.use),
             {"status": record.status},
         )

@@ -4,7 +4,7 @@ import { facts } from "../shared/blocks.js";
 import { fill, h, link, webAddress } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { isQuery, queryView, resultView, rowsView } from "./query.js";
-import { asText, cost, duration, placeOf, resultOf, spaced, statusBadge, taskOf } from "./words.js";
+import { asText, cost, duration, onlyFetched, placeOf, resultOf, spaced, statusBadge, taskOf } from "./words.js";
 
 const PASSAGES_SHOWN = 3;
 const KINDS = { row: "Table row", tool: "Tool result", calculation: "Calculation" };
@@ -96,7 +96,7 @@ export function stepView(step) {
 
 function valueView(step) {
   const { value, note } = step.outcome;
-  if (step.status === "done" && value !== null && typeof value === "object")
+  if (step.status === "done" && value !== null && typeof value === "object" && !onlyFetched(step.outcome))
     return h("pre", { tabindex: 0 }, asText(value, 2));
   return [h("p.value", {}, resultOf(step)), note !== resultOf(step) && note && h("p.muted", {}, note)];
 }

@@ -129,6 +129,12 @@ class Task {
     return this.plans.at(-1)?.steps ?? [];
   }
 
+  /** The model answered after the first search, which then stands as the only step. */
+  get answeredAtOnce() {
+    const isSearch = this.steps.length === 1 && this.steps[0].use === "search";
+    return Boolean(this.survey) && this.plans.at(-1)?.source === "fixed" && isSearch;
+  }
+
   step(id) {
     return this.steps.find((step) => step.id === id);
   }
@@ -139,6 +145,7 @@ class Task {
         this.question = event.question;
         return;
       case "plan_made":
+        if (event.source === "person") this.survey = null;
         return this.#adopt(event.steps, event.source, event.note);
       case "reviewed":
         return event.plan && this.#adopt(event.steps, "replan", event.reason);

@@ -2,7 +2,7 @@
 
 import { h } from "../shared/dom.js";
 import { section } from "./evidence.js";
-import { cost, counted, duration, labelOf, spaced, toneOf } from "./words.js";
+import { cost, counted, duration, labelOf, passagesOf, spaced, toneOf } from "./words.js";
 
 export function timelineView(run) {
   const { model_calls: calls, input_tokens: read, cached_tokens: cached, output_tokens: written } = run.usage;
@@ -22,7 +22,7 @@ export function timelineView(run) {
       h(
         "ol.timeline",
         {},
-        rowsOf(run.events).map((row) => rowView(row, run.seconds)),
+        rowsOf(run).map((row) => rowView(row, run.seconds)),
       ),
     ),
     h(
@@ -34,10 +34,12 @@ export function timelineView(run) {
 }
 
 /** One row for each event worth a line, on a clock that stands still while the run waits. */
-function rowsOf(events) {
+function rowsOf({ events, root }) {
   const [rows, started] = [[], new Map()];
   events.forEach(({ clock, ...event }) => {
     const step = [...event.path, event.step].join(".");
+    // Such a run's step and review only repeat its first search.
+    if (root.answeredAtOnce && ["step_started", "step_ended", "reviewed"].includes(event.type)) return;
     if (event.type === "step_started") {
       const row = {
         from: clock,
@@ -57,7 +59,7 @@ function rowsOf(events) {
       });
       started.delete(step);
     } else {
-      const [title, detail] = describe(event) ?? [];
+      const [title, detail] = describe(event, root) ?? [];
       if (title)
         rows.push({
           from: Math.max(0, clock - event.seconds),
@@ -73,7 +75,7 @@ function rowsOf(events) {
   return rows.sort((one, other) => one.from - other.from);
 }
 
-function describe(event) {
+function describe(event, root) {
   switch (event.type) {
     case "run_started":
       return event.agent
@@ -82,11 +84,14 @@ function describe(event) {
     case "run_resumed":
       return event.worker ? ["Taken up by worker", event.worker] : null;
     case "understood":
-      return ["Understood", event.question];
+      return event.question === root.started.question
+        ? ["Recalled", recalledIn(event)]
+        : ["Understood", event.question];
     case "plan_made":
-      return ["Planned", counted(event.steps.length, "step")];
+      if (root.answeredAtOnce) return ["No plan needed", "the first search was enough"];
+      return ["Planned", event.steps.length ? counted(event.steps.length, "step") : "nothing to fetch"];
     case "surveyed":
-      return ["Looked up the whole question"];
+      return ["First search", event.outcome.evidence.length ? passagesOf(event.outcome) : "nothing found"];
     case "retrieved":
       return [`Searched for ${spaced(event.agent)}`, event.query];
     case "remembered":
@@ -104,6 +109,14 @@ function describe(event) {
     case "run_ended":
       return [labelOf(event.answer.status), event.fault];
   }
+}
+
+function recalledIn({ history, facts }) {
+  const parts = [
+    history.length && counted(history.length, "earlier message"),
+    facts.length && counted(facts.length, "fact"),
+  ];
+  return parts.filter(Boolean).join(" and ");
 }
 
 function rowView({ from, to, title, detail, tone, usage, depth }, total) {

@@ -90,7 +90,7 @@ export function turnView(summary, page, onChange) {
       h("h2", {}, summary.question),
       understood && h("p", {}, `Understood as: ${understood}`),
     ]);
-    showPlan(run.root?.plans.length ? [run.root] : []);
+    showPlan(run.root?.plans.some(({ steps }) => steps.length) ? [run.root] : []);
     showEntries(run.entries);
     drawNotices([overtaken, run.answer && run.events.length], () => [
       overtaken && h("p.notice.busy", {}, OVERTAKEN),

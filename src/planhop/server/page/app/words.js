@@ -86,10 +86,23 @@ export function taskOf(step) {
 
 export function resultOf({ status, outcome }) {
   if (!outcome) return "";
+  if (status === "done" && onlyFetched(outcome)) return passagesOf(outcome);
   return status === "done" && outcome.value !== null
     ? asText(outcome.value)
     : outcome.note || labelOf(status);
 }
+
+/** Whether its value only names the documents that its passages are from. */
+export function onlyFetched({ value, evidence }) {
+  const [names, read] = [new Set(Array.isArray(value) ? value.flat() : []), documentsOf(evidence)];
+  return names.size > 0 && names.size === read.length && read.every((name) => names.has(name));
+}
+
+export function passagesOf({ evidence }) {
+  return `${counted(evidence.length, "passage")} from ${documentsOf(evidence).map(shortName).join(", ")}`;
+}
+
+const documentsOf = (evidence) => [...new Set(evidence.map(({ document }) => document))];
 
 /** A file's name without its folders. */
 export const shortName = (document) => (/^https?:/.test(document) ? document : document.split("/").at(-1));

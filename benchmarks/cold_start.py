@@ -4,7 +4,7 @@
 
 The models and their prompt prefixes are put on disk first, by a run that is not timed. The warm process
 answers another question before each timed one, so that it holds the prefixes but not this question's own
-prompts. Every run is a new user's, so none reuses a plan. Memory is the peak, sampled five times a second,
+prompts. Memory is the peak, sampled five times a second,
 of the resident sizes of the process and all its descendants; pages that they share count for each.
 """
 

@@ -33,7 +33,7 @@ from planhop.models.encoders import Entailment
 PLANNING, TOOL, ANSWERING = 1.5, 0.3, 2.2
 WAITS = PLANNING + TOOL + ANSWERING
 PLAN = 'E1 = order_status("A1")\nE2 = stock_of("raincoat")'
-ANSWER = "Order A1 has left the warehouse in Leeds [1]. The raincoat is in stock in every size [2]."
+ANSWER = "Order A1 has left the warehouse in Leeds [S1]. The raincoat is in stock in every size [S2]."
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
@@ -73,7 +73,7 @@ def scripted_models():
         return model
 
     planner, solver = saying(PLAN, PLANNING), saying(ANSWER, ANSWERING)
-    chat = {"planner": planner, "reviewer": ScriptedModel(), "executor": ScriptedModel(), "solver": solver}
+    chat = {"planner": planner, "reviewer": solver, "executor": ScriptedModel(), "solver": solver}
     return Models(chat=chat, embedder=Instant(), reranker=Instant(), entailer=Instant())
 
 
@@ -81,8 +81,7 @@ def serve(store: str, scripted: bool) -> None:
     from planhop import Planhop
     from planhop.cli import main
 
-    # Were plans learned, later runs would not wait for the planner.
-    config = {"run": {"learn": False}, "server": {"limits": {"requests_a_minute": 10**6, "runs": 10**4}}}
+    config = {"server": {"limits": {"requests_a_minute": 10**6, "runs": 10**4}}}
     options = {"model": scripted_models(), "tools": [order_status, stock_of]} if scripted else {}
     main(["serve", "--port", "0"], build=lambda *_, **__: Planhop(store, config=config, **options))
 

@@ -28,8 +28,7 @@ async def main(options):
     questions = [json.loads(line) for line in options.questions.read_text(encoding="utf-8").splitlines()]
     right = unasked = asking = 0
     with tempfile.TemporaryDirectory() as scratch:
-        store, config = options.store or scratch, {"run": {"learn": False}}
-        async with Planhop(store, config=config, model=models, tools=tools.values()) as app:
+        async with Planhop(options.store or scratch, config={}, model=models, tools=tools.values()) as app:
             await app.add(options.documents)
             started = time.monotonic()
             for row in questions:

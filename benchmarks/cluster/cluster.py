@@ -134,7 +134,7 @@ async def cluster_in(outside, *, slots, seconds=60):
             "store": postgres,
             "temporal": {"url": temporal, "slots": slots},
             "models": {"default": {"url": f"{address}/v1", "name": "scripted", "window": 32000}},
-            "run": {"learn": False, "preapproved": ["credit"], "budget": {"seconds": seconds}},
+            "run": {"preapproved": ["credit"], "budget": {"seconds": seconds}},
             "server": {"limits": {"requests_a_minute": 10**6}},
         }
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)

@@ -9,15 +9,14 @@ from planhop import ScriptedModel
 from planhop.app import Backstage
 from planhop.core import events as e
 from planhop.core.answer import Answer
-from planhop.models.settings import ROLES
 from tests.browser.kit import MARKUP, Doors, Relay
 from tests.engine.kit import Shop, of_type
+from tests.integrations.kit import roles
 from tests.server.kit import key_of, keys, upload
 from tests.team.kit import Store
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-TWO_HOPS = "E1 = Who founded Alder Mill?\nE2 = Where was #E1 born?"
 HANG = "E1 = hang()"
 BORN = "Edda Voss was born in Lindau."
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -29,7 +28,7 @@ DROP = """async (files) => {
 
 
 async def test_files_are_dropped_in_asked_about_and_cited_with_their_markup_as_text(visit):
-    tab = await visit([TWO_HOPS])
+    tab = await visit(roles(solver=ScriptedModel([f"{BORN} [S2]"], capable=False)))
     page = tab.page
     await expect(page.get_by_text("There are no documents yet")).to_be_visible()
     files = {
@@ -46,7 +45,8 @@ async def test_files_are_dropped_in_asked_about_and_cited_with_their_markup_as_t
     await page.get_by_role("link", name="Ask a question").click()
     await tab.write("Where was the founder of Alder Mill born?")
     await tab.ends("Answered")
-    await expect(tab.step("E2")).to_contain_text("Where was Edda Voss born?Lindau")
+    await expect(tab.step("E1")).to_contain_text("Who founded Alder Mill?Edda Voss")
+    await expect(tab.step("E2")).to_contain_text("Where was Edda Voss born?2 passages from people.txt")
     await tab.button("Source 1").first.click()
     await expect(page.locator(".panel mark")).to_have_text(BORN)
     await expect(page.locator(".panel blockquote")).to_have_text(files["people.txt"])
@@ -88,7 +88,8 @@ async def test_steps_light_up_through_a_reload_and_a_cut_line(visit, stack):
 
 
 async def test_a_replan_shows_its_reason_both_plans_and_its_cost(visit):
-    tab = await visit(['replan: try other words\nE2 = echo("b")'], tools=Shop().tools, path=None)
+    reviewer = ScriptedModel(['replan: try other words\nE2 = echo("b")', "complete"])
+    tab = await visit(roles(reviewer=reviewer), tools=Shop().tools, path=None)
     run_id = await tab.open_run('E1 = echo("a")\nE2 = nothing()')
     await tab.ends("Answered")
     await expect(tab.page.locator(".plan-note")).to_have_text("Replanned · try other words")
@@ -98,7 +99,7 @@ async def test_a_replan_shows_its_reason_both_plans_and_its_cost(visit):
 
     await tab.button("Timeline").click()
     usage = (await tab.app.events(run_id))[-1].answer.usage
-    figures = [re.compile("s$"), "1", f"{usage.input_tokens:,}", f"{usage.output_tokens:,}"]
+    figures = [re.compile("s$"), "3", f"{usage.input_tokens:,}", f"{usage.output_tokens:,}"]
     await expect(tab.page.locator(".costs dd")).to_have_text(figures)
     await expect(tab.page.locator(".timeline")).to_contain_text("Reviewed: replan")
 
@@ -128,9 +129,7 @@ async def test_a_run_that_passes_between_workers_shows_one_answer_and_who_had_it
 
 async def test_a_mistake_in_an_edited_plan_is_shown_and_the_run_still_waits(visit):
     shop = Shop()
-    tab = await visit(
-        dict.fromkeys(ROLES, ScriptedModel(lambda _: 'E1 = echo("planned")')), tools=[shop.echo]
-    )
+    tab = await visit(roles({"Say something": 'E1 = echo("planned")'}), tools=[shop.echo])
     await tab.page.get_by_label("Let me check the plan first").check()
     await tab.write("Say something")
     editor = tab.page.get_by_label("The plan", exact=True)
@@ -172,7 +171,7 @@ async def test_a_question_is_answered_and_each_write_is_approved_edited_or_rejec
 
 async def test_a_run_is_cancelled_followed_up_rated_and_found_again(visit):
     plans = ScriptedModel(lambda prompt: 'E1 = echo("hi")' if "Greet" in prompt.messages[-1].text else HANG)
-    tab = await visit(dict.fromkeys(ROLES, plans), tools=Shop().tools)
+    tab = await visit(roles(planner=plans), tools=Shop().tools)
     await tab.write("Wait for ever")
     await tab.shows(E1="running")
     await tab.button("Cancel the run").click()

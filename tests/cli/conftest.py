@@ -11,6 +11,7 @@ from planhop import Planhop, ScriptedModel, tool
 from planhop.cli import main
 from planhop.models.settings import ROLES
 from tests.fakes import fake_models
+from tests.integrations.kit import answer_from
 
 
 @dataclass
@@ -41,18 +42,23 @@ class Terminal(io.TextIOWrapper):
 
 
 class Cli:
-    """Runs commands in this process, on word-overlap encoders. `replies` are the planner's."""
+    """Runs commands in this process, on word-overlap encoders.
+
+    `replies` are the planner's, which with `alone` is the solver too.
+    """
 
     def __init__(self, monkeypatch):
         self.monkeypatch = monkeypatch
         self.tools = []
         self.models = []
 
-    def __call__(self, *arguments, replies=(), typed="", terminal=False):
+    def __call__(self, *arguments, replies=(), typed="", terminal=False, alone=False):
         def build(store, *, config, model):
             self.models.append(model)
             silent = dict.fromkeys(ROLES, ScriptedModel(lambda _: "", capable=False))
-            models = fake_models(silent | {"planner": ScriptedModel(replies)})
+            planner = ScriptedModel(replies)
+            solver = planner if alone else ScriptedModel(answer_from, capable=False)
+            models = fake_models(silent | {"planner": planner, "solver": solver})
             return Planhop(store, config=config, model=models, tools=self.tools)
 
         wrap = Terminal if terminal else io.TextIOWrapper

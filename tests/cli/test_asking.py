@@ -165,12 +165,28 @@ def test_show_sets_the_plan_beside_what_ran(stocked):
     run = last_run(stocked)
     assert stocked("rate", run, "up").code == 0
     shown = stocked("show", run).out
-    step = (
-        r"Step E2: done.*\n +planned +Where was #E1 born\?\n +ran +Where was Ada Quill born\?\n +value +Leeds"
-    )
-    assert re.search(step + r"\n +evidence +docs/ada.md", shown)
+    step = r"Step E2: done.*\n +planned +Where was #E1 born\?\n +ran +Where was Ada Quill born\?\n"
+    assert re.search(step + r" +found +2 passages from ada.md, mill.md\n +evidence +docs/ada.md", shown)
+    assert re.search(r"value +Ada Quill\n +evidence +docs/mill.md", shown)
     assert re.search(r"Plan, by the model .* tokens in", shown)
     assert shown.endswith("Rated up\n")
+
+
+def test_an_answer_from_the_first_search_shows_that_search_once(stocked):
+    reply = ["Ada Quill founded Harbour Mill [S1]."]
+    watched = stocked("ask", "Who founded Harbour Mill?", replies=reply, alone=True, terminal=True).out
+    shown = stocked("show", last_run(stocked)).out
+    assert "passages from mill.md" in watched and '["docs' not in watched + shown
+    assert re.findall(r"(?m)^[A-Z]\w+(?: [a-z]+)*", shown)[1:] == ["First search", "No plan needed", "Result"]
+    assert re.search(r"No plan needed.* 1 model call", shown)
+
+
+def test_show_gives_a_follow_ups_context_and_an_empty_plan(stocked):
+    stocked("ask", QUESTION, "--conversation", "c1", replies=[PLAN])
+    stocked("ask", "Where born?", "--conversation", "c1", replies=["none"])
+    shown = stocked("show", last_run(stocked)).out
+    assert re.search(r"Context\n +history +2 earlier messages\n +cited +docs/ada.md", shown)
+    assert re.search(r"Plan, by the model.*\n +no steps", shown) and "restated" not in shown
 
 
 def test_runs_belong_to_their_user_and_go_with_their_memory(stocked):

@@ -57,7 +57,7 @@ def histories(monkeypatch):
     given, ask = [], Planhop.ask
 
     def noting(self, question, *, history, **options):
-        given.append(list(history))
+        given.append(list(history or ()))
         return ask(self, question, history=history, **options)
 
     monkeypatch.setattr(Planhop, "ask", noting)

@@ -71,6 +71,11 @@ def test_each_piece_of_an_answer_is_shown_once(watch):
     )
 
 
+def test_an_empty_plan_takes_no_room(watch):
+    shown = watch(e.PlanMade(plan=parse_plan(""), source="model"), ended("answered", "Hello."))
+    assert shown[0] == "Hello."
+
+
 def test_a_refusal_is_shown_although_nothing_was_said(watch):
     assert watch(ended("refused", "That is off topic."))[0] == "That is off topic."
 

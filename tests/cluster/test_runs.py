@@ -13,7 +13,8 @@ from planhop.app import Backstage
 from planhop.core.events import RunResumed, WriteStarted
 from planhop.driving import MOST_RESTARTS
 from tests.cluster.kit import RUN, paid, tools_in, until_it_says
-from tests.engine.kit import Shop, of_type
+from tests.engine.kit import Shop, of_type, prompted
+from tests.integrations.kit import roles
 from tests.server.kit import events_in
 
 
@@ -33,6 +34,16 @@ async def test_a_worker_drives_the_run_and_what_follows_its_approval(make_app, t
     assert (answer.status, there.sent, here.calls, here.sent) == ("answered", [("A1", 5)], [], [])
     assert await workers_of(app, answer) == [worker, worker]
     assert len(await Backstage.of(app).parts.memory.conversations.recent(app._scope, "c", 5)) == 1
+
+
+async def test_a_chat_requests_earlier_messages_reach_the_worker(make_app, temporal, start_worker, serve):
+    there, models = Shop(), roles({"Again": 'E1 = echo("plum")'})
+    await start_worker(make_app(models, config=temporal, tools=there.tools))
+    client = await serve(make_app(config=temporal, tools=Shop().tools))
+    said = [("user", "Say plum"), ("assistant", "plum"), ("user", "Again")]
+    messages = [{"role": role, "content": text} for role, text in said]
+    reply = await client.post("/v1/chat/completions", json={"model": "planhop", "messages": messages})
+    assert reply.status_code == 200 and there.calls == ["plum"] and "Say plum" in prompted(models["planner"])
 
 
 async def test_a_run_waits_for_a_worker_even_if_its_caller_has_gone(make_app, temporal, start_worker):

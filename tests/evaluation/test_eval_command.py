@@ -10,8 +10,8 @@ import pytest
 from planhop import Planhop, ScriptedModel
 from planhop.cli import main
 from planhop.core.errors import ModelError
-from planhop.models.settings import ROLES
 from tests.fakes import fake_models
+from tests.integrations.kit import request_in, roles
 from tests.loopback import Reply, own_ports, serve  # noqa: F401
 
 BORN = "Where was the founder of Harbour Mill born?"
@@ -42,16 +42,11 @@ class Bench:
     def plan(self, prompt):
         if self.down:
             raise ModelError("the model is down")
-        text = prompt.messages[-1].text
-        return (
-            f"E1 = {FOUNDER}\nE2 = Where was #E1 born?"
-            if BORN in text
-            else f"E1 = {text.rpartition('Request: ')[2]}"
-        )
+        request = request_in(prompt)
+        return f"E1 = {FOUNDER}\nE2 = Where was #E1 born?" if request == BORN else f"E1 = {request}"
 
     def build(self, store, *, config, model):
-        silent = dict.fromkeys(ROLES, ScriptedModel(lambda _: "", capable=False))
-        models = fake_models(silent | {"planner": ScriptedModel(self.plan)})
+        models = fake_models(roles(planner=ScriptedModel(self.plan)))
         return Planhop(store, config=config, model=models)
 
     def __call__(self, *options):

@@ -36,7 +36,9 @@ async def test_the_nodes_take_one_journalled_run_a_stage_at_a_time(app):
     assert (first, second, third) == ("planner", "executor", "replanner")
     assert planned["plan"] == ["E1 = Who founded Alder Mill?", "E2 = Where was #E1 born?"]
     assert planned["past_steps"] == executed["plan"] == [] and executed["answer"] is None
-    assert executed["past_steps"][1] == ("Where was Greta Holm born?", "Bergen")
+    guessed, (task, fetched) = executed["past_steps"]
+    assert (guessed, task) == (("Who founded Alder Mill?", "Greta Holm"), "Where was Greta Holm born?")
+    assert fetched.startswith("2 passages from greta.md, mill.md\n- Greta Holm was born in Bergen.\n")
     assert answered["answer"]["short_answer"] == "Bergen" and "greta.md" in answered["messages"][0].text
     assert [(run.run_id, run.status) for run in await app.runs()] == [(answered["run_id"], "answered")]
 

@@ -41,7 +41,7 @@ async def names(app, query, **within):
 
 
 async def test_a_lookup_reads_and_cites_them_with_an_empty_store(open_app, wiki, cluster):
-    app = open_app()
+    app = open_app(["Otters swim in the river Tay [S1]."])
     answer = await app.ask("Where do otters swim?", plan='E1 = lookup("Where do otters swim?")')
     [citation] = answer.citations
     assert (citation.document, citation.quote in "Otters swim in the river Tay.") == (f"{wiki}/otter", True)

@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
-from planhop import tool
+from planhop import ScriptedModel, tool
 from planhop.core.errors import ModelError
 from planhop.server import streams
 from tests.engine.kit import Shop, preapproved
+from tests.integrations.kit import roles
 from tests.server.kit import ask, events_in, followed, serving
 
 pytestmark = pytest.mark.both_stores
@@ -148,7 +149,8 @@ async def test_a_question_is_replied_to_and_the_whole_stream_runs_past_the_wait(
 
 
 async def test_a_failed_run_is_resumed(make_app, serve, shop):
-    client = await serve(make_app([ModelError("it is down"), 'E1 = echo("a")'], tools=shop.tools))
+    planner = ScriptedModel([ModelError("it is down"), 'E1 = echo("a")'])
+    client = await serve(make_app(roles(planner=planner), tools=shop.tools))
     events = await ask(client, "echo a")
     assert events[-1]["answer"]["status"] == "failed"
     more = await followed(client, await client.post(f"/api/runs/{events[0]['run_id']}/resume"))

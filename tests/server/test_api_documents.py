@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from planhop import PlanhopError
 from planhop.server.uploads import plain_name
 from tests.fakes import HashEmbedder
+from tests.integrations.kit import roles
 from tests.server.kit import ask, upload
 
 TOWER = "# Tower\n\nThe tower was built by Ada Marsh."
@@ -17,7 +18,7 @@ TOWER = "# Tower\n\nThe tower was built by Ada Marsh."
 
 @pytest.fixture
 async def client(make_app, serve):
-    return await serve(make_app())
+    return await serve(make_app(roles()))
 
 
 @pytest.mark.both_stores

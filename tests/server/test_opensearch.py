@@ -108,7 +108,10 @@ async def test_an_execution_leaves_messages_and_traces(connect, models):
     steps = (await ml.get_all_messages(memory_id=result["executor_agent_memory_id"]))["messages"]
     assert steps[-1]["message_id"] == result["executor_agent_parent_interaction_id"] and len(steps) == 2
     (action,) = (await ml.get_message_traces(message_id=steps[-1]["message_id"]))["traces"]
-    assert action["response"] == "Bergen" and action == await ml.get_message(message_id=action["message_id"])
+    assert action["response"].startswith(
+        "2 passages from greta.md, mill.md\n- Greta Holm was born in Bergen."
+    )
+    assert action == await ml.get_message(message_id=action["message_id"])
 
 
 async def test_a_task_runs_on_after_its_request(connect, models):
@@ -145,9 +148,10 @@ async def test_a_memory_carries_a_follow_up_as_far_as_its_limit(connect, models)
     agent = await ml.register()
     memory = (await ml.execute(agent, "Who founded Alder Mill?"))["memory_id"]
     await ml.execute(agent, "Where was she born?", memory_id=memory)
-    assert "Request: Where was Greta Holm born?" in models["planner"].prompts[-1].messages[-1].text
+    assert "Who founded Alder Mill?" in models["planner"].prompts[-1].messages[-1].text
     await ml.execute(agent, "Where was she born?", memory_id=memory, message_history_limit="0")
-    assert "Request: Where was she born?" in models["planner"].prompts[-1].messages[-1].text
+    told = models["planner"].prompts[-1].messages[-1].text
+    assert "Who founded Alder Mill?" not in told and "Bergen" not in told
     assert len((await ml.get_all_messages(memory_id=memory))["messages"]) == 3
     with pytest.raises(exceptions.NotFoundError, match="no memory"):
         await ml.execute(agent, memory_id="unheard-of")
@@ -164,8 +168,8 @@ async def test_the_executor_may_be_another_agent_on_a_second_model(connect, mode
     )
     result = await ml.execute(await ml.register(parameters={"executor_agent_id": executor}))
     assert result["short_answer"] == "Bergen" and not models["executor"].prompts
-    actions = [each for each in second.prompts if each.messages[1].text.count("Request: ")]
-    assert len(actions) == 2 and all("Mind the dates." in each.messages[0].text for each in actions)
+    # It reads each step's one search, and then writes the answer as the solver.
+    assert ["Mind the dates." in each.messages[0].text for each in second.prompts] == [True, True, False]
 
 
 async def test_prompts_reach_their_own_roles(connect, models):
@@ -182,7 +186,9 @@ async def test_max_steps_gives_what_was_found_so_far(connect):
     ml = await connect()
     agent = await ml.register()
     result = await ml.execute(agent, max_steps="1")
-    assert result["status"] == "partial" and "Bergen" not in result["response"]
+    (trace,) = (await ml.get_message_traces(message_id=result["parent_interaction_id"]))["traces"]
+    assert (result["status"], trace["response"]) == ("partial", "Greta Holm")
+    assert "step budget ran out" in result["response"]
     assert (await ml.execute(agent, max_steps=2))["status"] == "answered"
 
 

@@ -82,6 +82,7 @@ def _run_each(run):
     run("reviews", *shop)
     run("drafts", "--send", run("drafts", *shop)["drafts"][0]["run_id"], *shop)
     run("shop import", "products.csv", *shop)
+    run("shop remove", "scarf", *shop)
     run("shop leads", *shop)
     run("shop tickets", run("shop tickets", *linked)["tickets"][0]["id"], "--close", *linked)
     run("memory", "--erase", "--json")

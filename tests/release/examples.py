@@ -10,10 +10,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from planhop import Approve, Planhop
+from planhop import Approve, Planhop, ScriptedModel
 from planhop.calls import Background
 from tests.connectors.fake_try_on import FakeFashn, selfie, shop_with
-from tests.integrations.kit import roles
+from tests.integrations.kit import answer_from, roles
 from tests.loopback import Reply
 from tests.release import commands
 from tests.release.full_store import a_review, served
@@ -44,13 +44,17 @@ def scripted():
     def two_hops(first):
         return f"E1 = {first}\nE2 = Where was #E1 born?"
 
+    def read(prompt):
+        return answer_from(prompt) if "Request: " in prompt.messages[-1].text else ""
+
     return roles(
         {
             _MILL: two_hops("Who founded Harbour Mill?"),
             "Where was the founder of Alder Mill born?": two_hops("Who is the founder of Alder Mill?"),
             "Where was the founder of Tandemwerk born?": two_hops("Who started Tandemwerk?"),
             "Refund 30 on order A1": 'E1 = refund(order="A1", amount=30)',
-        }
+        },
+        executor=ScriptedModel(read, capable=False),
     )
 
 

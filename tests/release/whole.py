@@ -34,7 +34,7 @@ async def _documents(app):
     assert names == {"notes/ada.md", "notes/mill.md", "notes/sales.csv", "uploads/hours.md"}
     [best] = await app.search("born in Leeds", k=1, within=Within(where={"year": ("2024",)}))
     assert (best.document, best.text) == ("notes/ada.md", "Ada Quill was born in Leeds.")
-    total = await app.ask("How many?", plan='E1 = lookup("What is the total of bales?")')
+    total = await app.ask("How many?", plan='E1 = tables("SELECT sum(bales) FROM sales")')
     assert total.short_answer == "200"
     problems = [each.text for each in await app.check() if (each.area, each.state) == ("store", "problem")]
     assert [text for text in problems if not text.startswith("gone since")] == [], "but for the source files"

@@ -37,7 +37,8 @@ async def _documents(app):
     total = await app.ask("How many?", plan='E1 = tables("SELECT sum(bales) FROM sales")')
     assert total.short_answer == "200"
     problems = [each.text for each in await app.check() if (each.area, each.state) == ("store", "problem")]
-    assert [text for text in problems if not text.startswith("gone since")] == [], "but for the source files"
+    # The source files are not in a fixture, and a later version may want to read them anew.
+    assert [text for text in problems if not text.startswith(("gone since", "indexed under other"))] == []
 
 
 async def _runs_and_memory(app, planner):

@@ -11,7 +11,7 @@ from planhop.core import events as e
 from planhop.core.answer import Answer
 from tests.browser.kit import MARKUP, Doors, Relay
 from tests.engine.kit import Shop, of_type
-from tests.integrations.kit import roles
+from tests.integrations.kit import roles, sources_in
 from tests.server.kit import key_of, keys, upload
 from tests.team.kit import Store
 
@@ -28,12 +28,16 @@ DROP = """async (files) => {
 
 
 async def test_files_are_dropped_in_asked_about_and_cited_with_their_markup_as_text(visit):
-    tab = await visit(roles(solver=ScriptedModel([f"{BORN} [S2]"], capable=False)))
+    def answer(prompt):
+        return next(f"{BORN} {mark}" for mark, _, text in sources_in(prompt) if BORN in text)
+
+    tab = await visit(roles(solver=ScriptedModel(answer)))
     page = tab.page
     await expect(page.get_by_text("There are no documents yet")).to_be_visible()
     files = {
         f"mill {MARKUP}.txt": "Alder Mill was founded by Edda Voss.",
-        "people.txt": f"🚲🚲🚲 {MARKUP} is no name. {BORN} 🚲 That is all.",  # a bicycle is two UTF-16 units
+        # A bicycle is two UTF-16 units, and a short passage would be quoted whole.
+        "people.txt": f"🚲🚲🚲 {MARKUP} is no name. {BORN} 🚲" + " That is all." * 20,
         "broken.pdf": "not a PDF",
     }
     await page.evaluate(DROP, files)

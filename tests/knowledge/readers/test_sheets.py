@@ -47,6 +47,10 @@ def test_a_csv_file_as_people_save_it(text):
             ",2023,,2024,\nArea,H1,H2,H1,H2\nN,1,2,3,4",
             [["Area", "2023 H1", "2023 H2", "2024 H1", "2024 H2"], [*"N1234"]],
         ),
+        (
+            "id,item,mass\nno.,,kg\n1,Tea,2\n2,Jam,3",
+            [["id no.", "item", "mass kg"], ["1", "Tea", "2"], ["2", "Jam", "3"]],
+        ),
         ("name,,size\nAnn,x,big\nBob,y,3", None),
         ("host,version\n10.100.200.250,1.2.3\n10.0.0.1,1.10", None),
         ("item,price\nTea,\nCake,2", None),

@@ -55,17 +55,34 @@ def as_xls(cells):
     return saved(book)
 
 
+def record(kind, body=b""):
+    return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
+
+
+def text(words):
+    return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+
+def link(kind, target):
+    kind = f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
+    return f'<Relationships><Relationship Id="a" Type="{kind}" Target="{target}"/></Relationships>'
+
+
+def xlsb(styles, rows, strings=b""):
+    sheet = [record(148, struct.pack("<4I", 0, len(rows), 0, 1)), record(145), *rows, record(146)]
+    return zipped(
+        {
+            "_rels/.rels": link("officeDocument", "xl/workbook.bin"),
+            "xl/workbook.bin": record(156, bytes(8) + text("a") + text("S")) + record(144) + record(132),
+            "xl/_rels/workbook.bin.rels": link("worksheet", "worksheets/s.bin"),
+            "xl/styles.bin": b"".join(styles),
+            "xl/sharedStrings.bin": record(159, struct.pack("<II", *[bool(strings)] * 2)) + strings,
+            "xl/worksheets/s.bin": b"".join(sheet),
+        }
+    )
+
+
 def as_xlsb(cells):
-    def record(kind, body=b""):
-        return (
-            (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7]))
-            + bytes([len(body)])
-            + body
-        )
-
-    def text(words):
-        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
-
     cells = [(value, code if len(code) < 60 else '"$"0.00') for value, code in cells]  # One byte of length.
     count = struct.pack("<I", len(cells) + 1)
     formats = [record(44, struct.pack("<H", 200 + at) + text(code)) for at, (_, code) in enumerate(cells)]
@@ -81,23 +98,15 @@ def as_xlsb(cells):
         for at, (value, _) in enumerate(cells)
     ]
 
-    def link(kind, target):
-        kind = f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
-        return f'<Relationships><Relationship Id="a" Type="{kind}" Target="{target}"/></Relationships>'
+    return xlsb([record(615, struct.pack("<I", len(cells))), *formats, record(617, count), *styles], rows)
 
-    return zipped(
-        {
-            "_rels/.rels": link("officeDocument", "xl/workbook.bin"),
-            "xl/workbook.bin": record(156, bytes(8) + text("a") + text("S")) + record(144) + record(132),
-            "xl/_rels/workbook.bin.rels": link("worksheet", "worksheets/s.bin"),
-            "xl/styles.bin": b"".join(
-                [record(615, struct.pack("<I", len(cells))), *formats, record(617, count), *styles]
-            ),
-            "xl/worksheets/s.bin": b"".join(
-                [record(148, struct.pack("<4I", 0, len(cells), 0, 1)), record(145), *rows, record(146)]
-            ),
-        }
-    )
+
+def test_a_binary_workbook_strikes_a_part_of_a_cell():
+    fonts = [record(43, struct.pack("<HH4x", 200, flags)) for flags in (0, 8)]
+    changed = record(19, b"\1" + text("8 9") + struct.pack("<I4H", 2, 0, 1, 1, 0))
+    row = record(0, bytes(17)) + record(7, bytes(12))
+    data = xlsb([*fonts, record(617, struct.pack("<I", 1)), record(47, bytes(16))], [row], changed)
+    assert texts(read_one(data, "a.xlsb")) == ["[struck out: 8] 9"]
 
 
 @pytest.mark.parametrize(("save", "name"), [(as_xlsx, "a.xlsx"), (as_xls, "a.xls"), (as_xlsb, "a.xlsb")])

@@ -14,6 +14,7 @@ _BINARY = {
     b"\xff\xd8\xff": "a JPEG image",
     b"\x1f\x8b": "a gzip archive",
 }
+_COLOUR = re.compile(rb"\x1b\[[\d;]*m")  # as in logs
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _LEGACY = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r"),
@@ -28,6 +29,7 @@ def decode(data: bytes, declared: str | None = None) -> tuple[str, tuple[str, ..
 
     if data.startswith(tuple(_BINARY)):
         raise wrong_kind(data)
+    data = _COLOUR.sub(b"", data)
     stated = lookup_encoding(declared or "")
     known = (stated,) if stated and stated not in (*_UNICODE, "iso8859-1") else _LEGACY
     guesses = detect_all(

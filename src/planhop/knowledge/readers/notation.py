@@ -103,6 +103,7 @@ def _decimal_mark(cell: str) -> str:
     """The decimal mark that a cell proves: "?" if it reads both ways, " " if it has only spaced groups."""
     if (
         isinstance(cell, Exact)
+        or cell.isdigit()
         or not (match := _MEASURE.fullmatch(cell))
         or (digits := match["digits"]).isdigit()
     ):

@@ -43,13 +43,19 @@ class _Writer:
     limits: ReadLimits
 
     def write(self) -> None:
-        title = self.slide.shapes.title
+        tree = self.slide.element.find("{*}cSld/{*}spTree")
+        held = {mark.getparent().getparent().getparent(): mark for mark in tree.iterfind("*/*/{*}nvPr/{*}ph")}
+        title = next((shape for shape, mark in held.items() if mark.get("idx", "0") == "0"), None)
         if title is not None:
-            self.outline.heading(shape_text(title.element.find("{*}txBody")), 1)
-        # A placeholder may have its place from the layout, which only python-pptx's own shapes look up.
-        places = {shape.element: (shape.top or 0, shape.left or 0) for shape in self.slide.placeholders}
-        for shape in _in_order(self.slide.element.find("{*}cSld/{*}spTree"), places):
-            if title is None or shape is not title.element:
+            self.outline.heading(shape_text(title.find("{*}txBody")), 1)
+        places = {}
+        if len(tree.findall("*/*/{*}cNvPr")) > 2 and any(
+            s is not title and s.find(".//{*}off") is None for s in held
+        ):
+            # A placeholder may have its place from the layout, which python-pptx looks up.
+            places = {shape.element: (shape.top or 0, shape.left or 0) for shape in self.slide.placeholders}
+        for shape in _in_order(tree, places):
+            if shape is not title:
                 self._write(shape)
         for relation in self.slide.part.rels.values():
             if relation.reltype.endswith("/comments"):
@@ -58,7 +64,7 @@ class _Writer:
 
     def _write(self, shape: Any) -> None:
         kind, role = tag_of(shape), attribute(shape.find("*/{*}nvPr/{*}ph"), "type")
-        if role == "ftr":
+        if role == "ftr" or (role == "dt" and shape.find(".//{*}fld") is None):
             self.outline.margin(shape_text(shape.find("{*}txBody")), "footer")
         elif kind == "pic":
             self.outline.paragraph(picture(shape.find("*/{*}cNvPr")))

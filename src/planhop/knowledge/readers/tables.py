@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
+from planhop.core.units import CURRENCIES, UNITS
 from planhop.knowledge.document import Row, Table
 from planhop.knowledge.readers.marks import SHARED_ACROSS, SHARED_DOWN, clipped, unmarked
 from planhop.knowledge.readers.notation import (
@@ -125,6 +126,8 @@ def _counted_once(column: list[str]) -> list[str]:
 
 
 def _tidy(cell: str) -> str:
+    if cell.isascii() and cell.isalnum():
+        return cell
     text = " ".join(cell.split())
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
@@ -163,6 +166,8 @@ def _header_rows(rows: list[list[str]], name: str) -> int:
     count = 1
     while count < min(_MAX_HEADER_ROWS, len(rows) - 1):
         above, row = rows[count - 1], rows[count]
+        if count == 1 and _states_units(row, rows[2]):
+            return 2
         if any(map(is_value, row)) or not any(own_cells(row[1:])):
             break
         splits_a_span = any(
@@ -175,6 +180,14 @@ def _header_rows(rows: list[list[str]], name: str) -> int:
             break
         count += 1
     return count
+
+
+def _states_units(row: list[str], below: list[str]) -> bool:
+    """Such as "$", "kg" or "(mm)" under a heading and over figures, with nothing long beside it."""
+    units = [cell for cell, lower in zip(row, below, strict=True) if cell and is_value(lower)]
+    return all(len(cell) < 12 and not is_number(cell) for cell in row) and any(
+        cell.strip("()[]") in CURRENCIES or cell.strip("()[]") in UNITS for cell in units
+    )
 
 
 def _is_side_heading(row: list[str]) -> bool:

@@ -14,12 +14,11 @@ CODE_SUFFIXES = (
 )
 _BLOCK_LINES = 40
 _WRAPPED_WIDTH = 45
-_COLOUR = re.compile(rb"\x1b\[[\d;]*m")  # as in logs
 _LIST_ITEM = re.compile(r"\s*([-*+•]|\d+[.)])\s")
 
 
 def read_text(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
-    text, warnings = decode(_COLOUR.sub(b"", data))
+    text, warnings = decode(data)
     yield Document(tuple(Paragraph(paragraph) for paragraph in paragraphs(text)), warnings=warnings)
 
 

@@ -31,7 +31,8 @@ def read_pdf(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
         info, damaged = pdf.info(), pdf.damaged
         if pdf.has_xfa_form:
             raise UnreadableFileError("it is a form that only Adobe's programs show; print it to a new PDF")
-        remarks = {index: texts for index, texts in pdf.remarks.items() if index not in scanned}
+        left_out = [] if recognizer else [unread("picture", "a scanned page")]
+        remarks = pdf.remarks | dict.fromkeys(scanned, left_out)
         outline, title = lay_out(pages, pdf.rules, remarks)
         if pdf.attachments:
             outline.paragraph(unread("embedded object", "the files attached to this PDF"))

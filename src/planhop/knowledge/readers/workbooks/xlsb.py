@@ -4,25 +4,30 @@ import io
 import struct
 import zipfile
 from collections.abc import Iterator
+from itertools import pairwise
+from operator import itemgetter
 
 from planhop.knowledge.readers.limits import ReadLimits
-from planhop.knowledge.readers.marks import unread
+from planhop.knowledge.readers.marks import Run, unread, written
 from planhop.knowledge.readers.number_formats import shown
 from planhop.knowledge.readers.packages import relations
 from planhop.knowledge.readers.workbooks.sheet import Sheet, builtin_format
 
 # The types of records, as [MS-XLSB] numbers them.
 _ROW, _FONT, _FORMAT, _STYLE, _SHEET, _MERGE, _CELL_STYLES = 0, 43, 44, 47, 156, 176, 617
-_MARGINS = 479
+_SHARED, _STRING, _MARGINS = 7, 19, 479
 _CELLS = range(2, 12)
-_BOOK = "xl/workbook.bin"
+_BOOK, _STRINGS = "xl/workbook.bin", "xl/sharedStrings.bin"
+_PLAIN = Run("")
 
 
 def xlsb_sheets(data: bytes, package: zipfile.ZipFile, limits: ReadLimits) -> Iterator[Sheet]:
     from python_calamine import CalamineWorkbook
 
     parts = relations(package, _BOOK)
-    styles = _styles(package.read("xl/styles.bin")) if "xl/styles.bin" in package.namelist() else {}
+    styles, fonts = _styles(package.read("xl/styles.bin") if "xl/styles.bin" in package.namelist() else b"")
+    strings = package.read(_STRINGS) if _STRINGS in package.namelist() else b""
+    items = [body for kind, body in _records(strings) if kind == _STRING]
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for entry in (body for kind, body in _records(package.read(_BOOK)) if kind == _SHEET):
@@ -33,10 +38,12 @@ def xlsb_sheets(data: bytes, package: zipfile.ZipFile, limits: ReadLimits) -> It
             sheet = Sheet(_string(entry, 12 + 2 * len(key)), limits, is_hidden=entry[0] != 0)
             cells = _cells(package.read(path), sheet)
             values = book.get_sheet_by_name(sheet.title).to_python(skip_empty_area=False)
-            for row, column, style in cells:
-                if row < len(values) and column < len(values[row]):
-                    code, is_struck = styles.get(style, ("", False))
-                    sheet.put(row + 1, column + 1, shown(values[row][column], code), is_struck)
+            for row, column, style, item in cells:
+                code, font = styles.get(style, ("", _PLAIN))
+                if item is not None and items[item][0] & 1:
+                    sheet.put(row + 1, column + 1, written(_runs(items[item], font, fonts)).strip())
+                elif row < len(values) and column < len(values[row]):
+                    sheet.put(row + 1, column + 1, shown(values[row][column], code), font.struck)
             drawn = {kind for kind, _ in relations(package, path).values()} & {"drawing", "comments"}
             sheet.remarks += (unread("embedded object", f"the sheet's {kind}") for kind in sorted(drawn))
             yield sheet
@@ -46,8 +53,22 @@ def xlsb_sheets(data: bytes, package: zipfile.ZipFile, limits: ReadLimits) -> It
         raise
 
 
-def _cells(part: bytes, sheet: Sheet) -> list[tuple[int, int, int]]:
-    """The row, column and style of each cell that has a value."""
+def _runs(item: bytes, first: Run, fonts: dict[int, Run]) -> Iterator[Run]:
+    """Of a shared string whose font changes on the way."""
+    text = _string(item, 1)
+    at = 5 + len(text.encode("utf-16-le"))
+    changes = struct.iter_unpack(
+        "<HH", item[at + 4 : at + 4 + 4 * int.from_bytes(item[at : at + 4], "little")]
+    )
+    starts = [(0, first), *((start, fonts.get(font, _PLAIN)) for start, font in changes), (len(text), _PLAIN)]
+    return (
+        font._replace(text=text[start:end])
+        for (start, font), (end, _) in pairwise(sorted(starts, key=itemgetter(0)))
+    )
+
+
+def _cells(part: bytes, sheet: Sheet) -> list[tuple[int, int, int, int | None]]:
+    """The row, column and style of each cell that has a value, and which shared string that is."""
     cells = []
     row = height = width = 0
     for kind, body in _records(part):
@@ -57,7 +78,8 @@ def _cells(part: bytes, sheet: Sheet) -> list[tuple[int, int, int]]:
                 sheet.hidden_rows.add(row + 1)
         elif kind in _CELLS:
             column, style = struct.unpack_from("<II", body)
-            cells.append((row, column, style & 0xFFFFFF))
+            item = int.from_bytes(body[8:12], "little") if kind == _SHARED else None
+            cells.append((row, column, style & 0xFFFFFF, item))
             height, width = max(height, row + 1), max(width, column + 1)
         elif kind == _MARGINS:
             _add_margins(sheet, body)
@@ -76,21 +98,22 @@ def _add_margins(sheet: Sheet, body: bytes) -> None:
         at += 4 + len(text.encode("utf-16-le"))
 
 
-def _styles(part: bytes) -> dict[int, tuple[str, bool]]:
+def _styles(part: bytes) -> tuple[dict[int, tuple[str, Run]], dict[int, Run]]:
+    """Each style's number format and font, and all fonts. A font is given as a run without text."""
     codes: dict[int, str] = {}
-    struck: list[bool] = []
-    styles: list[tuple[str, bool]] = []
+    fonts: dict[int, Run] = {}
+    styles: list[tuple[str, Run]] = []
     for kind, body in _records(part):
         if kind == _FORMAT:
             codes[int.from_bytes(body[:2], "little")] = _string(body, 2)
         elif kind == _FONT:
-            struck.append(bool(body[2] & 8))
+            fonts[len(fonts)] = Run("", bool(body[2] & 8), {1: 1, 2: -1}.get(body[6], 0))
         elif kind == _CELL_STYLES:
             styles.clear()  # Those before it are the named styles.
         elif kind == _STYLE:
             number, font = struct.unpack_from("<HH", body, 2)
-            styles.append((codes.get(number) or builtin_format(number), any(struck[font : font + 1])))
-    return dict(enumerate(styles))
+            styles.append((codes.get(number) or builtin_format(number), fonts.get(font, _PLAIN)))
+    return dict(enumerate(styles)), fonts
 
 
 def _records(part: bytes) -> Iterator[tuple[int, bytes]]:

@@ -26,6 +26,7 @@ from tests.knowledge.readers.reading import grid, read_one, tables, texts
             "<button aria-controls=y>Yearly</button><p>Pay:<div role=tabpanel id=y hidden>$90</div>",
             ["Yearly", "Pay:", "Yearly", "$90"],
         ),
+        ("<h2><button>How long?</button></h2><div class=collapse>A week.</div>", ["How long?", "A week."]),
         ("<details><summary>Why?</summary>Because.</details>", ["Why?", "Because."]),
         ("<div class=menu><p>Soup, 4 euros</div><ul class=menu><li><a>Home</a></ul>", ["Soup, 4 euros"]),
         (

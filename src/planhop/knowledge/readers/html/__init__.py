@@ -126,8 +126,12 @@ class _Writer:
         if (tab := self._page.tab_of(element)) is not None:
             self._outline.paragraph(clipped(" ".join(tab.text_content().split())))
         if tag in _HEADINGS:
-            self._outline.heading(self._label + self._text(element, style), _HEADINGS[tag])
-            self._label = ""
+            text, self._label = self._label + self._text(element, style), ""
+            self._outline.heading(text, _HEADINGS[tag])
+            if (
+                element.find(".//button") is not None
+            ):  # An accordion's answer says little without its question.
+                self._outline.paragraph(" ".join(text.split()))
         elif tag == "pre":
             self._outline.paragraph(element.text_content(), code=True)
         elif tag == "table" and holds_data(element):

@@ -37,7 +37,7 @@ class Trace:
             self._state.apply(event)
             self._path = event.path
             self._about_work(event)
-            self._about_searches(event)
+            self._about_groundwork(event)
             self._about_people_and_writes(event)
         for path, task in self._state.tasks.items():
             self._path = path
@@ -108,7 +108,7 @@ class Trace:
         uses = [record.step.use for record in task.steps.values()]
         return task.plan_source == "fixed" and task.survey is not None and uses == [SEARCH]
 
-    def _about_searches(self, event: e.Event) -> None:
+    def _about_groundwork(self, event: e.Event) -> None:
         spent = (f"  {cost(event.usage, event.seconds)}", "dim")
         if isinstance(event, e.Surveyed):
             self._head("First search", spent)
@@ -117,7 +117,6 @@ class Trace:
             self._head(f"Retrieved for {event.agent}", f": {one_line(event.query)}", spent)
             self._field("found", "; ".join(event.documents))
         elif isinstance(event, e.Remembered):
-            spent = (f"  {cost(event.usage, event.seconds)}", "dim")
             self._head("Remembered", f": {one_line('; '.join(event.facts)) or 'nothing'}", spent)
             self._field("fault", event.fault)
 

@@ -39,8 +39,8 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) ->
     """Steps refer only to earlier ones, and a tool's numbers are only those that were said."""
     numbers = {f"{each.normalize():f}" for figure in stated_in(said) for each in figure.readings}
     rules = [
-        r'text ::= "\"" [^"\n#\\]+ "\""',
-        r'words ::= [^\n#?"(⟨] [^\n#?⟨]{0,300}',
+        r'text ::= "\"" words "\""',
+        r'words ::= [^"\n#\\⟨]{1,400}',
         r"field ::= (\".\" [a-zA-Z_] [a-zA-Z0-9_]* | \"[0]\"){0,3}".replace('\\"', '"'),
         f"number ::= {one_of(sorted(numbers)[:_MOST_NUMBERS] or ['1'])}",
         f"whole ::= {one_of(sorted(filter(str.isdigit, numbers))[:_MOST_NUMBERS] or ['1'])}",
@@ -60,7 +60,8 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) ->
 def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Iterator[str]:
     earlier = one_of([f"#E{each}" for each in range(1, number)]) if number > 1 else ""
     if LOOKUP in tools:
-        yield f'words ({earlier} [^\\n#?]*){{0,2}} "?"' if earlier else 'words "?"'
+        yield f'"{LOOKUP}(\\"" words? ({earlier} words?){{1,2}} "\\")"' if earlier else f'"{LOOKUP}(" text ")"'
+        yield from [f'"{LOOKUP}(" text ")"'] * bool(earlier)
     yield from (f'"{name}(" text ")"' for name in (READ, TABLES, ASK_USER) if name in tools)
     if REMEMBER in tools:
         yield f'"{REMEMBER}(" text ", " text ")"'

@@ -156,7 +156,7 @@ class Parts:
         if not in_full:
             return tables_briefly(tables)
         described = await self._toolbox(scope).tables_described(scope, within, TABLES_TOKENS)
-        return holdings_in_full(documents, described)
+        return holdings_in_full(documents, await self.knowledge.fields(scope, within), described)
 
     async def tools(self, scope: Scope, within: Within) -> dict[str, Tool]:
         """Empty when there is nothing to answer from: no documents, and no tools but the built-in ones."""

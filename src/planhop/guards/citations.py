@@ -5,7 +5,7 @@ Wording and conclusions are the model's own, and are not judged.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from pathlib import PurePath
@@ -41,6 +41,8 @@ class Claim:
     """The arithmetic behind figures that are in no source."""
     loosely: bool = False
     """The sources were named for the whole answer, so only those that this part takes after are quoted."""
+    alone: bool = False
+    """As a table's cell, it can't lean on a figure that has passed elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,12 @@ class Checker:
 
     def check(self, claim: Claim) -> Checked:
         """A figure that has passed may be repeated without its citation."""
+        if claim.alone:
+            passed, self._borne_out = self._borne_out, Figures()
+            checked = self.check(replace(claim, alone=False))
+            passed.add(() if checked.faults else figures_in(claim.text))
+            self._borne_out = passed
+            return checked
         text = _ITEM_NUMBER.sub("", claim.text)
         cited = [piece for source in claim.cited for piece in source]
         faults, operands, results = self._arithmetic(claim.workings, text)

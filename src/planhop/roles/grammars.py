@@ -60,7 +60,9 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) ->
 def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Iterator[str]:
     earlier = one_of([f"#E{each}" for each in range(1, number)]) if number > 1 else ""
     if LOOKUP in tools:
-        yield f'"{LOOKUP}(\\"" words? ({earlier} words?){{1,2}} "\\")"' if earlier else f'"{LOOKUP}(" text ")"'
+        yield (
+            f'"{LOOKUP}(\\"" words? ({earlier} words?){{1,2}} "\\")"' if earlier else f'"{LOOKUP}(" text ")"'
+        )
         yield from [f'"{LOOKUP}(" text ")"'] * bool(earlier)
     yield from (f'"{name}(" text ")"' for name in (READ, TABLES, ASK_USER) if name in tools)
     if REMEMBER in tools:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.guards.citations import Checker, Claim
+from planhop.knowledge.terms import terms
 from planhop.roles.answer_stream import FENCE, MARK, MARKS, STEP, AnswerStream, Part
 from planhop.roles.draft import HERE, Grid, Prose
-from planhop.roles.sources import Sources
+from planhop.roles.sources import Sources, name_of
 
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\n]*)\)")
 _CODE_SPAN = re.compile(r"((?<![`\\])`[^`\n]+`(?!`))")
@@ -113,7 +114,9 @@ class Marker:
                 text = MARKS.sub("", cell)
                 own = f"{cell} {heading}"
                 claim, unknown = self._claim(text, own if MARK.search(own) else " ".join(row), pointed)
-                checked = self._checker.check(claim if MARK.search(own) else replace(claim, workings=()))
+                claim = replace(claim, cited=_about(row[0], claim.cited)) if claim.loosely else claim
+                claim = claim if MARK.search(own) else replace(claim, workings=())
+                checked = self._checker.check(replace(claim, alone=bool(claim.cited and not claim.workings)))
                 faults += [*checked.faults, *unknown]
                 is_cited = MARK.search(own) or (re.search(r"\d", text) and not MARK.search(" ".join(row)))
                 cells.append(
@@ -121,6 +124,12 @@ class Marker:
                 )
             checked_rows.append(tuple(cells))
         return Marked(part, Grid(tuple(columns), tuple(checked_rows)), faults)
+
+
+def _about(label: str, sources: Sequence[Sequence[Evidence]]) -> Sequence[Sequence[Evidence]]:
+    """Those whose documents a row's label names best, so that it can't take its neighbour's figure."""
+    named = [len(set(terms(label)) & set(terms(f"{own[0].title} {name_of(own[0])}"))) for own in sources]
+    return [own for own, count in zip(sources, named, strict=True) if count == max(named)]
 
 
 def _cells(line: str) -> list[str]:

@@ -17,7 +17,7 @@ from planhop.models.chat import estimate_tokens
 
 _TAG = re.compile(r"<(?=\s*/?\s*evidence)|<(?=\|)", re.IGNORECASE)
 _OUR_MARK = re.compile(r"\[(S\d+)\]")
-_ROW_NUMBER = re.compile(r",? ?row \d+$")
+_ROW_NUMBER = re.compile(r",? ?row (\d+)$")
 _SMALLEST_PART = 60
 _LONGEST_LABEL = 160
 
@@ -190,7 +190,12 @@ def _grouped(pieces: Sequence[Evidence]) -> Iterable[list[Evidence]]:
     groups = defaultdict(list)
     for piece in pieces:  # a join has the same result for each file that it read
         groups[(piece.document, label_of(piece)) if piece.passage_id else piece.text].append(piece)
-    return groups.values()
+    return (sorted(group, key=_row_number) for group in groups.values())
+
+
+def _row_number(piece: Evidence) -> int:
+    row = _ROW_NUMBER.search(piece.location)
+    return int(row[1]) if row else 0
 
 
 def _compact(pieces: Sequence[Evidence]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What the store holds, as a model is told before it plans."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from textwrap import shorten
 
@@ -15,11 +15,12 @@ _LONGEST_ENTRY = 200
 _BRIEFLY = 500
 
 
-def holdings_in_full(documents: Sequence[StoredDocument], tables: str) -> str:
+def holdings_in_full(documents: Sequence[StoredDocument], fields: Collection[str], tables: str) -> str:
+    """`fields` are the user's own."""
     lines = [f"There are {len(documents):,} documents."] * bool(documents)
     if 0 < len(documents) <= _MOST_LISTED:
         names = Counter(PurePath(each.name).name for each in documents)
-        lines = ["Documents: " + "; ".join(dict.fromkeys(_entry(each, names) for each in documents))]
+        lines = ["Documents: " + "; ".join(dict.fromkeys(_entry(each, names, fields) for each in documents))]
     return "\n".join([*lines, f"Tables:\n{tables}"] if tables else lines)
 
 
@@ -28,11 +29,11 @@ def tables_briefly(tables: Sequence[StoredTable]) -> str:
     return f"Tables: {shorten(listed, _BRIEFLY)}" if tables else ""
 
 
-def _entry(document: StoredDocument, names: Counter[str]) -> str:
+def _entry(document: StoredDocument, names: Counter[str], fields: Collection[str]) -> str:
     """Its name, with its title and fields where they say more."""
     path = PurePath(document.name)
     name = path.name if names[path.name] == 1 and "://" not in document.name else document.name
     said = set(words(name.replace("_", " ")))
-    about = [value for field, value in document.metadata.items() if field != "path"]
-    about = [value[:60] for value in about if not said.issuperset(words(value))]
+    about = [document.metadata.get(field, "") for field in dict.fromkeys(("title", "date", *fields))]
+    about = [shorten(value, 50, placeholder="…") for value in about if not said.issuperset(words(value))]
     return " ".join(f"{name} ({', '.join(about)})".split() if about else [name])[:_LONGEST_ENTRY]

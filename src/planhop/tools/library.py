@@ -1,10 +1,9 @@
 """The documents that one run may read, as its tools find them."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from math import inf
 from pathlib import PurePath
 
 from pydantic import ValidationError
@@ -14,14 +13,17 @@ from planhop.core.scope import Scope
 from planhop.core.text import fold
 from planhop.core.tool import Arguments, ToolContext
 from planhop.knowledge.base import Knowledge
-from planhop.knowledge.fusion import in_turns
+from planhop.knowledge.fusion import distinct, in_turns
 from planhop.knowledge.index import StoredDocument
+from planhop.knowledge.naming import LONG, named_in
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.within import Within
 
-_MOST_NAMED = 3
-_LONG = 100
-"""Passages, from which on a document's name says more about them than they do themselves."""
+_DEPTH_OF_NAMED = 24
+_ROWS_A_HIT = 3
+_TABLES_WHOLE, _SMALL_TABLE = 2, 45
+_MOST_SCANNED = 8000
+_MOST_VERSIONS = 3
 
 
 @dataclass(frozen=True)
@@ -70,17 +72,24 @@ class Library:
         if query == context.question and (ready := await knowledge.recall(context.retrieved, scope)):
             return ready[:k]
         within = await knowledge.narrow(query, scope, self.within)
-        named, rest = _named_in(query, await replace(self, within=within).documents(scope))
-        if not named:
-            return await knowledge.search(query, scope, k=k, within=within)
-        depth = max(k, 24 // len(named))
+        named, rest = named_in(query, await replace(self, within=within).documents(scope))
+        places = [within.model_copy(update={"documents": (name,)}) for name in named] or [within]
+        depth = _DEPTH_OF_NAMED // len(named) if named else None
         rankings = [
-            await knowledge.search(
-                rest, scope, k=k, within=within.model_copy(update={"documents": (name,)}), depth=depth
-            )
-            for name in named
+            await knowledge.rerank(rest, await knowledge.candidates(rest, scope, within=each, depth=depth))
+            for each in places
         ]
-        return in_turns(rankings)[:k]
+        return _best_hits(in_turns(rankings), k)
+
+    async def with_tables_whole(self, passages: Sequence[Passage], scope: Scope) -> list[Passage]:
+        """After them, the other rows of the best small tables among them: a row seldom tells enough."""
+        sizes = {each.name: each.passages for each in await self.documents(scope)}
+        rows = [each for each in passages if each.cells and sizes.get(each.document, inf) <= _MOST_SCANNED]
+        others = []
+        for table in list(dict.fromkeys(map(_table_of, rows)))[:_TABLES_WHOLE]:
+            whole = [each for each in await self.passages(table[0], scope) if _table_of(each) == table]
+            others += whole if len(whole) <= _SMALL_TABLE else []
+        return distinct([*passages, *others])
 
     async def passages(self, name: str, scope: Scope) -> list[Passage]:
         """Of a document that `resolved` or a search gave, in reading order."""
@@ -94,57 +103,24 @@ class Library:
         by_title: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for passage in passages:
             by_title[passage.title][passage.document] = None
-        short = {each.name for each in await self.documents(scope) if 1 < each.passages < _LONG}
+        short = {each.name for each in await self.documents(scope) if 1 < each.passages < LONG}
         versions = [name for names in by_title.values() if len(names) > 1 for name in names if name in short]
         openings = [
-            first for name in versions[:_MOST_NAMED] for first in (await self.passages(name, scope))[:1]
+            first for name in versions[:_MOST_VERSIONS] for first in (await self.passages(name, scope))[:1]
         ]
         return list({each.id: each for each in (*openings, *passages)}.values())
 
 
-def _named_in(query: str, documents: Sequence[StoredDocument]) -> tuple[list[str], str]:
-    """The few long documents whose file names the query fits best, and the query without those names."""
-    asked = set(_pieces(query))
-    asked |= {f"20{piece}" for piece in asked if len(piece) == 2 and piece.isdigit()}
-    words = [fold(word) for word in re.findall(r"\w+", query)]
-    asked |= {*words, *map("".join, pairwise(words))}
-    names = {each.name: _name_parts(each.name) for each in documents if each.passages >= _LONG}
-    holders = Counter(part for parts in names.values() for part in parts)
-
-    def is_telling(part: str) -> bool:
-        return not part.isdigit() and holders[part] * 3 <= max(len(names), 3)
-
-    def is_asked(part: str) -> bool:
-        return part in asked or any(
-            len(word) >= 3 and word != word.lower() and part.startswith(fold(word))
-            for word in re.findall(r"\w+", query)[1:]
-        )
-
-    shared = {name: {part for part in parts if is_asked(part)} for name, parts in names.items()}
-    groups = defaultdict(list)
-    for name, parts in shared.items():
-        if telling := frozenset(filter(is_telling, parts)):
-            groups[telling].append(name)
-    chosen = []
-    for telling, group in groups.items():
-        if not any(telling < other for other in groups):
-            most = max(len(shared[name]) for name in group)
-            chosen += [name for name in group if len(shared[name]) == most]
-    if len(documents) < 2 or len(chosen) > _MOST_NAMED:
-        return [], query
-    own = {part for name in chosen for part in shared[name] if is_telling(part)}
-    rest = re.sub(
-        r"\w+(?:['’]s)?", lambda word: "" if fold(re.split("['’]", word[0])[0]) in own else word[0], query
-    )
-    return chosen, " ".join(rest.split()) if re.search(r"\w", rest) else query
+def _table_of(passage: Passage) -> tuple[str, int | None, str, str]:
+    """For any other passage, a key of its own."""
+    if not passage.cells:
+        return passage.document, None, "", passage.id
+    return passage.document, passage.page, passage.location.rpartition("row ")[0], passage.unit
 
 
-def _pieces(text: str) -> list[str]:
-    return re.findall(r"\d+|[^\W\d_]+", fold(text))
-
-
-def _name_parts(name: str) -> set[str]:
-    parts = re.findall(r"[^\W_]+", fold(PurePath(name).stem))
-    return {part for part in parts if len(part) > 1} | {
-        year for part in parts for year in re.findall(r"\d{4}", part)
-    }
+def _best_hits(ranked: Sequence[Passage], k: int) -> list[Passage]:
+    """A table counts once, since its rows all look alike to a search and would crowd out the rest."""
+    hits: defaultdict[object, list[Passage]] = defaultdict(list)
+    for passage in ranked:
+        hits[_table_of(passage)].append(passage)
+    return [passage for rows in list(hits.values())[:k] for passage in rows[:_ROWS_A_HIT]]

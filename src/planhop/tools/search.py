@@ -1,6 +1,7 @@
 """Finding passages and documents. These steps only fetch: reading is the model's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from planhop.core.errors import ToolError
@@ -47,14 +48,15 @@ def search_tool(library: Library, fields: dict[str, list[str]]) -> Tool:
 
 
 async def searched(library: Library, arguments: Arguments, context: ToolContext) -> list[Passage]:
-    shelf = await library.narrowed(arguments, context.scope)
-    if shelf != library:
-        context = ToolContext(
-            context.scope, for_each=context.for_each
-        )  # what was retrieved ahead is too wide
-    k = _PASSAGES_OF_EACH if context.for_each else PASSAGES
-    passages = await shelf.search(str(arguments["question"]), context, k)
-    return await shelf.with_versions_told_apart(passages, context.scope)
+    narrowed = await library.narrowed(arguments, context.scope)
+    context = context if narrowed == library else replace(context, retrieved=())  # that would be too wide
+    question = str(arguments["question"])
+    if context.for_each:
+        return await narrowed.search(question, context, _PASSAGES_OF_EACH)
+    passages = await narrowed.with_tables_whole(
+        await narrowed.search(question, context, PASSAGES), context.scope
+    )
+    return await narrowed.with_versions_told_apart(passages, context.scope)
 
 
 def find_tool(library: Library) -> Tool:

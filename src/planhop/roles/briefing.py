@@ -10,6 +10,7 @@ from datetime import date
 from typing import Literal
 
 from planhop.core.findings import Findings
+from planhop.core.plan import ASK_USER, LOOKUP, REMEMBER, TABLES
 from planhop.core.plan_format import escape_references
 from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
@@ -18,7 +19,7 @@ from planhop.knowledge.terms import terms
 from planhop.memory.plans import LearnedPlan
 from planhop.models.chat import ChatModel, Message, Prompt, ToolCall, ToolSpec, estimate_tokens
 from planhop.roles import prompts
-from planhop.roles.excerpts import Score, excerpted
+from planhop.roles.excerpts import MOST_TOKENS, Score, excerpted
 from planhop.roles.grammars import answer_grammar, plan_grammar
 from planhop.roles.sources import Sources, defused, fenced, sections_of
 from planhop.roles.tool_menu import ToolMenu, built_in, describe, native_parameters
@@ -31,7 +32,6 @@ Job = Literal["plan", "either", "review", "answer"]
 
 MOST_EVIDENCE = 40_000
 LONGEST_ANSWER = 16_000
-_SMALL_EVIDENCE = 1300
 _SMALL_ANSWER = 600
 _SMALL_TOOLS, _TOOLS = 5, 12
 _EXAMPLES = 3
@@ -58,12 +58,17 @@ class Briefing:
             return await self.for_job("answer", model, findings, {})
         examples = prompts.load("answer_small")
         before = [await self._manner(findings), _facts(findings), conversation(findings.history, 2, 500)]
-        request = f"Request: {findings.question}"
+        fetching = [each for each in findings.steps if each.step.use not in (REMEMBER, ASK_USER)]
+        # A follow-up says little by itself, and the planner has spelled it out.
+        restated = [
+            each.task for each in fetching[-1:] if findings.history and each.step.use in (LOOKUP, TABLES)
+        ]
+        request = " ".join([f"Request: {findings.question}", *(f"({each})" for each in restated)])
         room = _room(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
         sections = await excerpted(sections_of(findings), self.score)
-        sources = Sources.of(sections, min(room, _SMALL_EVIDENCE), excerpts=True)
+        sources = Sources.of(sections, min(room, MOST_TOKENS * 5 // 4), excerpts=True)
         asking = Message("user", _joined(*before, str(sources), request, by="\n"))
-        grammar = answer_grammar(len(sources.by_id))
+        grammar = answer_grammar(len(sources.by_id), needs_sources=bool(fetching))
         return Prompt((*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar), sources
 
     async def for_job(

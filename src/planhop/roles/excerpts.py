@@ -12,6 +12,7 @@ from planhop.roles.sources import Section
 
 Score = Callable[[str, Sequence[str]], Awaitable[list[float]]]
 
+MOST_TOKENS = 1300
 TOKENS_A_SEARCH = 260
 _WHOLE = 260
 """Characters, up to which a passage is not taken apart."""
@@ -22,7 +23,7 @@ _LABEL_TOKENS = 8
 
 
 async def excerpted(sections: Sequence[Section], score: Score) -> list[Section]:
-    """The searches lose all but their best sentences. What was asked for whole stays whole."""
+    """The searches lose all but their best sentences. So do whole documents, if they are too many."""
     steps = [
         each for each in sections if each.record and each.evidence and each.record.step.use != "documents"
     ]
@@ -34,10 +35,12 @@ async def excerpted(sections: Sequence[Section], score: Score) -> list[Section]:
     kept = []
     for section in steps:
         pieces = section.evidence
-        if section.record and section.record.step.each and section.is_ranked:
-            documents = dict.fromkeys(piece.document for piece in pieces)
-            own = ([piece for piece in pieces if piece.document == name] for name in documents)
-            pieces = [piece for each in own for piece in await _best(section.query, each, share // 3, score)]
+        documents = dict.fromkeys(piece.document for piece in pieces if piece.passage_id)
+        is_each = section.record and section.record.step.each and section.is_ranked
+        if is_each or (len(documents) > 1 and section not in searches and _tokens(pieces) > MOST_TOKENS):
+            own = [[piece for piece in pieces if piece.document == name] for name in documents]
+            room = min(share, MOST_TOKENS // max(len(own), 1))
+            pieces = [piece for each in own for piece in await _best(section.query, each, room, score)]
         elif section in searches:
             extra = ahead if section is searches[-1] and section.record else []
             pieces = await _best(section.query, [*pieces, *extra], share, score)
@@ -45,6 +48,10 @@ async def excerpted(sections: Sequence[Section], score: Score) -> list[Section]:
             pieces = [piece.model_copy(update={"span": None}) for piece in pieces]
         kept.append(replace(section, heading="", evidence=pieces))
     return kept
+
+
+def _tokens(pieces: Sequence[Evidence]) -> int:
+    return sum(estimate_tokens(piece.text) + 4 for piece in pieces)
 
 
 async def _best(query: str, pieces: Sequence[Evidence], tokens: int, score: Score) -> list[Evidence]:

@@ -27,12 +27,14 @@ def one_of(options: Collection[str]) -> str:
     return f"({' | '.join(map(literal, options))})"
 
 
-def answer_grammar(sources: int) -> str:
+def answer_grammar(sources: int, *, needs_sources: bool) -> str:
     """It first points at what it goes by, which is also its one chance to say that nothing fits."""
-    unsourced = '"nothing. " ("Not found: " [^\\n.。]{1,200} [.。] | "No sources: " body)'
-    ids = one_of([f"[S{number}]" for number in range(1, sources + 1)])
-    forms = f'{ids}{{1,8}} ": " body | {unsourced}' if sources else unsourced
-    return f'root ::= "From " ({forms})\nbody ::= [^\\x00]+'
+    forms = [r'"nothing. Not found: " [^\n.。]{1,200} [.。]']
+    forms += [] if needs_sources else ['"nothing. No sources: " body']
+    if sources:
+        ids = one_of([f"[S{number}]" for number in range(1, sources + 1)])
+        forms.append(rf'{ids}{{1,8}} ": " body "\nShort answer: " [^\n]{{1,100}}')
+    return f'root ::= "From " ({" | ".join(forms)})\nbody ::= [^\\x00]+'
 
 
 def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) -> str:
@@ -52,8 +54,9 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) ->
         )
         steps = f"step{number}" + (f' ("\\n" {steps})?' if steps else "")
     whole = [steps, '"none"']
-    if {"documents", "search"} <= tools.keys():
-        whole.append('"E1 = documents(" text ")\\nE2 = search(" text ", document=#item) for each #E1"')
+    # Given the choice, it follows these with steps that mean nothing.
+    whole += [f'"E1 = {name}(" text ")"' for name in (READ, TABLES) if name in tools]
+    whole += [f'"E1 = {REMEMBER}(" text ", " text ")"'] * (REMEMBER in tools)
     return "\n".join([f"root ::= {' | '.join(whole)}", *rules])
 
 
@@ -64,10 +67,9 @@ def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Ite
             f'"{LOOKUP}(\\"" words? ({earlier} words?){{1,2}} "\\")"' if earlier else f'"{LOOKUP}(" text ")"'
         )
         yield from [f'"{LOOKUP}(" text ")"'] * bool(earlier)
-    yield from (f'"{name}(" text ")"' for name in (READ, TABLES, ASK_USER) if name in tools)
-    if REMEMBER in tools:
-        yield f'"{REMEMBER}(" text ", " text ")"'
-    if earlier and "calculate" in tools:
+    if ASK_USER in tools:
+        yield f'"{ASK_USER}(" text ")"'
+    if earlier and added and "calculate" in tools:
         yield f'"calculate(\\"" ({earlier} | number | [-+*/() ])+ "\\")"'
     for tool in added:
         yield _call(tool, f"{earlier} field" if earlier else "")

@@ -108,7 +108,7 @@ class Sources:
                 if not excerpts and _overlap(own, section.evidence)
             ]
             lines += [f"Shown above: {', '.join(again)}"] * bool(again)
-            lines += [sources._added(group, excerpts) for group in _grouped(kept)]
+            lines += [sources._added(group, excerpts) for group in _grouped(kept, excerpts)]
             lines += ["(There was no room for the rest of this.)"] * bool(is_short)
             sources.texts.append("\n".join(lines))
         return sources
@@ -123,8 +123,8 @@ class Sources:
     def _added(self, group: list[Evidence], excerpts: bool) -> str:
         self.by_id[number := len(self.by_id) + 1] = group
         shown = group if group[0].passage_id else group[:1]
-        texts = [each.quote for each in shown] if excerpts else list(_compact(shown))
-        return f"[S{number}] {defused(label_of(group[0]))}\n{defused(chr(10).join(texts))}"
+        label, *texts = _excerpts(shown) if excerpts else (label_of(group[0]), *_compact(shown))
+        return f"[S{number}] {defused(label)}\n{defused(chr(10).join(texts))}"
 
 
 def fenced(text: str) -> str:
@@ -186,16 +186,28 @@ def _cut(piece: Evidence, tokens: int) -> Evidence:
     return piece.model_copy(update={"text": text.rsplit("\n" if "\n" in text else " ", 1)[0], "span": None})
 
 
-def _grouped(pieces: Sequence[Evidence]) -> Iterable[list[Evidence]]:
+def _grouped(pieces: Sequence[Evidence], by_page: bool) -> Iterable[list[Evidence]]:
     groups = defaultdict(list)
     for piece in pieces:  # a join has the same result for each file that it read
-        groups[(piece.document, label_of(piece)) if piece.passage_id else piece.text].append(piece)
+        place = piece.document, piece.page if by_page else label_of(piece)
+        groups[place if piece.passage_id else piece.text].append(piece)
     return (sorted(group, key=_row_number) for group in groups.values())
 
 
 def _row_number(piece: Evidence) -> int:
     row = _ROW_NUMBER.search(piece.location)
     return int(row[1]) if row else 0
+
+
+def _excerpts(pieces: Sequence[Evidence]) -> Iterator[str]:
+    """A label, and then each section's quotes behind its heading."""
+    first = pieces[0]
+    named = [name_of(first), f"p.{first.page}" if first.page else first.title]
+    yield ", ".join(dict.fromkeys(filter(None, named)))[:_LONGEST_LABEL]
+    for heading, group in groupby(pieces, lambda piece: _ROW_NUMBER.sub("", piece.location).split(" > ")[-1]):
+        section = list(group)
+        text = "\n".join(_compact(section) if section[0].kind == "row" else (each.quote for each in section))
+        yield text if heading == first.title or heading in text else f"{heading[:_LONGEST_LABEL]}: {text}"
 
 
 def _compact(pieces: Sequence[Evidence]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from planhop.tools.search import fetched, searched, where_parameter
 
 _STEERED = {LOOKUP, SEARCH, READ}
 """A wrong guess costs these only a poor search, which the last call can see and overrule."""
+_SECONDS = 600  # it may wait its turn at a local model
 _ABOUT = "The passages for one fact. Later steps get a guess at it."
 
 
@@ -30,7 +31,7 @@ class Lookup:
         text = {"type": "string"}
         properties = {"question": text, "where": where_parameter(fields), "document": text}
         parameters = {"type": "object", "properties": properties, "required": ["question"]}
-        return Tool(LOOKUP, _ABOUT, parameters, self._look_up)
+        return Tool(LOOKUP, _ABOUT, parameters, self._look_up, timeout=_SECONDS)
 
     async def _look_up(self, arguments: Arguments, context: ToolContext) -> Outcome:
         question = str(arguments["question"])

@@ -47,7 +47,8 @@ def read_tool(library: Library) -> Tool:
         outcome = await _excerpts(library, [*filter(None, documents)], f"{context.question} {topic}", context)
         if len(names) > MOST_DOCUMENTS:
             note = f"only {MOST_DOCUMENTS} of the documents that fit were read"
-            return outcome.model_copy(update={"note": "; ".join(filter(None, [note, outcome.note]))})
+            note = "; ".join(filter(None, [note, outcome.note]))
+            return outcome.model_copy(update={"note": note, "cut": True})
         return outcome
 
     parameters = {"type": "object", "properties": {"topic": {"type": "string"}}, "required": ["topic"]}

@@ -17,7 +17,7 @@ TOKENS_A_SEARCH = 260
 _WHOLE = 260
 """Characters, up to which a passage is not taken apart."""
 _SHORTEST = 90
-_MOST_SCORED = 60
+_MOST_SCORED = 100
 _FAR_BEHIND = 9
 _LABEL_TOKENS = 8
 
@@ -62,8 +62,12 @@ async def _best(query: str, pieces: Sequence[Evidence], tokens: int, score: Scor
         with_context(pieces[n].text[slice(*span)], pieces[n].title, *pieces[n].location.split(" > "))
         for n, span in parts
     ]
+    places = list(dict.fromkeys((piece.document, piece.page) for piece in pieces))
     worth = [
-        own + match - 0.4 * n + 20 * _is_quoted(pieces[n], span)
+        own
+        + match
+        - 0.4 * places.index((pieces[n].document, pieces[n].page))
+        + 20 * _is_quoted(pieces[n], span)
         for (n, span), own, match in zip(parts, await score(query, texts), matches(query, texts), strict=True)
     ]
     floor = max(

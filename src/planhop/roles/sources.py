@@ -17,7 +17,7 @@ from planhop.models.chat import estimate_tokens
 
 _TAG = re.compile(r"<(?=\s*/?\s*evidence)|<(?=\|)", re.IGNORECASE)
 _OUR_MARK = re.compile(r"\[(S\d+)\]")
-_ROW_NUMBER = re.compile(r",? ?row (\d+)$")
+_ROW_NUMBER = re.compile(r",? ?row \d+$")
 _SMALLEST_PART = 60
 _LONGEST_LABEL = 160
 
@@ -94,7 +94,14 @@ class Sources:
         """With `excerpts`, each piece is shown only as far as it is quoted, and headings are left out."""
         sources, seen = cls(), set[tuple[str, int | None, str]]()
         tokens -= sum(estimate_tokens(each.heading) for each in sections)
-        fresh = [[each for each in section.evidence if _is_new(each, excerpts, seen)] for section in sections]
+        fresh = [  # a table that was asked for is shown whole, whichever of its rows came before
+            [
+                each
+                for each in own.evidence
+                if _is_new(each, excerpts, seen) or (each.kind == "row" and not own.is_ranked)
+            ]
+            for own in sections
+        ]
         for section, wanted, kept in zip(sections, fresh, _fitted(fresh, tokens, excerpts), strict=True):
             lost = {each.document for each in wanted} - {each.document for each in kept}
             is_short = kept != wanted and (
@@ -102,11 +109,8 @@ class Sources:
             )
             sources.shortened += [section.record] if is_short and section.record else []
             lines = [f"## {defused(section.heading)}"] * bool(section.heading)
-            again = [
-                f"S{n}"
-                for n, own in sources.by_id.items()
-                if not excerpts and _overlap(own, section.evidence)
-            ]
+            earlier = set(section.evidence).difference(wanted)
+            again = [f"S{n}" for n, own in sources.by_id.items() if not excerpts and _overlap(own, earlier)]
             lines += [f"Shown above: {', '.join(again)}"] * bool(again)
             lines += [sources._added(group, excerpts) for group in _grouped(kept, excerpts)]
             lines += ["(There was no room for the rest of this.)"] * bool(is_short)
@@ -140,14 +144,19 @@ def name_of(source: Evidence) -> str:
 
 def label_of(source: Evidence) -> str:
     name, section = name_of(source), _ROW_NUMBER.sub("", source.location)
-    parts = [f"{name} p.{source.page}" if source.page else name, *section.split(" > ")[-3:]]
+    parts = [
+        f"{name} p.{source.page}" if source.page else name,
+        *section.split(" > ")[-1 if source.page else -3 :],
+    ]
     if "://" in source.document and source.document != name:
         parts.append(source.document)
     return " ".join(" > ".join(dict.fromkeys(filter(None, parts))).split())[:_LONGEST_LABEL]
 
 
-def _overlap(some: Sequence[Evidence], others: Sequence[Evidence]) -> bool:
-    return not {(each.document, each.text) for each in some}.isdisjoint((o.document, o.text) for o in others)
+def _overlap(some: Sequence[Evidence], others: Iterable[Evidence]) -> bool:
+    return not {(s.document, s.page, s.text) for s in some}.isdisjoint(
+        (o.document, o.page, o.text) for o in others
+    )
 
 
 def _is_new(piece: Evidence, excerpts: bool, seen: set[tuple[str, int | None, str]]) -> bool:
@@ -191,12 +200,7 @@ def _grouped(pieces: Sequence[Evidence], by_page: bool) -> Iterable[list[Evidenc
     for piece in pieces:  # a join has the same result for each file that it read
         place = piece.document, piece.page if by_page else label_of(piece)
         groups[place if piece.passage_id else piece.text].append(piece)
-    return (sorted(group, key=_row_number) for group in groups.values())
-
-
-def _row_number(piece: Evidence) -> int:
-    row = _ROW_NUMBER.search(piece.location)
-    return int(row[1]) if row else 0
+    return groups.values()
 
 
 def _excerpts(pieces: Sequence[Evidence]) -> Iterator[str]:
@@ -212,19 +216,25 @@ def _excerpts(pieces: Sequence[Evidence]) -> Iterator[str]:
 
 def _compact(pieces: Sequence[Evidence]) -> Iterator[str]:
     """Rows of one table say their caption and column headings once."""
-    for (lead, headings), group in groupby(pieces, lambda piece: _split_row(piece)[:2]):
+    for caption, group in groupby(pieces, _caption):
         rows = list(group)
-        if len(rows) < 3 or not any(headings):
+        if len(rows) < 3 or caption is None:
             yield from (each.text for each in rows)
-        else:
-            yield from filter(None, [lead, " | ".join(headings)])
-            yield from (" | ".join(_split_row(each)[2]) for each in rows)
+            continue
+        yield from filter(None, [caption])
+        above: list[str] = []
+        for row in rows:
+            first, *cells = row.text.removeprefix(f"{caption} - ").split("; ")
+            headings, values = (
+                [cell.rpartition(": ")[0] for cell in cells],
+                [cell.rpartition(": ")[2] for cell in cells],
+            )
+            if any(headings) and headings != above:
+                yield " | ".join(["", *(above := headings)]).strip()
+            yield " | ".join([first, *values])
 
 
-def _split_row(piece: Evidence) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
-    if piece.kind != "row" or not piece.passage_id:
-        return "", (), ()
-    first, *others = piece.text.split("; ")
-    lead, _, first = first.rpartition(" - ") if first.count(" - ") == 1 else ("", "", first)
-    cells = [cell.rpartition(": ") for cell in (first, *others)]
-    return lead, tuple(heading for heading, _, _ in cells), tuple(value for _, _, value in cells)
+def _caption(piece: Evidence) -> str | None:
+    """`None` for what is no row of the index."""
+    caption, found, _ = piece.text.partition("; ")[0].partition(" - ")
+    return (caption if found else "") if piece.kind == "row" and piece.passage_id else None

@@ -1,5 +1,6 @@
 """What the store holds, as a model is told before it plans."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import PurePath
@@ -7,6 +8,7 @@ from textwrap import shorten
 
 from planhop.core.text import words
 from planhop.knowledge.index import StoredDocument
+from planhop.knowledge.naming import LONG
 from planhop.knowledge.tables import StoredTable
 
 TABLES_TOKENS = 3000
@@ -34,6 +36,8 @@ def _entry(document: StoredDocument, names: Counter[str], fields: Collection[str
     path = PurePath(document.name)
     name = path.name if names[path.name] == 1 and "://" not in document.name else document.name
     said = set(words(name.replace("_", " ")))
-    about = [document.metadata.get(field, "") for field in dict.fromkeys(("title", "date", *fields))]
+    # A long file's own title and date are mostly its printer's, and a dated name says more.
+    own = () if document.passages >= LONG and re.search(r"\d{4}", name) else ("title", "date")
+    about = [document.metadata.get(field, "") for field in dict.fromkeys((*own, *fields))]
     about = [shorten(value, 50, placeholder="…") for value in about if not said.issuperset(words(value))]
     return " ".join(f"{name} ({', '.join(about)})".split() if about else [name])[:_LONGEST_ENTRY]

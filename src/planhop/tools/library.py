@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from itertools import takewhile
 from pathlib import PurePath
 
 from pydantic import ValidationError
@@ -82,14 +82,20 @@ class Library:
         return _best_hits(in_turns(rankings), k)
 
     async def with_tables_whole(self, passages: Sequence[Passage], scope: Scope) -> list[Passage]:
-        """After them, the other rows of the best small tables among them: a row seldom tells enough."""
+        """A row seldom tells enough, nor do the words that lead up to a table. The best small ones come whole."""
         sizes = {each.name: each.passages for each in await self.documents(scope)}
-        rows = [each for each in passages if each.cells and sizes.get(each.document, inf) <= _MOST_SCANNED]
-        others = []
-        for table in list(dict.fromkeys(map(_table_of, rows)))[:_TABLES_WHOLE]:
-            whole = [each for each in await self.passages(table[0], scope) if _table_of(each) == table]
-            others += whole if len(whole) <= _SMALL_TABLE else []
-        return distinct([*passages, *others])
+        documents: dict[str, list[Passage]] = {}
+        found: list[Passage] = []
+        left = _TABLES_WHOLE
+        for passage in passages:
+            rows: list[Passage] = []
+            if left and passage not in found and 1 < sizes.get(passage.document, 0) <= _MOST_SCANNED:
+                if passage.document not in documents:
+                    documents[passage.document] = await self.passages(passage.document, scope)
+                rows = _table_at(passage, documents[passage.document])
+            left -= bool(rows)
+            found += rows if rows and passage.cells else [passage, *rows]
+        return distinct(found)
 
     async def passages(self, name: str, scope: Scope) -> list[Passage]:
         """Of a document that `resolved` or a search gave, in reading order."""
@@ -116,6 +122,21 @@ def _table_of(passage: Passage) -> tuple[str, int | None, str, str]:
     if not passage.cells:
         return passage.document, None, "", passage.id
     return passage.document, passage.page, passage.location.rpartition("row ")[0], passage.unit
+
+
+def _table_at(passage: Passage, document: Sequence[Passage]) -> list[Passage]:
+    """The rows of the small table that it is in, or that follows it on its page."""
+    place = next((n for n, each in enumerate(document) if each.id == passage.id), len(document))
+    place += not passage.cells
+    if place >= len(document) or not document[place].cells or document[place].page != passage.page:
+        return []
+
+    def belongs(other: Passage) -> bool:
+        return _table_of(other) == _table_of(document[place])
+
+    before = list(takewhile(belongs, reversed(document[:place])))
+    rows = [*reversed(before), *takewhile(belongs, document[place:])]
+    return rows if len(rows) <= _SMALL_TABLE else []
 
 
 def _best_hits(ranked: Sequence[Passage], k: int) -> list[Passage]:

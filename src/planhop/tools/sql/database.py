@@ -36,6 +36,10 @@ class QueryError(ToolError):
     """The query is at fault, so another may do better."""
 
 
+class SlowQueryError(QueryError):
+    pass
+
+
 @dataclass(frozen=True)
 class Rows:
     columns: tuple[str, ...]
@@ -114,7 +118,7 @@ class Database:
         except (sa.exc.SQLAlchemyError, UnicodeError) as error:
             cause = self._cause(error)
             if cause == "interrupted" or "statement timeout" in cause:
-                cause = f"the query ran for over {self._limits.seconds:g} s"
+                raise SlowQueryError(f"the query ran for over {self._limits.seconds:g} s") from None
             raise QueryError(cause) from None
 
     def _restrict(self, connection: sa.Connection) -> None:

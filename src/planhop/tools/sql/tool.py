@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sqlglot import parse_one
+
 from planhop.core.errors import ToolError
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Outcome, Tool, ToolContext
@@ -21,6 +23,7 @@ from planhop.tools.sql.database import Database, QueryError, Rows
 from planhop.tools.sql.declare import sql_tool
 from planhop.tools.sql.prompts import query_prompt
 from planhop.tools.sql.schema import Schema
+from planhop.tools.sql.totals import require_sound_totals
 
 _SCHEMA_KEPT_SECONDS = 600
 _LONGEST_QUESTION = 2000
@@ -56,7 +59,9 @@ async def answer(question: str, database: Database, schema: Schema, model: ChatM
 
     def run(text: str) -> Result:
         query, tables = checked(parse(text, schema.dialect), schema)
-        return Result(query, tables, database.run(query))
+        rows = database.run(query)  # first, so that a mistake in it gets the database's own words
+        require_sound_totals(parse_one(query, schema.dialect), schema, database.run)
+        return Result(query, tables, rows)
 
     if not schema.tables:
         raise ToolError("the database has no tables; check its settings")

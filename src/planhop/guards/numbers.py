@@ -6,14 +6,15 @@ import re
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, DecimalException
 from functools import lru_cache
 from itertools import permutations
 
 from planhop.core.dates import find_dates
 from planhop.core.evidence import Span
-from planhop.core.quantities import find_quantities
+from planhop.core.quantities import Quantity, find_quantities
+from planhop.guards.scale_words import powers_at
 
 _DIGITS = re.compile(
     r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3}){1,12}(?:[.,]\d{1,40})?(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,12}"
@@ -40,13 +41,20 @@ class Figure:
     """The power of ten that follows it as a word, where that can be read."""
     unit: str = ""
     """Its currency or unit, likewise."""
+    other_scale: int = 0
+    """What its word means in another language, where the text may be in either."""
 
     def renders(self, source: "Figure") -> bool:
         """Whether it is `source`, rounded or in another scale."""
         if self.unit and source.unit and self.unit != source.unit:
             return False
-        if self.scale and source.scale:
-            powers: Iterable[int] = (source.scale - self.scale,)
+        if self.other_scale or source.other_scale:
+            return any(own.renders(theirs) for own in self.meanings for theirs in source.meanings)
+        in_myriads = bool(self.scale % 3 or source.scale % 3)  # as 万 and crore are
+        if (self.scale and source.scale) or (in_myriads and source.scale):
+            powers: Iterable[int] = (source.scale - self.scale, *([] if self.scale else [0]))
+        elif in_myriads:
+            powers = (0, -self.scale)
         elif source.unit and not source.scale and self.scale:
             powers = (0, *(power for power in _SCALES if power % 3 == 0 and power < 0))
         else:
@@ -56,8 +64,13 @@ class Figure:
             for own in self.readings
             for theirs in source.readings
             for power in powers
-            if power == 0 or self._may_scale(own, power)
+            if power == 0 or in_myriads or self._may_scale(own, power)
         )
+
+    @property
+    def meanings(self) -> tuple["Figure", ...]:
+        scales = (self.scale, self.other_scale) if self.other_scale else ()
+        return tuple(replace(self, scale=scale, other_scale=0) for scale in scales) or (self,)
 
     def _may_scale(self, own: Decimal, power: int) -> bool:
         """Otherwise a 5 would be borne out by any 500 or 5,000."""
@@ -80,7 +93,7 @@ class Figures:
         self.add(figures)
 
     def add(self, figures: Iterable[Figure]) -> None:
-        for figure in figures:
+        for figure in (meaning for each in figures for meaning in each.meanings):
             self._scales.add(figure.scale)
             for amount in figure.readings:
                 if amount not in self._by_amount:
@@ -91,7 +104,8 @@ class Figures:
         for own in figure.readings:
             half = _last_place(own) / 2
             yield from filter(figure.renders, self._by_amount.get(own, {}).values())
-            for power in {*_SCALES, *(scale - figure.scale for scale in self._scales)}:
+            shifts = (scale - each.scale for scale in self._scales for each in figure.meanings)
+            for power in {*_SCALES, *shifts}:
                 first = bisect_left(self._amounts, (own - half).scaleb(-power))
                 for at in range(first, bisect_right(self._amounts, (own + half).scaleb(-power))):
                     yield from filter(figure.renders, self._by_amount[self._amounts[at]].values())
@@ -117,8 +131,21 @@ def figures_in(text: str) -> list[Figure]:
         unit = known.unit.symbol if known and known.unit else ""
         for start, written in _numbers(digits):
             span = start, start + len(written)
-            figures.append(Figure(written, span, _readings(written), known.scale if known else 0, unit))
+            scale, *others = _scales(text, span, known) or (0,)
+            figures.append(Figure(written, span, _readings(written), scale, unit, max(others, default=0)))
     return figures
+
+
+def _scales(text: str, span: Span, known: Quantity | None) -> tuple[int, ...]:
+    """By its English word or unit if it has one, and otherwise by that of any language."""
+    written, end = text[slice(*span)], span[1]
+    if known and (known.scale or known.span[1] > end):
+        # Only after a 1 is the German "Billion" spelt as the English one is.
+        either = written == "1" and text[end : end + 2].strip().isupper()
+        return (powers_at(text, end) if either else ()) or (known.scale,)
+    powers = powers_at(text, end)
+    has_decimal_comma = "," in written and len(_readings(written)) == 1 and "." not in written[-3:]
+    return (12,) if powers == (9, 12) and has_decimal_comma else powers  # no English writes "1,2 billion"
 
 
 @lru_cache(maxsize=4096)

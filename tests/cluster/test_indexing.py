@@ -208,6 +208,17 @@ async def test_a_damaged_upload_leaves_the_good_copy(app, worker, start_worker):
     assert (await texts(app), await count(app)) == (["Good.", "Other."], 0)
 
 
+async def test_a_damaged_file_keeps_its_text_and_an_emptied_one_loses_it(app, worker, start_worker, write):
+    await start_worker(worker)
+    write("a.jsonl", '{"text": "Good."}')
+    write("b.txt", "Withdrawn.")
+    await app.add("docs")
+    write("a.jsonl", "{broken")
+    write("b.txt", "")
+    report = await app.add("docs")
+    assert (report.removed, len(report.skipped), await texts(app)) == (("docs/b.txt",), 2, ["Good."])
+
+
 @pytest.mark.parametrize("later", ["changed", "changed back", "by one process", "removed", "deleted"])
 @pytest.mark.parametrize("was_stored", [True, False])
 async def test_a_slow_worker_never_puts_back_an_old_version(

@@ -103,16 +103,27 @@ async def test_a_missing_path_changes_nothing(knowledge, write):
     assert await knowledge.is_empty(SCOPE)
 
 
-async def test_a_file_that_went_bad_loses_its_text_and_stops_no_other(open_knowledge, write):
+async def test_a_damaged_file_keeps_its_text_and_a_changed_one_loses_it(open_knowledge, write):
     knowledge = open_knowledge(limits={"file_bytes": 100})
     write("docs/a.jsonl", rows(1))
     await knowledge.add("docs", SCOPE)
+    kept = await stored(knowledge)
+    changes = {"big.txt": "word " * 100, "emptied.md": "", "blank.txt": " \n", "blank.csv": "\n"}
+    for name in changes:
+        write(f"docs/{name}", "a,b\n1,2")
+    await knowledge.add("docs", SCOPE)
+    for name, text in changes.items():
+        write(f"docs/{name}", text)
     write("docs/a.jsonl", "{broken")
-    write("docs/big.txt", "word " * 100)
     write("docs/good.txt", "Fine.")
     report = await knowledge.add("docs", SCOPE)
     reasons = {skip.name: skip.reason for skip in report.skipped if skip.failed}
     assert "not valid JSON" in reasons["docs/a.jsonl"] and "file_bytes" in reasons["docs/big.txt"]
+    assert [name for name in reasons if reasons[name].endswith("earlier copy stays")] == ["docs/a.jsonl"]
+    assert await stored(knowledge) == {**kept, "docs/good.txt": "Fine."}
+    assert "docs/a.jsonl" in [skip.name for skip in (await knowledge.add("docs", SCOPE)).skipped]
+    Path("docs/a.jsonl").unlink()
+    await knowledge.add("docs", SCOPE)
     assert await stored(knowledge) == {"docs/good.txt": "Fine."}
 
 

@@ -20,6 +20,10 @@ class UnreadableFileError(InputError):
     """A file is damaged, locked, past a limit or of a kind that we don't read."""
 
 
+class UnwantedFileError(UnreadableFileError):
+    """A file is sound, but blank, past a limit or secret. So it has changed, and its old text is outdated."""
+
+
 class PlanError(InputError):
     """A plan does not parse or does not pass its check."""
 

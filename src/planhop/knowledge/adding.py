@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from planhop.core.errors import InputError, PlanhopError, UnreadableFileError
+from planhop.core.errors import InputError, PlanhopError, UnreadableFileError, UnwantedFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.apart import ReaderApart, is_slight
 from planhop.knowledge.digests import digest_of_file
@@ -100,9 +100,8 @@ class Adding:
             if not pending:
                 break
         for found in pending:
-            await self._give_up(
-                found, "it kept changing while it was indexed; add it again when it is finished"
-            )
+            reason = "it kept changing while it was indexed; add it again when it is finished"
+            await self._give_up(found, reason, outdated=True)
         await self.index.tidy(self.scope)
         return self._report(listing)
 
@@ -137,7 +136,10 @@ class Adding:
             if page := await self._download(found):
                 return await asyncio.to_thread(self._change, found, *page)
         except UnreadableFileError as error:
-            await self._give_up(found, str(error), failed=str(error) != _HOLDS_A_KEY or bool(found.supplied))
+            failed = str(error) != _HOLDS_A_KEY or bool(found.supplied)
+            gone = isinstance(error.__cause__, FileNotFoundError)
+            outdated = gone or isinstance(error, UnwantedFileError)
+            await self._give_up(found, str(error), outdated=outdated, failed=failed)
         return None
 
     async def _entry(self, found: Found, change: Change) -> Entry | None:
@@ -147,7 +149,8 @@ class Adding:
             else:
                 entry, warnings = await asyncio.to_thread(make_entry, change, self.settings, self.scope)
         except UnreadableFileError as error:
-            await self._give_up(found, reason_in(error, change.file_name))
+            outdated = isinstance(error, UnwantedFileError)
+            await self._give_up(found, reason_in(error, change.file_name), outdated=outdated)
             return None
         self._warnings[change.source.name] = warnings
         return entry
@@ -183,7 +186,7 @@ class Adding:
         known = awaited or self._stored.get(found.key)
         was_named = found.was_named or (known and known.root == known.key and not found.supplied)
         if not was_named and holds_private_key(file_name, data):
-            raise UnreadableFileError(_HOLDS_A_KEY)
+            raise UnwantedFileError(_HOLDS_A_KEY)
         earlier = known or (self._origin(found, digest) if not found.supplied else None)
         given = self.given if self.given is not None else earlier.given if earlier else {}
         name = known.name if known else self._free_name(found)
@@ -247,14 +250,14 @@ class Adding:
         except UnreadableFileError:
             return True
 
-    async def _give_up(self, found: Found, reason: str, *, failed: bool = True) -> None:
-        self._skip(found.key, found.name, reason, failed=failed)
-        if is_path(found.key):
+    async def _give_up(self, found: Found, reason: str, *, outdated: bool, failed: bool = True) -> None:
+        """Only a file on the disk that has changed loses its text. Any other's may be the last good copy."""
+        if outdated and is_path(found.key):
             await self._drop([found.key])
+        self._skip(found.key, found.name, reason, failed=failed)
 
     def _skip(self, key: str, name: str, reason: str, *, failed: bool = True) -> None:
-        """Only a file on the disk loses its text. Of an upload or a page, that may be the last good copy."""
-        if key in self._stored and not is_path(key):
+        if key in self._stored:
             reason += ". The earlier copy stays"
         self._skipped[key] = Skipped(name=name, reason=reason, failed=failed)
 

@@ -30,7 +30,7 @@ class Moved(Record):
 
 
 class AddReport(Record):
-    """By file or URL. A file on the disk that can't be read any more is both skipped and removed."""
+    """By file or URL. A file on the disk that is now blank or past a limit is both skipped and removed."""
 
     added: tuple[str, ...] = ()
     updated: tuple[str, ...] = ()

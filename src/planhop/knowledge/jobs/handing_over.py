@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from planhop.knowledge.adding import Adding
 from planhop.knowledge.entries import Change
-from planhop.knowledge.files import Found, is_path
+from planhop.knowledge.files import Found
 from planhop.knowledge.index import Source
 from planhop.knowledge.jobs.job import Job, Workers
 from planhop.knowledge.jobs.staged import Outcome
@@ -43,8 +43,8 @@ class HandingOver(Adding):
         if outcome.overtaken:
             self._skipped[source.key] = Skipped(name=source.name, reason=_OVERTAKEN, failed=False)
         elif outcome.unreadable:
-            self._skip(source.key, source.name, outcome.unreadable)
-            if is_path(source.key):
+            if outcome.outdated:
                 self._stored.pop(source.key, None)
+            self._skip(source.key, source.name, outcome.unreadable)
         else:
             self._stored[source.key], self._warnings[source.name] = source, [*outcome.warnings]

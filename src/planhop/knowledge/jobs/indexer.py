@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from planhop.core.errors import ModelError, SettingsError, UnreadableFileError
+from planhop.core.errors import ModelError, SettingsError, UnreadableFileError, UnwantedFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.embedding import REBUILD_PAGE, embed_and_keep, texts_of, without_vectors
 from planhop.knowledge.entries import Change, make_entry, reason_in
@@ -71,7 +71,9 @@ class Indexer:
     async def _index_files(self, piece: Piece) -> None:
         files = await self._database.read(lambda db: staged.awaited_in(db, piece.id))
         entries = [await asyncio.to_thread(_entry, file, change, piece) for file, change in files.items()]
-        lacking = await self._lacking(piece, await asyncio.to_thread(texts_of, entries))
+        lacking = await self._lacking(
+            piece, await asyncio.to_thread(texts_of, [entry for entry, _ in entries])
+        )
         if len(lacking) > 2 * pieces.SHARE_PASSAGES and not piece.spread:
             await self._spread(piece, lacking)
         else:
@@ -113,12 +115,12 @@ class Indexer:
         async for done in embed_and_keep(texts, self._index, self._embedder, piece.scope):
             await self._write(piece.id, partial(pieces.advance, piece=piece.id, remaining=len(texts) - done))
 
-    async def _store(self, piece: Piece, entries: Sequence[Entry]) -> None:
+    async def _store(self, piece: Piece, entries: Sequence[tuple[Entry, Outcome]]) -> None:
         changes = []
-        for entry in entries:
-            if entry.documents or is_path(entry.source.key):
+        for entry, outcome in entries:
+            if entry.documents or outcome.outdated:
                 changes.append(entry)
-            elif entry.fence:  # an upload or a page that can't be read keeps its last good copy
+            elif entry.fence:  # what can't be read keeps its last good copy
                 await self._write(piece.id, entry.fence)
         if changes:
             await self._index.put(changes, piece.embedder, piece.scope)
@@ -131,13 +133,15 @@ class Indexer:
         return await self._database.write(work, about=str(about))
 
 
-def _entry(file: int, change: Change, piece: Piece) -> Entry:
+def _entry(file: int, change: Change, piece: Piece) -> tuple[Entry, Outcome]:
     try:
         entry, warnings = make_entry(change, piece.settings, piece.scope)
     except UnreadableFileError as error:
-        return _fenced(Entry(change.source, ()), file, Outcome(unreadable=reason_in(error, change.file_name)))
+        outdated = isinstance(error, UnwantedFileError) and is_path(change.source.key)
+        outcome = Outcome(unreadable=reason_in(error, change.file_name), outdated=outdated)
+        return _fenced(Entry(change.source, ()), file, outcome)
     return _fenced(entry, file, Outcome(warnings=tuple(warnings)))
 
 
-def _fenced(entry: Entry, file: int, outcome: Outcome) -> Entry:
-    return replace(entry, fence=lambda db: staged.settle(db, file, outcome))
+def _fenced(entry: Entry, file: int, outcome: Outcome) -> tuple[Entry, Outcome]:
+    return replace(entry, fence=lambda db: staged.settle(db, file, outcome)), outcome

@@ -30,7 +30,9 @@ _SETTLE = """
 class Outcome(Record):
     warnings: tuple[str, ...] = ()
     unreadable: str = ""
-    """The reason. A file on the disk has then lost its text, and any other source has kept it."""
+    """The reason."""
+    outdated: bool = False
+    """It is a file on the disk that has changed, so it has lost its text. Any other source has kept it."""
     overtaken: bool = False
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
 
-from planhop.core.errors import UnreadableFileError
+from planhop.core.errors import UnreadableFileError, UnwantedFileError
 from planhop.knowledge.document import Document, Paragraph
 from planhop.knowledge.readers import (
     delimited,
@@ -47,6 +47,7 @@ _READERS: dict[str, Reader] = {
     )
     for suffix in suffixes.split()
 }
+_OF_TEXT = {_READERS[suffix] for suffix in (".txt", ".md", ".jsonl", ".csv", ".html", ".mbox", ".py")}
 
 _CONTENT_TYPES = {
     "text/plain": ".txt",
@@ -95,13 +96,15 @@ def read(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
             raise UnreadableFileError(f"{kind} are not read; save it as PDF, .docx, .xlsx, .pptx or .txt")
         limits.check("file_bytes", len(data))
         if not data:
-            raise UnreadableFileError("the file is empty; save or download it again")
+            # No program saves a PDF as no bytes, but a text may well be emptied.
+            fault = UnwantedFileError if _READERS[suffix] in _OF_TEXT else UnreadableFileError
+            raise fault("the file is empty; save or download it again")
         for document in _READERS[suffix](data, name, limits):
             if all(isinstance(block, Paragraph) and _BARE.fullmatch(block.text) for block in document.blocks):
-                raise UnreadableFileError("the file has no text; check that it is the right file")
+                raise UnwantedFileError("the file has no text; check that it is the right file")
             yield document
     except UnreadableFileError as error:
-        raise UnreadableFileError(_one_line(f"{name}: {error}")) from error.__cause__
+        raise type(error)(_one_line(f"{name}: {error}")) from error.__cause__
     except RecursionError as error:
         raise UnreadableFileError(_one_line(f"{name}: it is nested too deeply; flatten it")) from error
     except Exception as error:  # Parsers fail on damaged input in more ways than they document.

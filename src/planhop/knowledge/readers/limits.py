@@ -1,6 +1,6 @@
 from pydantic import PositiveInt
 
-from planhop.core.errors import UnreadableFileError
+from planhop.core.errors import UnwantedFileError
 from planhop.core.record import Record
 
 
@@ -22,7 +22,7 @@ class ReadLimits(Record):
     def check(self, limit: str, found: int) -> None:
         allowed: int = getattr(self, limit)
         if found > allowed:
-            raise UnreadableFileError(
+            raise UnwantedFileError(
                 f"it is past the limit `{limit}` ({found:,} where {allowed:,} are allowed); "
                 "split the file or raise the limit"
             )

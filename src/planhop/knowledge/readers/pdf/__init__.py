@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from planhop.core.errors import UnreadableFileError
+from planhop.core.errors import UnreadableFileError, UnwantedFileError
 from planhop.knowledge.document import Document
 from planhop.knowledge.readers.decoding import wrong_kind
 from planhop.knowledge.readers.limits import ReadLimits
@@ -38,7 +38,7 @@ def read_pdf(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
             outline.paragraph(unread("embedded object", "the files attached to this PDF"))
 
     if scanned and not recognizer and (len(scanned) == len(pages) or not any(pages)):
-        raise UnreadableFileError(f"it is a scan and has no text; {ocr.MEND}")
+        raise UnwantedFileError(f"it is a scan and has no text; {ocr.MEND}")
     if scanned and recognizer:
         outline.warnings.append(f"{_listed(scanned)}: read by OCR, which can mistake letters and digits")
     elif scanned:

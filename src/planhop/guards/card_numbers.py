@@ -6,6 +6,7 @@ words before it all count too.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from planhop.core.evidence import Span
 
@@ -29,6 +30,9 @@ _OTHER_LABEL = re.compile(
 )
 _JOINED_BEFORE = re.compile(r"(?:[A-Za-z]-?|\d\.)$")
 _JOINED_AFTER = re.compile(r"[A-Za-z]|\.\d")
+_FIGURE = re.compile(r"[1-9]\d{3}")
+_ROW = re.compile(r"\b[1-9]\d{3}(?:\s++[1-9]\d{3}){3}\b")
+_LONGEST_ROW = 200
 _FEWEST_DIGITS, _MOST_DIGITS = 13, 19
 
 
@@ -41,7 +45,10 @@ def card_numbers(text: str) -> Iterator[Span]:
         called_a_card = bool(_CARD_WORD.search(_before(text, run.start())))
         for first in range(len(groups)):
             for window in _windows(groups, first):
-                if _is_card(text, window, called_a_card and first == 0, len(window) == len(groups)):
+                named = called_a_card and first == 0
+                if _is_card(text, window, named, len(window) == len(groups)) and (
+                    called_a_card or not _are_figures(text, window, groups[max(first - 2, 0) : first + 6])
+                ):
                     digits = [at for group in window for at in range(*group.span())]
                     yield digits[0], digits[-4]
 
@@ -77,6 +84,31 @@ def _is_written_like_a_card(text: str, window: Sequence[re.Match[str]], alone: b
         or _JOINED_BEFORE.search(before)
         or _JOINED_AFTER.match(text, window[-1].end())
     )
+
+
+def _are_figures(text: str, window: Sequence[re.Match[str]], near: Sequence[re.Match[str]]) -> bool:
+    """Whether four groups of four are cells of a table. A card may show one sign of that, but hardly two."""
+    if len(window) != 4 or not all(_FIGURE.fullmatch(group[0]) for group in window):
+        return False
+    gaps = {text[one.end() : other.start()] for one, other in pairwise(window)}
+    if not all(gap.isspace() for gap in gaps):
+        return False
+    amounts = [int(group[0]) for group in window]
+    beside = [
+        text[one.end() : other.start()] in gaps and all(_FIGURE.fullmatch(each[0]) for each in (one, other))
+        for one, other in pairwise(near)
+    ]
+    above = text[max(window[0].start() - _LONGEST_ROW, 0) : window[0].start()].split("\n")[-2:-1]
+    below = text[window[-1].end() : window[-1].end() + _LONGEST_ROW].split("\n")[1:2]
+    rows = filter(None, map(_ROW.search, (*above, *below)))
+    signs = (
+        all("\n" in gap for gap in gaps),
+        all("\n" in gap or "\t" in gap or len(gap) > 1 for gap in gaps),
+        sum(beside) >= 5,
+        any(not _passes_luhn("".join(row[0].split())) for row in rows),
+        max(amounts) <= 1.5 * min(amounts) and len(set(amounts)) > 2,
+    )
+    return sum(signs) >= 2
 
 
 def _before(text: str, position: int) -> str:

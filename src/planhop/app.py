@@ -337,9 +337,11 @@ class Planhop:
         return await self._parts.journal.erase(self._scope)
 
     @call
-    async def prune(self, *, days: float) -> int:
+    async def prune(self, *, days: float, unfinished: bool = False) -> int:
         """Deletes all of this brand's runs that are older, with their turns and drafts, and counts them."""
-        return await prune(self._parts.journal, self._parts.memory, self._scope.brand, days)
+        return await prune(
+            self._parts.journal, self._parts.memory, self._scope.brand, days, unfinished=unfinished
+        )
 
     @call
     async def check(self) -> list[Check]:

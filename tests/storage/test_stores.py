@@ -75,9 +75,8 @@ async def test_pruning_takes_a_brands_old_runs_and_leaves_those_that_are_going(m
     app = make_app(lambda _: "Hello.", tools=Shop().tools)
     ana, other_brand = app.for_user("ana"), app.for_user("ana", brand="other")
     for each in (app, ana, other_brand):
-        await each.ask(
-            "Remember that I live in Leeds.", plan='E1 = echo("a")', strategy="rewoo", conversation="c"
-        )
+        plan = 'E1 = remember("home", "I live in Leeds")'
+        await each.ask("Remember that I live in Leeds.", plan=plan, strategy="rewoo", conversation="c")
     await anext(going := aiter(ana.ask("Well?", plan="E1 = hang()")))
     assert (await app.prune(days=1), await app.prune(days=0)) == (0, 2)
     assert [len(await each.runs()) for each in (app, ana, other_brand)] == [0, 1, 1]
@@ -85,7 +84,8 @@ async def test_pruning_takes_a_brands_old_runs_and_leaves_those_that_are_going(m
     assert len(await ana.facts()) == 1
     await going.aclose()
     assert [run.status for run in await ana.runs()] == ["interrupted"]
-    assert await app.prune(days=0) == 1
+    assert (await ana.ask("Which?", plan='E1 = ask_user("Which?")')).status == "waiting"
+    assert (await app.prune(days=0), await app.prune(days=0, unfinished=True)) == (0, 2)
 
 
 @on_postgres

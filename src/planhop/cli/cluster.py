@@ -91,11 +91,14 @@ def prune(
     days: Annotated[
         float, typer.Option(metavar="N", min=0, help="Delete the runs that are older than this.")
     ],
+    unfinished: Annotated[
+        bool, typer.Option("--unfinished", help="Also those that wait for someone, or were interrupted.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Delete a brand's old runs, with their turns and drafts."""
     session.require_store()
-    deleted = session.wait(session.app.prune(days=days))
+    deleted = session.wait(session.app.prune(days=days, unfinished=unfinished))
     if as_json:
         session.screen.out.json({"runs_deleted": deleted})
     else:

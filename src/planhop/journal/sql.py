@@ -147,10 +147,14 @@ class SqlJournal:
 
         return await self._database.read(load)
 
-    async def idle_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
+    async def idle_before(
+        self, brand: str, moment: float, limit: int, *, unfinished: bool
+    ) -> list[tuple[Scope, str]]:
+        spared = "'queued'" if unfinished else "'queued', 'waiting', 'running'"
+
         def load(db: Connection) -> list[tuple[Scope, str]]:
-            sql = """
-                SELECT user, id FROM runs WHERE brand = ? AND started_at < ? AND status != 'queued'
+            sql = f"""
+                SELECT user, id FROM runs WHERE brand = ? AND started_at < ? AND status NOT IN ({spared})
                 ORDER BY started_at LIMIT ?"""
             driven = self._driven(db)
             rows = db.execute(sql, (brand, moment, limit + len(driven)))

@@ -49,8 +49,13 @@ class Journal(Protocol):
     async def interrupted(self) -> list[tuple[Scope, str]]:
         """The runs that have not ended and that nobody drives or is to drive, oldest first."""
 
-    async def idle_before(self, brand: str, moment: float, limit: int) -> list[tuple[Scope, str]]:
-        """The oldest of a brand's runs that began before `moment`, and that nobody drives or is to drive."""
+    async def idle_before(
+        self, brand: str, moment: float, limit: int, *, unfinished: bool
+    ) -> list[tuple[Scope, str]]:
+        """The oldest of a brand's runs that began before `moment`, and that nobody drives or is to drive.
+
+        Those that wait or were interrupted are among them only with `unfinished`.
+        """
 
     def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
         """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken."""

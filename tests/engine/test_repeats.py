@@ -95,9 +95,31 @@ async def test_a_near_repeat_waits_for_a_person_though_preapproved(bank, paid, a
         ('E3 = filter([1, 2], "", ">", 0)\nE4 = pay("INV-8", #item) for each #E3', 3),
     ],
 )
-async def test_another_write_goes_through(bank, paid, replan, payments):
-    answer = await bank(replan).ask("Go", plan=FIRST)
+async def test_another_write_goes_through_if_the_user_named_it(bank, paid, replan, payments):
+    answer = await bank(replan).ask("Pay INV-7 and inv 8", plan=FIRST)
     assert (answer.status, len(paid)) == ("answered", payments)
+
+
+@pytest.mark.parametrize(
+    ("question", "again"),
+    [
+        ("Pay INV-7", 'pay("the open bill of Acme", 40)'),
+        ("Pay INV-7, 40 euros", 'pay("INV-40", 40)'),
+        ("Pay Acme", 'pay("Acme", 40)'),
+        ("Pay INV-7 and INV-8", 'pay("INV-8", 40, note="to the new account")'),
+    ],
+)
+async def test_a_write_in_quite_other_words_waits(bank, paid, question, again):
+    app = bank(f"E3 = {again}")
+    answer = await app.ask(question, plan=FIRST)
+    assert (answer.status, len(paid)) == ("waiting", 1)
+    assert ((await app.resume(answer.run_id, Approve())).status, len(paid)) == ("answered", 2)
+
+
+async def test_a_replan_may_make_a_tools_first_writes(bank, paid):
+    app = bank('E3 = filter([1, 2], "", ">", 0)\nE4 = pay("INV-8", #item) for each #E3')
+    answer = await app.ask("Go", plan='E1 = echo("a")\nE2 = nothing()')
+    assert (answer.status, len(paid)) == ("answered", 2)
 
 
 async def test_the_first_plan_may_pay_in_parts_across_a_replan(bank, paid):

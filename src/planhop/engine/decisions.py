@@ -19,7 +19,7 @@ from planhop.core.progress import Ending, describe_call
 from planhop.core.tool import Arguments, Preview, Tool, ToolContext
 from planhop.engine.calls import contained
 from planhop.engine.guarding import storable
-from planhop.engine.repeats import near_repeat, same_call
+from planhop.engine.repeats import named_apart, near_repeat, same_call
 from planhop.engine.run import Run
 from planhop.guards.guardrails import Blocked
 
@@ -73,9 +73,24 @@ def _nearly_repeated(run: Run, step: Step, tool: Tool, arguments: Arguments) -> 
         if done.tool != tool.name or write.result != "done":
             continue
         foreseen = done.path == run.path and done.arguments in planned_with_it
-        if not foreseen and near_repeat(tool, done.arguments, arguments):
+        if foreseen:
+            continue
+        asked_for = named_apart(tool, done.arguments, arguments, run.state.root.started.question)
+        if near_repeat(tool, done.arguments, arguments) or (_is_an_afterthought(run, step) and not asked_for):
             return done.arguments
     return None
+
+
+def _is_an_afterthought(run: Run, step: Step) -> bool:
+    """Whether a model added it, or the task that it is part of, in a replan that no person has read."""
+    if not run.task.replans and run.task.plan_source in ("person", "fixed"):
+        return False
+    for depth, name in enumerate((*run.path, step.id)):
+        task = run.state.tasks[run.path[:depth]]
+        record, first = task.steps.get(name), task.first_plan.steps if task.first_plan else ()
+        if task.replans and not task.started.approve_plan and not (record and record.step in first):
+            return True
+    return False
 
 
 def _calls_planned_with(run: Run, step: Step) -> Iterator[JsonValue]:

@@ -34,6 +34,21 @@ def near_repeat(tool: Tool, one: Arguments, other: Arguments) -> bool:
     return any(_alike(one.get(name), other.get(name)) for name in naming)
 
 
+def named_apart(tool: Tool, one: Arguments, other: Arguments, request: str) -> bool:
+    """Whether the user's own words name both calls: the first argument of each, and every text of `other`.
+
+    A planted write may be worded in any way, but not in words that only the user has written.
+    """
+    properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", ())
+    if not (first := next((name for name in properties if name in required), None)):
+        return False
+    texts = [value for name, value in other.items() if _can_name(properties.get(name), value)]
+    said = f" {' '.join(_in_order(request))} "
+    return all(
+        f" {' '.join(_in_order(each))} " in said for each in (one.get(first), other.get(first), *texts)
+    )
+
+
 def _as_received(schema: Any, value: JsonValue) -> Any:
     """With the schema's defaults filled in, and in one spelling where its type has several."""
     schema = _branch_for(schema, value)
@@ -74,16 +89,18 @@ def _can_name(schema: Any, value: JsonValue) -> bool:
 
 def _alike(one: JsonValue, other: JsonValue) -> bool:
     """Such are INV-7, "inv 007" and "invoice INV-7", but not INV-8."""
-    fewer, more = sorted((_words(one), _words(other)), key=len)
+    fewer, more = sorted(({*_in_order(one)}, {*_in_order(other)}), key=len)
     if not fewer:
         return not more
     other_numbers = any(word.isdecimal() for word in fewer - more)
     return not other_numbers and len(fewer & more) >= _SHARED_WORDS * len(fewer)
 
 
-def _words(value: JsonValue) -> set[str]:
+def _in_order(value: JsonValue) -> list[str]:
     if isinstance(value, dict | list):
-        return {
-            word for item in (value.values() if isinstance(value, dict) else value) for word in _words(item)
-        }
-    return {word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", fold(as_text(value)))}
+        return [
+            word
+            for item in (value.values() if isinstance(value, dict) else value)
+            for word in _in_order(item)
+        ]
+    return [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", fold(as_text(value)))]

@@ -93,6 +93,9 @@ async def test_mistakes_and_failures_are_errors_that_say_why(make_app, notes):
         blank = await client.call_tool("ask", {"question": " "})
         many = await client.call_tool("search", {"query": "mill", "k": 10**6})
         failed = await client.call_tool("ask", {"question": BORN})
+        for collections, most in ((["a"] * 1001, "1000 items"), (["a" * 201], "200 characters")):
+            wide = await client.call_tool("search", {"query": "mill", "collections": collections})
+            assert wide.is_error and most in wide.content[0].text
     for result, words in ((empty, "store is empty"), (blank, "is empty"), (many, "50"), (failed, "is away")):
         assert result.is_error and words in result.content[0].text
 

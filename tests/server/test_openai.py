@@ -219,6 +219,11 @@ async def test_what_cannot_be_honoured_is_refused_by_name(make_app, connect, sho
         "messages": {"messages": []},
         "is empty": {"messages": history(" ")},
         "20,000": {"messages": history("a" * 20_001)},
+        "2000 items": {"messages": history(*["a"] * 2001)},
+        "200,000": {"messages": history("a" * 200_001, "b", "c")},
+        "200 parts": {"messages": history([{"type": "text", "text": "a"}] * 201)},
+        "200 fields": {"extra_body": {f"f{n}": 1 for n in range(201)}},
+        "200 characters": {"model": "m" * 201},
     }.items():
         with pytest.raises(openai.BadRequestError) as refused:
             await client.chat.completions.create(**{"model": "planhop", "messages": history("Hi"), **options})

@@ -259,6 +259,9 @@ async def test_what_is_not_supported_is_refused_by_name(make_app, serve):
         "executor_agent_id": {"parameters": {"executor_agent_id": "nobody"}},
         "max_steps": {"parameters": {"max_steps": "many"}},
         "datetime_format": {"parameters": {"datetime_format": "QQQ"}},
+        "100 items": {"tools": [{"type": "ListIndexTool"}] * 101},
+        "200,000": {"tools": [{"type": "ListIndexTool", "attributes": {"a": "a" * 200_001}}]},
+        "1,000 names": {"tools": [{"type": "SearchIndexTool", "parameters": {"index": "a," * 1000 + "a"}}]},
     }.items():
         with pytest.raises((exceptions.RequestError, exceptions.NotFoundError)) as refused:
             await ml.register(**changes)
@@ -267,6 +270,7 @@ async def test_what_is_not_supported_is_refused_by_name(make_app, serve):
     for name, body in {
         "parameters.verbose": {"parameters": {"question": "Why?", "verbose": True}},
         "parameters.question": {"parameters": {}},
+        "100 items": {"parameters": {f"p{n}": "" for n in range(101)}},
         "input": {"input": [{"type": "image"}]},
         "store is empty": {"input": "Why?"},
     }.items():

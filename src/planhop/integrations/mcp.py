@@ -33,7 +33,10 @@ LONGEST_QUESTION = 20_000
 MOST_PASSAGES = 50
 
 _Text = Annotated[str, Field(max_length=LONGEST_QUESTION)]
-_Collections = Annotated[tuple[str, ...], Field(description="Only these collections. By default, all.")]
+_Collections = Annotated[
+    tuple[Annotated[str, Field(max_length=200)], ...],
+    Field(max_length=1000, description="Only these collections. By default, all."),
+]
 _Conversation = Annotated[
     str, Field(max_length=200, description="From an earlier result, to follow it up or to reply to it.")
 ]

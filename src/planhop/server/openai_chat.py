@@ -6,7 +6,7 @@ The protocol keeps no state, so each reply names its run, and the client hands t
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveInt, field_validator, model_validator
 
 from planhop.core.answer import Answer, place_of
 from planhop.engine.guarding import storable
@@ -15,6 +15,10 @@ from planhop.server.openai_models import Refusal, unsupported
 
 LONGEST_MESSAGE = 20_000
 LONGEST_INSTRUCTIONS = 8000
+_LONGEST_EARLIER = 200_000
+_MOST_MESSAGES = 2000
+_MOST_PARTS = 200
+_MOST_FIELDS = 200
 
 _MARK = re.compile(
     r"^(?:Sources )?\(run ([0-9a-f]{16})(?:, request ([\w.-]{1,80}))?\):?[ \t\r]*$", re.MULTILINE
@@ -37,15 +41,29 @@ _CANNOT_BE_HONOURED: dict[str, tuple[JsonValue, ...]] = {
 class _Lenient(BaseModel):
     model_config = ConfigDict(extra="allow")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _few_fields(cls, data: object) -> object:
+        if isinstance(data, dict) and len(data) > _MOST_FIELDS:
+            raise ValueError(f"it has over {_MOST_FIELDS} fields; send fewer")
+        return data
+
 
 class ContentPart(_Lenient):
-    type: str
+    type: str = Field(max_length=200)
     text: str = ""
 
 
 class ChatMessage(_Lenient):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[ContentPart] | None = None
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _few_parts(cls, content: object) -> object:
+        if isinstance(content, list) and len(content) > _MOST_PARTS:
+            raise ValueError(f"it has over {_MOST_PARTS} parts; send fewer")
+        return content
 
     @property
     def text(self) -> str:
@@ -63,8 +81,8 @@ class ChatRequest(_Lenient):
     So are tools, which Open WebUI offers unasked: a model that is not forced to may always call none.
     """
 
-    model: str
-    messages: list[ChatMessage] = Field(min_length=1)
+    model: str = Field(max_length=200)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=_MOST_MESSAGES)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     n: PositiveInt | None = None
@@ -79,6 +97,10 @@ class ChatRequest(_Lenient):
             for part in message.content if isinstance(message.content, list) else ():
                 if part.type not in ("text", "refusal"):
                     raise unsupported(f"{part.type[:50]} content (messages[{place}])", "send only text")
+            if len(message.text) > _LONGEST_EARLIER:
+                raise Refusal(
+                    "messages", f"messages[{place}] is over {_LONGEST_EARLIER:,} characters; shorten it"
+                )
         if not self._spoken or self._spoken[-1].role != "user":
             raise Refusal("messages", "the last message is not the user's; end with the question")
         if len(self.question) > LONGEST_MESSAGE:

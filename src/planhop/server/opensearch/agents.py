@@ -3,7 +3,7 @@
 import json
 from typing import Annotated
 
-from pydantic import Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue
 
 from planhop.core.record import Record
 from planhop.server.api.bodies import Body
@@ -11,8 +11,20 @@ from planhop.storage.database import Connection, Schema, Store
 
 PLANNING, CONVERSATIONAL = "plan_execute_and_reflect", "conversational"
 
+_MOST_TOOLS = 100
+_LONGEST_PARAMETERS = 200_000
+
+
+def _short(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(json.dumps(parameters, ensure_ascii=False)) > _LONGEST_PARAMETERS:
+        raise ValueError(f"it is over {_LONGEST_PARAMETERS:,} characters as JSON; shorten it")
+    return parameters
+
+
 Parameters = dict[str, JsonValue]
 _Label = Annotated[str, Field(max_length=200)]
+FewParameters = Annotated[dict[_Label, JsonValue], Field(max_length=100), AfterValidator(_short)]
+"""For a request. An agent that is stored already opens whatever it holds."""
 _Prose = Annotated[str, Field(max_length=8000)]
 
 
@@ -42,6 +54,21 @@ class Registration(Body):
     parameters: Parameters = {}
     tools: tuple[AgentTool, ...] = ()
     app_type: _Label | None = None
+
+
+class _NewLlm(Llm):
+    parameters: FewParameters = {}
+
+
+class _NewTool(AgentTool):
+    parameters: FewParameters = {}
+    attributes: FewParameters = {}
+
+
+class NewRegistration(Registration):
+    llm: _NewLlm
+    parameters: FewParameters = {}
+    tools: tuple[_NewTool, ...] = Field((), max_length=_MOST_TOOLS)
 
 
 class Registered(Record):

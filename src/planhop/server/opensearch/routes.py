@@ -16,9 +16,9 @@ from planhop.server.opensearch import running
 from planhop.server.opensearch.agents import (
     PLANNING,
     Agents,
-    Parameters,
+    FewParameters,
+    NewRegistration,
     Registered,
-    Registration,
 )
 from planhop.server.opensearch.options import ExecuteOptions, read
 from planhop.server.opensearch.views import EXECUTOR, Json, RunView, iso
@@ -43,12 +43,12 @@ Page = Annotated[slice, Depends(_page)]
 
 
 class Execution(Body):
-    parameters: Parameters = {}
+    parameters: FewParameters = {}
     input: JsonValue = None
 
 
 @router.post("/agents/_register")
-async def register_agent(body: Registration, caller: Admin, agents: Stored) -> Json:
+async def register_agent(body: NewRegistration, caller: Admin, agents: Stored) -> Json:
     await running.check(body, caller, agents)
     agent_id = secrets.token_hex(10)
     await agents.save(caller.scope.brand, agent_id, Registered(agent=body, created_at=time.time()))

@@ -25,6 +25,7 @@ _IN_A_CLUSTER = {
     INDEX_MAPPING: "opensearch_mapping",
 }
 """These reach all that the settings allow, so an agent that is held to some collections has none of them."""
+_MOST_INDEXES, _LONGEST_NAME = 1000, 200
 ARITHMETIC = ("compare", "calculate", "filter", "best")
 
 
@@ -53,6 +54,8 @@ def _indexes(search: AgentTool, field: str) -> list[str]:
     names = [name.strip() for name in index.split(",")] if isinstance(index, str) else [""]
     if not all(names) or any(sign in name for name in names for sign in "*$"):
         raise Refusal(field, f"{field} is wrong: it should be the names of collections, with commas between")
+    if len(names) > _MOST_INDEXES or any(len(name) > _LONGEST_NAME for name in names):
+        raise Refusal(field, f"{field} takes at most {_MOST_INDEXES:,} names of {_LONGEST_NAME} characters")
     return names
 
 

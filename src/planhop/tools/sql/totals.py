@@ -122,7 +122,9 @@ class _Total:
         probe = exp.select("1").limit(1)
         for part in ("from_", "joins", "laterals"):
             node = self.select.args.get(part)
-            probe.set(part, [each.copy() for each in node] if isinstance(node, list) else node and node.copy())
+            probe.set(
+                part, [each.copy() for each in node] if isinstance(node, list) else node and node.copy()
+            )
         groups = list(self._groups())
         for test in _conjuncts(self.select.args.get("where")):
             if not self._looks_out(test):

@@ -88,6 +88,8 @@ def _is_an_afterthought(run: Run, step: Step) -> bool:
     for depth, name in enumerate((*run.path, step.id)):
         task = run.state.tasks[run.path[:depth]]
         record, first = task.steps.get(name), task.first_plan.steps if task.first_plan else ()
+        if task.strategy.opening == "action":  # with no plan, every action but the first is a replan
+            continue
         if task.replans and not task.started.approve_plan and not (record and record.step in first):
             return True
     return False

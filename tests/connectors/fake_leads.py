@@ -127,7 +127,7 @@ class FakeHubSpot(LeadsFake):
 class FakeKlaviyo(LeadsFake):
     def __init__(self):
         super().__init__()
-        self.profiles, self.listed = {}, set()
+        self.profiles, self.listed, self.unsubscribed = {}, set(), set()
 
     def settings(self, url):
         return {"klaviyo": {"url": url, "list_id": "News1", "api_key_env": "LEADS_KEY"}}
@@ -158,6 +158,7 @@ class FakeKlaviyo(LeadsFake):
         (wanted,) = request.query.get("filter", ['equals(email,"")'])
         email = json.loads(wanted.removeprefix("equals(email,").removesuffix(")"))
         consent = "SUBSCRIBED" if email in self.listed else "NEVER_SUBSCRIBED"
+        consent = "UNSUBSCRIBED" if email in self.unsubscribed - self.listed else consent
         marketing = {"email": {"marketing": {"consent": consent, "can_receive_email_marketing": True}}}
         more = {"subscriptions": marketing} if "additional-fields[profile]" in request.query else {}
         found = [self._resource("profile", self.profiles[email] | more)] if email in self.profiles else []

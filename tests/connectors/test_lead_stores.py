@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
-from planhop.core.errors import OutcomeUnknownError, SettingsError, ToolError
+from planhop.core.errors import NotAllowedError, OutcomeUnknownError, SettingsError, ToolError
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
 from planhop.http.settings import HttpSettings
@@ -180,6 +180,25 @@ async def test_a_subscription_that_is_refused_is_not_called_done(make_app, table
         False,
         False,
     )
+
+
+@pytest.mark.parametrize("kind", [FakeKlaviyo])
+async def test_only_its_signed_in_owner_lifts_an_addresss_unsubscribe(store, vendor):
+    await store.save(ADA, LEAD)
+    vendor.unsubscribed = {EMAIL}
+    with pytest.raises(NotAllowedError, match="sign in"):
+        await store.subscribe(ADA, LEAD, CONSENT)
+    assert not vendor.listed
+    await store.subscribe(ADA, LEAD.model_copy(update={"customer": "ada"}), CONSENT)
+    assert vendor.listed == {EMAIL}
+
+
+@pytest.mark.parametrize("kind", [FakeKlaviyo])
+async def test_a_new_request_does_not_wipe_the_last(store, vendor):
+    for name in ("one", "two", "two", "three"):
+        await store.save(ADA, LEAD.model_copy(update={"id": name, "request": name}))
+    earlier = vendor.profiles[EMAIL]["properties"]["planhop_earlier_requests"]
+    assert ([each.split()[-1] for each in earlier], vendor.seen(EMAIL)[1]) == (["one", "two"], ["three"])
 
 
 def test_there_is_one_vendor():

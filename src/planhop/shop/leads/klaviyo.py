@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field, JsonValue
 
-from planhop.core.errors import OutcomeUnknownError
+from planhop.core.errors import NotAllowedError, OutcomeUnknownError
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
 from planhop.http.credentials import Key
@@ -17,14 +17,33 @@ from planhop.shop.leads.store import Lead
 
 _JSON_API = "application/vnd.api+json"
 _HEADERS = {"revision": "2026-07-15", "Accept": _JSON_API, "Content-Type": _JSON_API}
-_CONSENT = AliasPath("attributes", "subscriptions", "email", "marketing", "consent")
+_MARKETING = ("attributes", "subscriptions", "email", "marketing")
+_MOST_EARLIER = 20
+_SIGN_IN = "I can't sign that address up from here. Please sign in with it, or use the form on our website."
 
 
 class _Profile(BaseModel):
     properties: dict[str, JsonValue] | None = Field(
         None, validation_alias=AliasPath("attributes", "properties")
     )
-    consent: str | None = Field(None, validation_alias=_CONSENT)
+    consent: str | None = Field(None, validation_alias=AliasPath(*_MARKETING, "consent"))
+    suppression: list[JsonValue] | None = Field(None, validation_alias=AliasPath(*_MARKETING, "suppression"))
+    list_suppressions: list[JsonValue] | None = Field(
+        None, validation_alias=AliasPath(*_MARKETING, "list_suppressions")
+    )
+
+    @property
+    def has_opted_out(self) -> bool:
+        return self.consent == "UNSUBSCRIBED" or bool(self.suppression or self.list_suppressions)
+
+    def requests_before(self, lead: Lead) -> list[JsonValue]:
+        """A property has one value, so those that a new request replaces are kept in a list."""
+        own = self.properties or {}
+        earlier = own.get("planhop_earlier_requests")
+        kept = earlier if isinstance(earlier, list) else []
+        if own.get("planhop_lead") in (None, lead.id):
+            return kept
+        return [*kept, f"{own.get('planhop_requested_at')} {own.get('planhop_request')}"][-_MOST_EARLIER:]
 
 
 class _Profiles(BaseModel):
@@ -42,14 +61,17 @@ class Klaviyo:
         self._api = Vendor(http, settings.url, Key(settings.api_key_env, prefix="Klaviyo-API-Key "))
 
     async def save(self, scope: Scope, lead: Lead) -> None:
-        first, last = ("", "") if await self._profile(lead) else lead.names
+        profile = await self._profile(lead)
+        first, last = ("", "") if profile else lead.names
         names = {field: name for field, name in (("first_name", first), ("last_name", last)) if name}
-        properties = {
+        properties: dict[str, JsonValue] = {
             "planhop_lead": lead.id,
             "planhop_request": lead.request,
             "planhop_requested_at": lead.at.isoformat(),
             "planhop_signed_in": bool(lead.customer),
         }
+        if earlier := profile and profile.requests_before(lead):
+            properties["planhop_earlier_requests"] = earlier
         await self._update(lead, **names, properties=properties)
 
     async def saved(self, scope: Scope, lead: Lead) -> bool:
@@ -57,6 +79,9 @@ class Klaviyo:
 
     async def subscribe(self, scope: Scope, lead: Lead, consent: Consent) -> None:
         """The words go first, so that nobody is ever on the list without them."""
+        # Klaviyo would lift an unsubscribe or a spam report, and anyone can type any address.
+        if not lead.customer and (known := await self._profile(lead)) and known.has_opted_out:
+            raise NotAllowedError(_SIGN_IN)
         try:
             await self._update(lead, properties={"planhop_consent": str(consent)})
         except OutcomeUnknownError:

@@ -15,6 +15,12 @@ async def test_a_card_has_the_price_rating_and_image_of_the_variant_that_fits(fa
     assert answer.usage.model_calls == 0
 
 
+async def test_a_filter_at_the_end_of_a_long_message_holds(fashion):
+    answer = await fashion.searches("Green raincoats. " + "Thank you. " * 170 + "In size M from $100 to $150")
+    assert [card.id for card in cards(answer)] == ["HRC-GREEN-M"]
+    assert "$150" in answer.answer
+
+
 async def test_all_filters_hold_on_one_variant_that_is_in_stock(fashion):
     for colour in ("green", "black", "navy"):
         for size in ("S", "XL"):

@@ -43,18 +43,21 @@ class Mention:
 def mentions_in(text: str, shelf: Shelf) -> Iterator[Mention]:
     """Their places are those in `tokens(text)`."""
     words, at = tokens(text), 0
+    stems = tuple(map(stem, words))
     while at < len(words):
-        mention = _mention_at(words, at, text, shelf)
+        mention = _mention_at(words, stems, at, text, shelf)
         at = mention.end if mention else at + 1
         if mention:
             yield mention
 
 
-def _mention_at(words: list[str], start: int, text: str, shelf: Shelf) -> Mention | None:
+def _mention_at(
+    words: list[str], stems: tuple[str, ...], start: int, text: str, shelf: Shelf
+) -> Mention | None:
     """The longest run of words that all fit some product's title, kind, colour or material."""
     if words[start] in lexicon.FILLER:
         return None
-    stems, index, end = tuple(map(stem, words)), shelf.index, start
+    index, end = shelf.index, start
     fits, colour, has_thing = np.ones(len(shelf.listings), np.bool_), "", False
     while end < len(words):
         term, after = longest_at(stems, end, shelf.terms) or (None, end + 1)

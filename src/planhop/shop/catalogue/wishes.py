@@ -16,7 +16,7 @@ from planhop.shop.catalogue.traits import Reading
 
 Order = Literal["", "cheapest", "best rated", "most expensive"]
 
-MOST_CHARACTERS = 1000
+MOST_CHARACTERS = 2000
 """Of one request; the rest is not read."""
 
 _MOST_NAMED = 12

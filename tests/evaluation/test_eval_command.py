@@ -128,6 +128,12 @@ def test_failed_runs_are_retried(bench):
     assert (bench.means()["failed"], bench.means()["f1"]) == (0, 1)
 
 
+def test_results_of_two_versions_are_never_mixed(bench, monkeypatch):
+    bench("--first", "1")
+    monkeypatch.setattr("planhop.evaluation.runner.version", lambda _: "99")
+    assert (bench(), "planhop's workings have changed" in bench.err, bench("--first", "0")) == (1, True, 0)
+
+
 def test_a_changed_question_is_asked_again_and_a_changed_answer_only_scored_again(bench):
     bench("--first", "2")
     bench.write([ROWS[0] | {"question": "Where was Ada Quill born?"}, ROWS[1] | {"answers": ["Ada Quill"]}])
@@ -139,7 +145,11 @@ def test_a_changed_question_is_asked_again_and_a_changed_answer_only_scored_agai
 
 @pytest.mark.parametrize(
     ("file", "text", "named"),
-    [("planhop.toml", "[run.budget]\nsteps = 3", "[run] settings"), ("docs/new.md", "News.", "documents")],
+    [
+        ("planhop.toml", "[run.budget]\nsteps = 3", "[run] settings"),
+        ("docs/new.md", "News.", "documents"),
+        ("docs/ada.md", "Ada Quill was born in York.", "contents"),
+    ],
 )
 def test_results_of_two_setups_are_never_mixed(bench, file, text, named):
     bench("--first", "1")

@@ -166,6 +166,7 @@ def _runner(
     jobs: int,
     judged: bool,
 ) -> "Runner":
+    from planhop.app import Backstage
     from planhop.cli.indexing import add_and_confine
     from planhop.evaluation.runner import Runner
     from planhop.knowledge.within import EVERYTHING
@@ -174,8 +175,17 @@ def _runner(
     session.require_store(unless_tools=True)
     documents = session.wait(session.app.documents())
     note = session.screen.note
+    backstage = Backstage.of(session.app)
+    sources = session.wait(backstage.parts.knowledge.sources(backstage.scope))
     runner = Runner(
-        folder, questions, documents, lambda line: note(one_line(line)), within, jobs=jobs, judged=judged
+        folder,
+        questions,
+        documents,
+        lambda line: note(one_line(line)),
+        within,
+        jobs=jobs,
+        judged=judged,
+        sources=sources,
     )
     if unknown := runner.unknown_support():
         count = counted(len(unknown), "name")

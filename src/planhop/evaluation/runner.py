@@ -5,17 +5,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 from planhop.core.answer import Answer
 from planhop.core.errors import InputError, PlanhopError, SettingsError, StoreError
-from planhop.evaluation.columns import Column, ColumnFile, Result, history_digest
+from planhop.evaluation.columns import VERSION, Column, ColumnFile, Result, history_digest
 from planhop.evaluation.contender import Attempt, Contender, digest
 from planhop.evaluation.jobs import for_each
 from planhop.evaluation.metrics import in_words
 from planhop.evaluation.questions import Question, choose, file_name, is_named
-from planhop.knowledge.index import StoredDocument
+from planhop.knowledge.index import Source, StoredDocument
 from planhop.knowledge.within import EVERYTHING, Within
+
+_TEXTS, _CODE = "the documents' contents", "planhop's workings"
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,14 @@ class Runner:
         *,
         jobs: int = 1,
         judged: bool = False,
+        sources: Sequence[Source] = (),
     ) -> None:
         self._jobs, self._judged = jobs, judged
         self._folder, self._questions, self._tell, self._within = folder, questions, tell, within
         readable = [each for each in documents if not within.documents or each.name in within.documents]
         self._documents = digest(sorted((each.name, each.passages) for each in readable))
+        files = {(each.collection, each.metadata.get("path")) for each in readable}
+        self._texts = digest(sorted(each.digest for each in sources if (each.collection, each.name) in files))
         self._by_file_name = defaultdict(list)
         for each in readable:
             self._by_file_name[file_name(each.name)].append(each.name)
@@ -57,6 +63,7 @@ class Runner:
         """Asks what the column still lacks, and counts the runs that failed."""
         file = ColumnFile.named(self._folder, contender.name)
         setup = {**contender.setup, "the documents": self._documents}
+        setup |= {_TEXTS: self._texts, _CODE: version("planhop")}
         with file.held():
             column = await asyncio.to_thread(file.read, self._questions)
             if column:
@@ -134,7 +141,13 @@ class Runner:
 
 
 def _require_same(column: Column, setup: dict[str, str], file: ColumnFile) -> None:
-    before = column.heading.setup
+    before = {
+        name: setup[name] for name in (_TEXTS, _CODE)
+    } | column.heading.setup  # where it has recorded them
+    if before.get("the documents") != setup["the documents"]:
+        before[_TEXTS] = setup[_TEXTS]  # it goes without saying
+    if column.heading.version < VERSION:
+        before[_CODE] = ""
     if changed := sorted(name for name in before | setup if before.get(name) != setup.get(name)):
         raise InputError(
             f"{' and '.join(changed)} have changed since {column.heading.name} was measured; "

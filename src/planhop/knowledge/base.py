@@ -213,6 +213,9 @@ class Knowledge:
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
         return await self._index.documents(scope, collection)
 
+    async def sources(self, scope: Scope) -> list[Source]:
+        return await self._index.sources(scope)
+
     async def in_reach(self, scope: Scope, within: Within) -> list[StoredDocument]:
         """The stored documents that `within` lets a run read."""
         version = (await self._index.state(scope)).version

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import PurePath
 
 from planhop.core.dates import Date, find_dates
@@ -26,6 +27,7 @@ _ADDRESS = re.compile(
 _ITEM_NUMBER = re.compile(r"\A[\s#>*]*\d{1,3}[.)]\s")
 _SHORT = 160
 _SHORTEST_QUOTE = 12
+_STEM = 5
 _MOST_QUOTES = 4
 _FEW_OPERANDS = 6
 _TAKEN_FROM = 0.6
@@ -83,6 +85,8 @@ class Checker:
         faults += [f"{each.text} is not in {where}, and has no working" for each in lacking]
         faults += [f"{each} is not in {where}" for each in _other_dates(text, [*pool, self._given])]
         faults += [f"{each} is not in the evidence" for each in self._unwritten(text)]
+        if claim.loosely and cited:
+            faults += [f"{each} is not in {where}" for each in _strange_names(text, cited)]
         if faults:
             return Checked(tuple(dict.fromkeys(faults)), ())
         fresh = [each for each in figures if not self._is_known(each, derived)]
@@ -230,6 +234,15 @@ def _taken_after(quotes: Sequence[Evidence], text: str, figures: Sequence[Figure
         for each in quotes
     ]
     return [each for each, own in zip(quotes, likeness, strict=True) if own == max(likeness)]
+
+
+def _strange_names(text: str, cited: Sequence[Evidence]) -> Iterator[str]:
+    """Runs of capitalised words that the sources have no word of: a small model lends a neighbour's facts."""
+    known = {term[:_STEM] for piece in cited for term in terms(_whole(piece))}
+    for is_name, run in groupby(re.findall(r"[\w-]+|[^\w\s]", text), lambda word: word[0].isupper()):
+        name = " ".join(run)
+        if is_name and " " in name and known.isdisjoint(term[:_STEM] for term in terms(name)):
+            yield name
 
 
 def _other_dates(text: str, pool: Sequence[Evidence]) -> Iterator[str]:

@@ -5,6 +5,8 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from planhop.roles.draft import capitalised
+
 MARK = re.compile(r"\[(?:=[^\[\]\n]{1,500}|S\d{1,4}(?:\s*[,;–-]\s*S?\d{1,4}){0,30})\]")
 """`[S3]` names a source, and `[= 5 / 4]` gives a figure's working."""
 MARKS = re.compile(rf"[ \t]?{MARK.pattern}(?:[ ,]{{0,2}}{MARK.pattern})*")
@@ -73,7 +75,8 @@ class AnswerStream:
             if pointer := _POINTER.match(self._line):
                 self.pointed, self._line = pointer[1] or "", self._line[pointer.end() :]
             if opener := OPENER.match(self._line):
-                self.opener, self._line = opener[1].lower(), self._line[opener.end() :]
+                self.opener, rest = opener[1].lower(), self._line[opener.end() :]
+                self._line = capitalised(rest)
         *whole, self._line = self._line.split("\n")
         for line in whole:
             yield from self._whole_line(line.rstrip("\r"))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from math import inf
 from typing import Literal
 
 from planhop.core.findings import Findings
@@ -36,6 +37,8 @@ _SMALL_ANSWER = 600
 _SMALL_TOOLS, _TOOLS = 5, 12
 _EXAMPLES = 3
 _NEAR = 0.5
+_ROWS_MAY_TRAIL, _POOR = 2, -5
+"""In the reranker's logits."""
 _CLOSINGS: Mapping[Job, str] = {
     "plan": "Reply with a plan.",
     "either": "",
@@ -114,6 +117,8 @@ class Briefing:
     async def for_small_plan(self, findings: Findings, tools: Mapping[str, Tool]) -> Prompt:
         """It sees no passages, which it would only have to read again. A grammar keeps its steps valid."""
         examples = prompts.load("plan_small")
+        if not _rows_lead(findings):
+            tools = {name: tool for name, tool in tools.items() if name != TABLES or not tool.built_in}
         added = await self.menu.shortlist(findings.question, tools, _SMALL_TOOLS)
         replies = [
             HistoryMessage(role=role, content=text)
@@ -122,7 +127,7 @@ class Briefing:
             for role, text in (("assistant", source.title), ("user", source.text))
         ]
         parts = [
-            await self.holdings(False) if self.holdings else "",
+            await self.holdings(False) if self.holdings and TABLES in tools else "",
             _joined(f"Tools:\n{describe(added)}", _today(), by="\n") if added else "",
             await self._manner(findings),
             _facts(findings),
@@ -168,6 +173,15 @@ def said_by_user(findings: Findings) -> str:
     return "\n".join(
         [_today(), findings.question, *findings.facts, *(each.content for each in findings.history)]
     )
+
+
+def _rows_lead(findings: Findings) -> bool:
+    """Whether the first search leaves room for a table. Offered one, a small model asks it everything."""
+    found = findings.survey.evidence if findings.survey else ()
+    rows, prose = (
+        [each.score for each in found if (each.kind == "row") == is_row] for is_row in (True, False)
+    )
+    return max(rows, default=-inf) >= max(prose, default=-inf) - _ROWS_MAY_TRAIL or max(prose) < _POOR
 
 
 def _text(name: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from planhop.core.evidence import Evidence, Span
+from planhop.core.plan import TABLES
 from planhop.core.text import sentence_spans
 from planhop.knowledge.passage import with_context
 from planhop.knowledge.terms import matches
@@ -28,6 +29,8 @@ async def excerpted(sections: Sequence[Section], score: Score) -> list[Section]:
         each for each in sections if each.record and each.evidence and each.record.step.use != "documents"
     ]
     ahead = [piece for each in sections if not each.record for piece in each.evidence]
+    if any(each.record and each.record.step.use == TABLES for each in sections):
+        ahead = [piece for piece in ahead if piece.kind != "row"]  # or it would add up those few
     searches = [each for each in steps if each.is_ranked]
     if not steps and ahead:
         steps = searches = [replace(sections[0], evidence=ahead)]

@@ -10,13 +10,14 @@ from typing import Any
 
 from planhop.core.errors import ModelError
 from planhop.core.usage import Usage
-from planhop.models.chat import Message, Prompt, Reply, ToolCall
+from planhop.models.chat import Message, Prompt, Reply, ToolCall, estimate_tokens
 from planhop.models.llama.prefixes import SLOTS, Prefixes
 from planhop.models.llama.server import Client, Server
 
 _SLOT_FORMAT = 1
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _OWN_SYSTEM = "/system_override"
+_LOOP, _LOOP_TURNS = 80, 4
 _LEAST_REPLY = 16
 
 
@@ -55,7 +56,7 @@ class Engine:
         prefix = _shared_start(client, [] if prompt.tools else messages[: prompt.stable])
         slot, read = self._prefixes.seat(client, prefix, length + most)
 
-        timings, finish = None, None
+        timings, finish, said = None, None, ""
         calls: dict[int, list[str]] = {}
         for event in client.stream("/v1/chat/completions", _request(prompt, messages, most, slot)):
             timings = event.get("timings", timings)
@@ -63,10 +64,21 @@ class Engine:
                 finish = choice.get("finish_reason") or finish
                 if piece := choice["delta"].get("content"):
                     on_piece(piece)
+                    said += piece
                 for part in choice["delta"].get("tool_calls", ()):
                     call = calls.setdefault(part["index"], ["", ""])
                     call[0] += part["function"].get("name", "")
                     call[1] += part["function"].get("arguments", "")
+            if said.count(said[-_LOOP:]) >= _LOOP_TURNS:  # greedy decoding never leaves a loop
+                timings, finish = (
+                    {
+                        "cache_n": len(prefix),
+                        "prompt_n": length - len(prefix),
+                        "predicted_n": estimate_tokens(said),
+                    },
+                    "length",
+                )
+                break
         if timings is None or finish is None:
             raise ModelError("llama.cpp stopped in the middle of a reply; try again")
         usage = Usage(

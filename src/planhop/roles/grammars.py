@@ -33,7 +33,7 @@ def answer_grammar(sources: int, *, needs_sources: bool) -> str:
     forms += [] if needs_sources else ['"nothing. No sources: " body']
     if sources:
         ids = one_of([f"[S{number}]" for number in range(1, sources + 1)])
-        forms.append(rf'{ids}{{1,8}} ": " body "\nShort answer: " [^\n]{{1,100}}')
+        forms.append(f'{ids}{{1,8}} ": " body')
     return f'root ::= "From " ({" | ".join(forms)})\nbody ::= [^\\x00]+'
 
 

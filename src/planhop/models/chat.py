@@ -48,6 +48,8 @@ class Prompt:
     stop: tuple[str, ...] = ()
     tools: tuple[ToolSpec, ...] = ()
     """Those that the reply may call."""
+    leaning: tuple[str, float] | None = None
+    """A word, and the log-odds that it gains among the reply's first tokens. Only llama.cpp heeds it."""
 
 
 @dataclass(frozen=True)

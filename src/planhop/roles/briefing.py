@@ -35,6 +35,8 @@ MOST_EVIDENCE = 40_000
 LONGEST_ANSWER = 16_000
 _SMALL_ANSWER = 600
 _SMALL_TOOLS, _TOOLS = 5, 12
+_DECLINING = " nothing", 4.0
+"""A small model is far too ready to answer, but its odds do tell when the evidence is silent."""
 _EXAMPLES = 3
 _NEAR = 0.5
 _ROWS_MAY_TRAIL, _POOR = 2, -5
@@ -63,16 +65,16 @@ class Briefing:
         before = [await self._manner(findings), _facts(findings), conversation(findings.history, 2, 500)]
         fetching = [each for each in findings.steps if each.step.use not in (REMEMBER, ASK_USER)]
         # A follow-up says little by itself, and the planner has spelled it out.
-        restated = [
-            each.task for each in fetching[-1:] if findings.history and each.step.use in (LOOKUP, TABLES)
-        ]
+        restated = _restated(findings) if findings.history else []
         request = " ".join([f"Request: {findings.question}", *(f"({each})" for each in restated)])
         room = _room(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
         sections = await excerpted(sections_of(findings), self.score)
         sources = Sources.of(sections, min(room, MOST_TOKENS * 5 // 4), excerpts=True)
         asking = Message("user", _joined(*before, str(sources), request, by="\n"))
         grammar = answer_grammar(len(sources.by_id), needs_sources=bool(fetching))
-        return Prompt((*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar), sources
+        return Prompt(
+            (*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar, leaning=_DECLINING
+        ), sources
 
     async def for_job(
         self, job: Job, model: ChatModel, findings: Findings, tools: Mapping[str, Tool]
@@ -173,6 +175,16 @@ def said_by_user(findings: Findings) -> str:
     return "\n".join(
         [_today(), findings.question, *findings.facts, *(each.content for each in findings.history)]
     )
+
+
+def _restated(findings: Findings) -> list[str]:
+    """Of the questions that the plan ends in, the one that is most like what the user has been asking."""
+    earlier = [each.content for each in findings.history if each.role == "user"][-1:]
+    now, before = set(terms(findings.question)), set(terms(" ".join(earlier)))
+    asked = [each.task for each in findings.ends if each.step.use in (LOOKUP, TABLES)]
+    return sorted(asked, key=lambda task: -3 * len(now & set(terms(task))) - len(before & set(terms(task))))[
+        :1
+    ]
 
 
 def _rows_lead(findings: Findings) -> bool:

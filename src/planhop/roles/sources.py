@@ -211,7 +211,8 @@ def _excerpts(pieces: Sequence[Evidence]) -> Iterator[str]:
     for heading, group in groupby(pieces, lambda piece: _ROW_NUMBER.sub("", piece.location).split(" > ")[-1]):
         section = list(group)
         text = "\n".join(_compact(section) if section[0].kind == "row" else (each.quote for each in section))
-        yield text if heading == first.title or heading in text else f"{heading[:_LONGEST_LABEL]}: {text}"
+        lead = "" if heading == first.title or heading in text else f"{heading[:_LONGEST_LABEL]}:"
+        yield ("\n" if "\n" in text else " ").join(filter(None, [lead, re.sub(r"\n\s*\n", "\n", text)]))
 
 
 def _compact(pieces: Sequence[Evidence]) -> Iterator[str]:

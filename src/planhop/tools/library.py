@@ -82,7 +82,7 @@ class Library:
         return _best_hits(in_turns(rankings), k)
 
     async def with_tables_whole(self, passages: Sequence[Passage], scope: Scope) -> list[Passage]:
-        """A row seldom tells enough, nor do the words that lead up to a table. The best small ones come whole."""
+        """The best small tables come whole: a row seldom tells enough, nor do the words before one."""
         sizes = {each.name: each.passages for each in await self.documents(scope)}
         documents: dict[str, list[Passage]] = {}
         found: list[Passage] = []

@@ -18,6 +18,7 @@ _SLOT_FORMAT = 1
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _OWN_SYSTEM = "/system_override"
 _LOOP, _LOOP_TURNS = 80, 4
+_OPENING = 2
 _LEAST_REPLY = 16
 
 
@@ -56,9 +57,17 @@ class Engine:
         prefix = _shared_start(client, [] if prompt.tools else messages[: prompt.stable])
         slot, read = self._prefixes.seat(client, prefix, length + most)
 
+        request = _request(prompt, messages, most, slot)
+        if prompt.leaning:
+            # A bias holds for a whole reply, so it stays on only if the opening has taken the word.
+            leaning = request | {"logit_bias": [prompt.leaning]}
+            opening = client.request("/v1/chat/completions", leaning | {"max_tokens": _OPENING})
+            read += opening["timings"]["prompt_n"]
+            request = leaning if prompt.leaning[0] in opening["choices"][0]["message"]["content"] else request
+
         timings, finish, said = None, None, ""
         calls: dict[int, list[str]] = {}
-        for event in client.stream("/v1/chat/completions", _request(prompt, messages, most, slot)):
+        for event in client.stream("/v1/chat/completions", request):
             timings = event.get("timings", timings)
             for choice in event["choices"]:
                 finish = choice.get("finish_reason") or finish

@@ -104,6 +104,6 @@ async def test_a_tools_numbers_are_only_those_that_were_said(write):
 @pytest.mark.parametrize("sources", [0, 1, 12])
 async def test_an_answer_points_at_sources_that_exist_or_says_that_there_are_none(write, sources):
     stream = AnswerStream()
-    list(stream.feed((await write(answer_grammar(sources), 80)).text))
+    list(stream.feed((await write(answer_grammar(sources, needs_sources=bool(sources)), 80)).text))
     assert bool(stream.pointed) != bool(stream.opener)
     assert sources or not stream.pointed

@@ -226,7 +226,7 @@ def a_handbook_online(stage):
 
 ASSUMED = {
     ("actions.md", "shop.refund"): a_shop_to_refund,
-    ("answers.md", "app.ask"): an_app("examples/docs"),
+    ("memory.md", "app.ask"): an_app("examples/docs"),
     ("channels.md", "planhop reviews"): a_review_site,
     ("cli.md", "planhop plan"): documents("notes"),
     ("cluster.md", "await work("): a_cluster,

@@ -227,13 +227,12 @@ def _shared(said: set[str], text: str) -> int:
 
 
 def _taken_after(quotes: Sequence[Evidence], text: str, figures: Sequence[Figure]) -> list[Evidence]:
-    """Those that hold one of its figures or two of its words, or else the likest."""
+    """Those that hold one of its figures, or else those that share nearly as many words with it as any."""
     said = set(terms(text))
-    likeness = [
-        2 if any(_holds(each.quote, figure) for figure in figures) else min(2, _shared(said, each.quote))
-        for each in quotes
-    ]
-    return [each for each, own in zip(quotes, likeness, strict=True) if own == max(likeness)]
+    holders = [each for each in quotes if any(_holds(each.quote, figure) for figure in figures)]
+    likeness = [_shared(said, f"{each.title} {each.quote}") for each in holders or quotes]
+    least = 0 if len(figures) > 1 and holders else max(likeness, default=0) / 2
+    return [each for each, own in zip(holders or quotes, likeness, strict=True) if own >= least]
 
 
 def _strange_names(text: str, cited: Sequence[Evidence]) -> Iterator[str]:

@@ -20,7 +20,7 @@ _TRAILER = re.compile(r"(?:^[*\s]*(missing)|[*\s]{0,4}\b(short answer))\**:\**(.
 FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _POINTER = re.compile(r"From (?:((?:\[S\d{1,4}\])+): ?|nothing\. ?)")
 _POINTING = re.compile(r"\s*(?:From (?:nothing\.|[\[\]S\d]*:?))?")
-_SENTENCE_END = re.compile(r"(?<=\w{3})[.!?](?= +[^\s\[a-z\d])")
+_SENTENCE_END = re.compile(r"(?<=[^\WA-Z]{3})[.!?](?= +[^\s\[a-z\d])")
 _LONGEST_OPENER = 12
 """In characters, less spaces and stars."""
 

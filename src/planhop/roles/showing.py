@@ -53,7 +53,10 @@ def shown(label: str, value: JsonValue, sources: Sources) -> Iterator[Piece]:
     if isinstance(value, dict) and {"exit_code", "output"} <= value.keys():
         yield from _command(value["exit_code"], str(value["output"]), sources)
         return
-    yield Statement(label if label.endswith("?") else f"{capitalised(label)}:", sources, "paragraph")
+    is_question = label.endswith("?")
+    yield Statement(
+        label if is_question else f"{capitalised(label)}:", () if is_question else sources, "paragraph"
+    )
     if isinstance(value, dict):
         yield from _fields(value, sources)
     elif isinstance(value, list):

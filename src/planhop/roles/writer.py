@@ -8,7 +8,8 @@ from planhop.core.errors import OutOfBudgetError
 from planhop.core.evidence import Evidence
 from planhop.core.text import words
 from planhop.core.usage import Meter
-from planhop.models.chat import ChatModel, Message, estimate_tokens
+from planhop.models.calls import ask_text
+from planhop.models.chat import ChatModel, Message, estimate_prompt, estimate_tokens
 from planhop.roles.answer_stream import MARKS, STEP, AnswerStream, Part
 from planhop.roles.draft import Grid, Prose
 from planhop.roles.marking import Marked, Marker
@@ -18,6 +19,10 @@ _REPAIR = (
     "Your answer failed a check:\n{faults}\n\nWrite it again{where}, with its closing lines. Cite the right "
     "source, give the working, or leave out what the evidence does not say."
 )
+_SUM_UP = (
+    'Give the short answer. If the evidence does not say it, write "not found". If it is long, write "none".'
+)
+_SUMMED_UP = r'root ::= "Short answer: " [^\n]{1,80}'
 _UNCITED = "it cites no source"
 
 
@@ -66,6 +71,18 @@ class Writing:
             held = await self._repaired(held, faults)
         for piece in self._released(held):
             yield piece
+        if self.stream.pointed and self.cited and not (self.stream.short_answer or self.truncated):
+            await self._sum_up()
+
+    async def _sum_up(self) -> None:
+        """A small model that hedges leaves out its short answer. Asked for one, it owns up."""
+        prompt = self._speech.prompt
+        messages = (*prompt.messages, Message("assistant", self._speech.text), Message("user", _SUM_UP))
+        asking = replace(prompt, messages=messages, max_tokens=40, grammar=_SUMMED_UP, leaning=None)
+        if estimate_prompt(asking) + asking.max_tokens <= self._model.window and not self._meter.exhausted:
+            said = (await ask_text(self._model, asking, self._meter)).text.partition(":")[2].strip(" .")
+            self.stream.short_answer = said
+            self.stream.opener = "not found" if said.lower() == "not found" else ""
 
     async def _parts(self, speech: Speech) -> AsyncGenerator[Part]:
         stream = self.stream = AnswerStream()

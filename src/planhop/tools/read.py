@@ -23,14 +23,16 @@ _LEAD = 6
 def open_tool(library: Library) -> Tool:
     async def open_(arguments: Arguments, context: ToolContext) -> Outcome:
         names = await library.resolved(str(arguments["document"]), context.scope)
-        if len(names) > 1:
+        if len(names) > 1 and (
+            arguments.get("page") or arguments.get("section") or len(names) > MOST_DOCUMENTS
+        ):
             raise ToolError(f"several documents have that name; choose from {', '.join(names[:20])}")
-        passages = await library.passages(names[0], context.scope)
+        passages, *namesakes = [await library.passages(name, context.scope) for name in names]
         if page := arguments.get("page"):
             passages = _on_page(passages, int(str(page)))
         if section := arguments.get("section"):
             passages = _under(passages, str(section))
-        return await _excerpts(library, [passages], context.question, context)
+        return await _excerpts(library, [passages, *namesakes], context.question, context)
 
     text = {"type": "string"}
     properties = {"document": text, "page": {"type": "integer"}, "section": text}

@@ -17,7 +17,7 @@ CHANGES = [
     CANCEL,
     Change(action="exchange", order="1002", items=["boots-brown-39"], new_items=["boots-black-39"]),
     Change(action="change_items", order="1004", items=["shirt-white-M"], new_items=["shirt-blue-M"]),
-    Change(action="change_address", order="1004", address=ELSEWHERE),
+    Change(action="change_address", order="1004", address=HOME.model_copy(update={"line1": "3 Quay Road"})),
     Change(action="change_payment", order="1004", payment_method="paypal"),
     Change(action="change_home_address", address=ELSEWHERE),
 ]

@@ -126,7 +126,9 @@ class Parts:
     ) -> Crew:
         """An agent's executor also plans and reviews."""
         holdings = partial(self._holdings, scope, within) if LOOKUP in tools else None
-        briefing = Briefing(self._menu, self.knowledge.score, holdings, examples, manner)
+        briefing = Briefing(
+            self._menu, self.knowledge.score, holdings, partial(self._tables, scope, within), examples, manner
+        )
         own = agent.model if agent else None
 
         def thinking(role: Role) -> tuple[ChatModel, Briefing, bool]:
@@ -148,15 +150,18 @@ class Parts:
             telemetry=self.telemetry,
         )
 
-    async def _holdings(self, scope: Scope, within: Within, in_full: bool) -> str:
-        documents, tables = (
-            await self.knowledge.in_reach(scope, within),
-            await self.knowledge.tables(scope, within),
+    async def _holdings(self, scope: Scope, within: Within) -> str:
+        documents = await self.knowledge.in_reach(scope, within)
+        tables = await self._toolbox(scope).tables_described(scope, within, TABLES_TOKENS)
+        return holdings_in_full(documents, await self.knowledge.fields(scope, within), tables)
+
+    async def _tables(self, scope: Scope, within: Within, documents: Collection[str] | None) -> str:
+        tables = await self.knowledge.tables(scope, within)
+        return (
+            tables_briefly(tables)
+            if documents is None or any(t.document in documents for t in tables)
+            else ""
         )
-        if not in_full:
-            return tables_briefly(tables)
-        described = await self._toolbox(scope).tables_described(scope, within, TABLES_TOKENS)
-        return holdings_in_full(documents, await self.knowledge.fields(scope, within), described)
 
     async def tools(self, scope: Scope, within: Within) -> dict[str, Tool]:
         """Empty when there is nothing to answer from: no documents, and no tools but the built-in ones."""

@@ -86,7 +86,9 @@ class Checker:
         faults += [f"{each} is not in {where}" for each in _other_dates(text, [*pool, self._given])]
         faults += [f"{each} is not in the evidence" for each in self._unwritten(text)]
         if claim.loosely and cited:
-            faults += [f"{each} is not in {where}" for each in _strange_names(text, cited)]
+            faults += [
+                f"{each} is not in {where}" for each in unknown_names(text, cited)
+            ]  # a neighbour's facts
         if faults:
             return Checked(tuple(dict.fromkeys(faults)), ())
         fresh = [each for each in figures if not self._is_known(each, derived)]
@@ -235,12 +237,14 @@ def _taken_after(quotes: Sequence[Evidence], text: str, figures: Sequence[Figure
     return [each for each, own in zip(holders or quotes, likeness, strict=True) if own >= least]
 
 
-def _strange_names(text: str, cited: Sequence[Evidence]) -> Iterator[str]:
-    """Runs of capitalised words that the sources have no word of: a small model lends a neighbour's facts."""
-    known = {term[:_STEM] for piece in cited for term in terms(_whole(piece))}
-    for is_name, run in groupby(re.findall(r"[\w-]+|[^\w\s]", text), lambda word: word[0].isupper()):
+def unknown_names(text: str, pieces: Sequence[Evidence], *, whole: bool = False) -> Iterator[str]:
+    """Runs of capitalised words that the pieces have no word of; or with `whole`, not every word."""
+    known = {term[:_STEM] for piece in pieces for term in terms(_whole(piece))}
+    written = re.findall(r"[\w-]+|[^\w\s]", text)[whole:]  # a question's first word is no part of a name
+    for is_name, run in groupby(written, lambda word: word[0].isupper()):
         name = " ".join(run)
-        if is_name and " " in name and known.isdisjoint(term[:_STEM] for term in terms(name)):
+        there = [term[:_STEM] in known for term in terms(name)]
+        if is_name and " " in name and not (all(there) if whole else any(there)):
             yield name
 
 

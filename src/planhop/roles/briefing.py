@@ -4,10 +4,9 @@ What changes least comes first, so that a provider or llama.cpp can reuse what i
 """
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from math import inf
 from typing import Literal
 
 from planhop.core.findings import Findings
@@ -16,6 +15,7 @@ from planhop.core.plan_format import escape_references
 from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
 from planhop.core.transcript import HistoryMessage
+from planhop.guards.citations import unknown_names
 from planhop.knowledge.terms import terms
 from planhop.memory.plans import LearnedPlan
 from planhop.models.chat import ChatModel, Message, Prompt, ToolCall, ToolSpec, estimate_tokens
@@ -35,7 +35,7 @@ MOST_EVIDENCE = 40_000
 LONGEST_ANSWER = 16_000
 _SMALL_ANSWER = 600
 _SMALL_TOOLS, _TOOLS = 5, 12
-_DECLINING = " nothing", 4.0
+_DECLINING = 4.0
 """A small model is far too ready to answer, but its odds do tell when the evidence is silent."""
 _EXAMPLES = 3
 _NEAR = 0.5
@@ -53,8 +53,10 @@ _CLOSINGS: Mapping[Job, str] = {
 class Briefing:
     menu: ToolMenu
     score: Score
-    holdings: Callable[[bool], Awaitable[str]] | None = None
-    """The documents and tables that the run may read: in full, or briefly."""
+    holdings: Callable[[], Awaitable[str]] | None = None
+    """The documents and tables that the run may read."""
+    tables: Callable[[Collection[str] | None], Awaitable[str]] | None = None
+    """The tables in brief, or nothing if none is from these documents."""
     examples: Examples | None = None
     manner: Manner | None = None
 
@@ -71,9 +73,13 @@ class Briefing:
         sections = await excerpted(sections_of(findings), self.score)
         sources = Sources.of(sections, min(room, MOST_TOKENS * 5 // 4), excerpts=True)
         asking = Message("user", _joined(*before, str(sources), request, by="\n"))
+        is_stranger = not findings.history and any(
+            unknown_names(findings.question, sources.pieces, whole=True)
+        )
+        leaning = " nothing", _DECLINING * (2 if is_stranger else 1)
         grammar = answer_grammar(len(sources.by_id), needs_sources=bool(fetching))
         return Prompt(
-            (*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar, leaning=_DECLINING
+            (*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar, leaning=leaning
         ), sources
 
     async def for_job(
@@ -119,8 +125,8 @@ class Briefing:
     async def for_small_plan(self, findings: Findings, tools: Mapping[str, Tool]) -> Prompt:
         """It sees no passages, which it would only have to read again. A grammar keeps its steps valid."""
         examples = prompts.load("plan_small")
-        if not _rows_lead(findings):
-            tools = {name: tool for name, tool in tools.items() if name != TABLES or not tool.built_in}
+        tables = await self.tables(_leading_rows(findings)) if self.tables and TABLES in tools else ""
+        tools = {name: tool for name, tool in tools.items() if tables or name != TABLES or not tool.built_in}
         added = await self.menu.shortlist(findings.question, tools, _SMALL_TOOLS)
         replies = [
             HistoryMessage(role=role, content=text)
@@ -129,7 +135,7 @@ class Briefing:
             for role, text in (("assistant", source.title), ("user", source.text))
         ]
         parts = [
-            await self.holdings(False) if self.holdings and TABLES in tools else "",
+            tables,
             _joined(f"Tools:\n{describe(added)}", _today(), by="\n") if added else "",
             await self._manner(findings),
             _facts(findings),
@@ -145,7 +151,7 @@ class Briefing:
     async def _setting(self, model: ChatModel, findings: Findings, tools: str, job: Job) -> str:
         return _joined(
             _today(),
-            defused(await self.holdings(True)) if self.holdings else "",
+            defused(await self.holdings()) if self.holdings else "",
             tools,
             await self._manner(findings),
             _facts(findings),
@@ -187,13 +193,15 @@ def _restated(findings: Findings) -> list[str]:
     ]
 
 
-def _rows_lead(findings: Findings) -> bool:
-    """Whether the first search leaves room for a table. Offered one, a small model asks it everything."""
+def _leading_rows(findings: Findings) -> set[str] | None:
+    """The documents whose rows are among the first search's best. `None` if it found nothing good.
+
+    Offered a table, a small model asks it everything.
+    """
     found = findings.survey.evidence if findings.survey else ()
-    rows, prose = (
-        [each.score for each in found if (each.kind == "row") == is_row] for is_row in (True, False)
-    )
-    return max(rows, default=-inf) >= max(prose, default=-inf) - _ROWS_MAY_TRAIL or max(prose) < _POOR
+    if (best := max((each.score for each in found), default=_POOR)) <= _POOR:
+        return None
+    return {each.document for each in found if each.kind == "row" and each.score >= best - _ROWS_MAY_TRAIL}
 
 
 def _text(name: str) -> str:

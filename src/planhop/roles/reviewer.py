@@ -7,11 +7,12 @@ from typing import Literal, Protocol
 
 from planhop.core.errors import PlanError
 from planhop.core.findings import Findings
-from planhop.core.plan import ASK_USER, Plan, Step
+from planhop.core.plan import ASK_USER, LOOKUP, Plan, Step
 from planhop.core.plan_parse import parse_plan
 from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
+from planhop.knowledge.terms import terms
 from planhop.models.calls import unfence
 from planhop.models.chat import ChatModel, ToolCall, estimate_prompt
 from planhop.models.thinking import without_thinking
@@ -22,6 +23,8 @@ from planhop.roles.speech import Speech
 
 Kind = Literal["continue", "complete", "replan"]
 _KINDS: tuple[Kind, ...] = ("continue", "complete", "replan")
+_DECLINES = "From nothing"
+_SMALL_REPLANS = 2
 _FRUITLESS = 3
 """Actions in a row that brought nothing new, after which no more are taken."""
 
@@ -86,11 +89,14 @@ class Reviewer:
         return Verdict("complete")
 
     async def _narrowly(self, findings: Findings, tools: Mapping[str, Tool], meter: Meter) -> Verdict:
-        """A small model judges evidence poorly. It plans afresh when the user has replied, and no more.
+        """A small model judges a plan poorly. It writes one afresh when the user has replied.
 
         When it is to act step by step, it takes the next step of the plan that it would write.
         """
         has_replied = any(each.step.use == ASK_USER and each.status == "done" for each in findings.ends[-1:])
+        looked_up = all(each.ended and each.step.use == LOOKUP for each in findings.steps)
+        if self.answers and looked_up and not (findings.exploring or findings.written_by_hand):
+            return await self._answer_or_look_again(findings, tools, meter)
         if not (has_replied or (findings.exploring and not findings.written_by_hand)):
             return Verdict("continue" if any(not each.ended for each in findings.steps) else "complete")
         usable = {name: tool for name, tool in tools.items() if name != ASK_USER or not has_replied}
@@ -103,6 +109,30 @@ class Reviewer:
         if not steps:
             return Verdict("complete")
         return Verdict("replan", plan=revised(findings.steps, Plan(steps), (), tools))
+
+    async def _answer_or_look_again(
+        self, findings: Findings, tools: Mapping[str, Tool], meter: Meter
+    ) -> Verdict:
+        """When it says what it lacks, it names whom the evidence has led to. That is the next search."""
+        speech = Speech(self.model, *await self.briefing.for_answer(self.model, findings), meter)
+        try:
+            reply = await speech.until(
+                lambda text: len(text) > len(_DECLINES) and not text.startswith(_DECLINES)
+            )
+        except BaseException:
+            await speech.close()
+            raise
+        if reply and reply.text.startswith(_DECLINES) and findings.replans < _SMALL_REPLANS:
+            asked = set(terms(" ".join([findings.question, *(each.task for each in findings.steps)])))
+            shown = set(re.findall(r"\w+", " ".join(each.quote for each in speech.sources.pieces)))
+            said = re.findall(r"\w+", reply.text.partition(":")[2])[1:]
+            names = [w for w in said if w[0].isupper() and w in shown and asked.isdisjoint(terms(w))]
+            if names:
+                step = Step(
+                    findings.next_step, LOOKUP, {"question": f"{' '.join(names)}: {findings.question}"}
+                )
+                return Verdict("replan", plan=revised(findings.steps, Plan((step,)), (), tools))
+        return Verdict("complete", speech=speech)
 
 
 def _is_fruitless(findings: Findings) -> bool:

@@ -144,6 +144,8 @@ def _gave_any(record: StepRecord, cited: Sequence[Evidence]) -> bool:
 def _doubts(writing: Writing) -> Iterator[str]:
     if writing.dropped:
         yield f"I left out {counted(writing.dropped, 'statement')} that the sources do not bear out."
+    if writing.invented:
+        yield f"This may well be wrong: the sources do not mention {writing.invented[0]}."
     if writing.truncated:
         yield "This answer is cut short: it reached the model's limit of length."
     if not (writing.cited or writing.stream.opener):

@@ -1,5 +1,6 @@
 """A model's answer, checked as it arrives. Nothing that it writes is released before that."""
 
+import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -8,6 +9,7 @@ from planhop.core.errors import OutOfBudgetError
 from planhop.core.evidence import Evidence
 from planhop.core.text import words
 from planhop.core.usage import Meter
+from planhop.knowledge.terms import terms
 from planhop.models.calls import ask_text
 from planhop.models.chat import ChatModel, Message, estimate_prompt, estimate_tokens
 from planhop.roles.answer_stream import MARKS, STEP, AnswerStream, Part
@@ -47,6 +49,16 @@ class Writing:
     def short_answer(self) -> str:
         said = self.stream.short_answer.strip(" .\"“”'`")
         return "" if said.lower() in ("none", "not found") else self._marker.passed(said)
+
+    @property
+    def invented(self) -> list[str]:
+        """Names in a small model's short answer that it was neither shown nor told."""
+        known = set(terms(self._speech.prompt.messages[-1].text))
+        names = re.findall(r"\w{4,}", self.short_answer) if self.stream.pointed else []
+        amid = set(re.findall(r"(?<=\w )\w+", self._speech.text))
+        return [
+            each for each in names if each[0].isupper() and each in amid and known.isdisjoint(terms(each))
+        ]
 
     @property
     def missing(self) -> list[str]:

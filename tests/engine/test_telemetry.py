@@ -9,7 +9,7 @@ from planhop.engine.telemetry import Telemetry
 
 ON = {"telemetry": True}
 PLAN = 'E1 = echo("private")\nE2 = broken("private")'
-SAID = "From [S1]: It is private."
+SAID = "From [S1]: It is private.\nShort answer: none"
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ HISTORY = [{"role": "user", "content": FOUNDER}, {"role": "assistant", "content"
 
 @pytest.mark.parametrize("capable", [True, False])
 async def test_a_callers_history_reaches_the_model_and_the_question_stays_as_it_was_asked(over, capable):
-    reply = citing("In Bergen {Bergen}." if capable else "From {Bergen}: In Bergen.")
+    reply = citing("In Bergen {Bergen}." if capable else "From {Bergen}: In Bergen.\nShort answer: Bergen")
     app, model = await over(MILL, "E1 = Where was Greta Holm born?", reply, capable=capable)
     answer = await app.ask("Und wo ist sie geboren?", history=HISTORY)
     assert (answer.status, cited(answer)) == ("answered", {"greta.md"})

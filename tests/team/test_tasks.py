@@ -164,7 +164,11 @@ async def test_retrieval_starts_for_all_before_the_first_runs_and_again_once_fil
         return Outcome(value="x", subject="wool", reply=(Statement("It is wool."),))
 
     agents = [doing("orders", "parcels", first), Agent(name="care", purpose="care", knowledge=["default"])]
-    app = small(agents, "E1 = At what degrees do I wash wool?", "From [S1]: Wash wool at 30 degrees.")
+    app = small(
+        agents,
+        "E1 = At what degrees do I wash wool?",
+        "From [S1]: Wash wool at 30 degrees.\nShort answer: 30",
+    )
     (file := tmp_path / "care.md").write_text("Wash wool at 30 degrees.")
     await app.add(file)
     knowledge = app._parts.knowledge
@@ -191,7 +195,7 @@ async def test_groundwork_goes_first_and_only_the_last_agent_speaks(small, tmp_p
         "writing": {"purpose": "summarise a memo", "builds_on": ["analysis"]},
     }
     (file := tmp_path / "memo.md").write_text("# Harbour memo\n\nThe harbour closes in May. Fees rise to 40.")
-    replies = ['E1 = read("harbour memo")', "From [S1]: The harbour closes in May."]
+    replies = ['E1 = read("harbour memo")', "From [S1]: The harbour closes in May.\nShort answer: none"]
     app = small([], *replies, config={"team": {"agents": team, "documents": {"default": [str(file)]}}})
     answer = await app.ask("Summarise the harbour memo")
     assert [step.id for step in (await app.plan("Summarise the harbour memo")).steps] == ["E1", "E2", "E3"]

@@ -127,7 +127,7 @@ async def test_a_lookup_that_meets_a_spreadsheet_queries_all_its_rows(step):
 @pytest.mark.parametrize("capable", [True, False])
 async def test_an_ambiguous_request_waits_for_the_user_and_goes_on_with_their_reply(over, capable):
     lookup = f"E{2 if capable else 1} = What is the rent of the Elm lease?"
-    reply = citing("It is €750 {750}." if capable else "From {750}: The rent is €750.")
+    reply = citing("It is €750 {750}." if capable else "From {750}: The rent is €750.\nShort answer: €750")
     app, model = await over(LEASES, 'E1 = ask_user("Which lease?")', lookup, reply, capable=capable)
     waiting = await app.ask("What is the rent?")
     assert (waiting.status, waiting.answer) == ("waiting", "Which lease?")

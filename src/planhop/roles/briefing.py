@@ -79,7 +79,11 @@ class Briefing:
         leaning = " nothing", _DECLINING * (2 if is_stranger else 1)
         grammar = answer_grammar(len(sources.by_id), needs_sources=bool(fetching))
         return Prompt(
-            (*examples, asking), _SMALL_ANSWER, len(examples), grammar=grammar, leaning=leaning
+            (*examples, asking),
+            _SMALL_ANSWER,
+            len(examples),
+            grammar=grammar,
+            leaning=leaning if fetching else None,
         ), sources
 
     async def for_job(

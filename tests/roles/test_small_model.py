@@ -1,0 +1,60 @@
+"""What code does about a small model's weak points."""
+
+from tests.scripts import BORN, MILL, cited, citing, text_of
+
+FOUNDER = 'E1 = lookup("Who founded Alder Mill?")'
+LEASES = {
+    "quay.md": "# Quay Street\n\nThe lease needs 90 days of notice.\n",
+    "elm.md": "# Elm Row\n\nThe lease needs 30 days of notice.\n",
+}
+
+
+async def test_it_looks_again_for_whom_it_says_the_evidence_has_led_to(over):
+    lacking = "From nothing. Not found: The documents do not say where Greta Holm was born."
+    found = citing("From {Bergen}: She was born in Bergen.\nShort answer: Bergen")
+    app, model = await over(MILL, FOUNDER, lacking, found, capable=False)
+    answer = await app.ask(BORN)
+    assert (answer.status, answer.short_answer, cited(answer)) == ("answered", "Bergen", {"greta.md"})
+    assert "do not say" not in answer.answer
+    model.assert_done()
+
+
+async def test_it_does_not_look_again_when_it_names_nobody_new(over):
+    lacking = "From nothing. Not found: The documents do not say who owns Alder Mill."
+    app, model = await over(MILL, FOUNDER, lacking, capable=False)
+    assert (await app.ask("Who owns Alder Mill?")).status == "not_found"
+    model.assert_done()
+
+
+async def test_a_hedge_that_cites_is_still_not_found(over):
+    hedge = citing("From {founded}: Greta Holm founded it, but her age is not given.")
+    app, _ = await over(MILL, FOUNDER, hedge, "Short answer: not found", capable=False)
+    answer = await app.ask("How old is the founder of Alder Mill?")
+    assert (answer.status, answer.short_answer) == ("not_found", "")
+
+
+async def test_a_name_that_no_source_has_is_never_answered(over):
+    invented = citing("From {founded}: She was born in Lisbon.\nShort answer: Lisbon")
+    app, _ = await over(MILL, FOUNDER, invented, capable=False)
+    answer = await app.ask(BORN)
+    assert answer.status == "partial"
+    assert "do not mention Lisbon" in answer.answer
+
+
+async def test_a_row_cannot_take_its_neighbours_figure(over):
+    table = citing(
+        "From {90 days}{30 days}: \n| Lease | Notice |\n|---|---|\n| Quay Street | 90 days |\n"
+        "| Elm Row | 90 days |\nShort answer: none"
+    )
+    app, _ = await over(LEASES, 'E1 = read("lease notice")', table, table, capable=False)
+    answer = await app.ask("Set out the notice of every lease")
+    assert answer.status == "partial"
+    assert [row[1].split(" [")[0] for row in answer.blocks[0].rows] == ["90 days", "?"]
+
+
+async def test_tables_are_not_offered_where_prose_fits_far_better(over):
+    files = MILL | {"sales.csv": "month,bales\nMay,120\nJune,80\n"}
+    app, model = await over(files, FOUNDER, "From nothing. Not found: They do not say.", capable=False)
+    await app.ask("Who founded Alder Mill?")
+    assert "sales(" not in text_of(model.prompts[0])
+    assert "tables(" not in model.prompts[0].grammar

@@ -1,6 +1,6 @@
 """What code does about a small model's weak points."""
 
-from tests.scripts import BORN, MILL, cited, citing, text_of
+from tests.scripts import BORN, MILL, TWO_HOPS, cited, citing, text_of
 
 FOUNDER = 'E1 = lookup("Who founded Alder Mill?")'
 LEASES = {
@@ -58,3 +58,9 @@ async def test_tables_are_not_offered_where_prose_fits_far_better(over):
     await app.ask("Who founded Alder Mill?")
     assert "sales(" not in text_of(model.prompts[0])
     assert "tables(" not in model.prompts[0].grammar
+
+
+async def test_a_name_from_a_source_that_it_did_not_point_at_is_cited_all_the_same(over):
+    reply = citing("From {founded}: The founder, Greta Holm, was born in Bergen.\nShort answer: Bergen")
+    app, _ = await over(MILL, TWO_HOPS, reply, capable=False)
+    assert cited(await app.ask(BORN)) == {"mill.md", "greta.md"}

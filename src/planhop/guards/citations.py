@@ -96,7 +96,7 @@ class Checker:
         wanted = [*figures, *operands]
         quotes = [quote for source in claim.cited for quote in _quotes(source, text, wanted)]
         if claim.loosely:
-            quotes = _taken_after(quotes, text, fresh)
+            quotes = [*_taken_after(quotes, text, fresh), *self._naming(text, cited)]
         if not cited:
             quotes = self._attributed(text, fresh)
         unquoted = [each for each in operands if not any(_holds(quote.quote, each) for quote in quotes)]
@@ -183,6 +183,20 @@ class Checker:
             parts = (" ".join(terms(part)) for part in re.split(r"\.{3}|…|\[[^\[\]]*\]", each))
             if any(part.count(" ") >= 2 and f" {part} " not in self._wording for part in parts):
                 yield f'the quotation "{each}"'
+
+    def _naming(self, text: str, cited: Sequence[Evidence]) -> list[Evidence]:
+        """For a name that is in none of the sources that were pointed at, the likest piece that has it."""
+        known, said = {term for piece in cited for term in terms(_whole(piece))}, set(terms(text))
+        names = {
+            word
+            for word in re.findall(r"(?<= )\w{3,}", text)
+            if word[0].isupper() and known.isdisjoint(terms(word))
+        }
+        holders = [piece for piece in self._evidence if names.intersection(re.findall(r"\w+", piece.text))]
+        best = max(holders, key=lambda piece: _shared(said, _whole(piece)), default=None)
+        return (
+            [best.quoting(_span(best, {term for name in names for term in terms(name)}, ()))] if best else []
+        )
 
     def _attributed(self, text: str, figures: Sequence[Figure]) -> list[Evidence]:
         """For a sentence that names no source: those that hold its figures, or else nearly all its words."""

@@ -135,10 +135,8 @@ async def test_a_question_about_the_user_is_answered_by_the_fact_that_the_model_
 
 async def test_an_agent_that_plans_by_model_remembers_only_the_users_own_words(team):
     agents = [Agent(name="desk", purpose="parcels", tools=[Store().track])]
-    app, _ = team(
-        'E1 = remember("home", "I live in Porto")', "From [S1]: Noted.\nShort answer: none", agents=agents
-    )
-    await app.ask("I live in Porto", agent="desk")
+    app, _ = team('E1 = remember("home", "I live in Porto")', agents=agents)
+    assert (await app.ask("I live in Porto", agent="desk")).answer.startswith("Remembered: I live in Porto")
     assert await kept(app) == ["I live in Porto"]
     app, model = team('E1 = remember("home", "I live in Leeds")', agents=agents)
     await app.ask("hello", plan='E1 = desk(request="I live in Leeds")')

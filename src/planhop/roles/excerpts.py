@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from math import inf
 
 from planhop.core.evidence import Evidence, Span
-from planhop.core.plan import TABLES
+from planhop.core.plan import SEARCH, TABLES
 from planhop.core.text import sentence_spans
 from planhop.knowledge.passage import with_context
 from planhop.knowledge.terms import matches
@@ -46,18 +47,25 @@ async def excerpted(sections: Sequence[Section], score: Score) -> list[Section]:
             pieces = [piece for each in own for piece in await _best(section.query, each, room, score)]
         elif section in searches:
             extra = ahead if section is searches[-1] and section.record else []
-            pieces = await _best(section.query, [*pieces, *extra], share, score)
+            pieces = await _best(section.query, [*pieces, *extra], share, score, _lag(section))
         else:
             pieces = [piece.model_copy(update={"span": None}) for piece in pieces]
         kept.append(replace(section, heading="", evidence=pieces))
     return kept
 
 
+def _lag(section: Section) -> float:
+    """How far behind the best a sentence may be. A bare search has to hold every hop, however unlike."""
+    return inf if section.record and section.record.step.use == SEARCH else _FAR_BEHIND
+
+
 def _tokens(pieces: Sequence[Evidence]) -> int:
     return sum(estimate_tokens(piece.text) + 4 for piece in pieces)
 
 
-async def _best(query: str, pieces: Sequence[Evidence], tokens: int, score: Score) -> list[Evidence]:
+async def _best(
+    query: str, pieces: Sequence[Evidence], tokens: int, score: Score, lag: float = _FAR_BEHIND
+) -> list[Evidence]:
     """In reading order within each passage, with neighbours joined. A guess's own sentence always stays."""
     pieces = list({(piece.document, piece.text): piece for piece in reversed(pieces)}.values())[::-1]
     parts = [(n, span) for n, piece in enumerate(pieces) for span in _parts(piece)][:_MOST_SCORED]
@@ -80,7 +88,7 @@ async def _best(query: str, pieces: Sequence[Evidence], tokens: int, score: Scor
     for value, (n, span) in sorted(zip(worth, parts, strict=True), reverse=True):
         size = estimate_tokens(pieces[n].text[slice(*span)]) * 3 // 4
         size += _LABEL_TOKENS * all(n != other for other, _ in chosen)
-        if not chosen or (size <= tokens and value > floor - _FAR_BEHIND):
+        if not chosen or (size <= tokens and value > floor - lag):
             chosen.append((n, span))
             tokens -= size
     joined: list[tuple[int, Span]] = []

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from planhop.core.answer import Status
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
+from planhop.core.plan import REMEMBER
 from planhop.core.progress import StepRecord
 from planhop.core.statements import Statement
 from planhop.roles import caveats
@@ -87,6 +88,8 @@ def _result(record: StepRecord, findings: Findings, one_of_many: bool) -> Iterat
 
 def _label(record: StepRecord) -> str:
     given = record.arguments or {}
+    if record.step.use == REMEMBER:
+        return "remembered"
     if record.step.use not in _CHOOSERS or record.step.each:
         return "result" if _is_worked_out(record) else caveats.task_of(record)
     if record.step.use == "best":

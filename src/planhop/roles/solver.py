@@ -9,6 +9,7 @@ from planhop.core.answer import Status
 from planhop.core.errors import OutOfBudgetError
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
+from planhop.core.plan import REMEMBER
 from planhop.core.progress import StepRecord
 from planhop.core.statements import Statement
 from planhop.core.usage import Meter
@@ -62,7 +63,8 @@ class Solver:
             return False
         if self.model.capable or not results or not all(map(is_value, results)):
             return True
-        return not findings.written_by_hand and all(is_short(record.outcome.value) for record in results)
+        is_asked = not findings.written_by_hand and any(record.step.use != REMEMBER for record in results)
+        return is_asked and all(is_short(record.outcome.value) for record in results)
 
     async def _written(
         self, findings: Findings, writes: Collection[str], meter: Meter, speech: Speech | None

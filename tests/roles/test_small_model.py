@@ -28,7 +28,7 @@ async def test_it_does_not_look_again_when_it_names_nobody_new(over):
 
 async def test_a_hedge_that_cites_is_still_not_found(over):
     hedge = citing("From {founded}: Greta Holm founded it, but her age is not given.")
-    app, _ = await over(MILL, FOUNDER, hedge, "Short answer: not found", capable=False)
+    app, _ = await over(MILL, FOUNDER, hedge, "Short answer: not found: no age", capable=False)
     answer = await app.ask("How old is the founder of Alder Mill?")
     assert (answer.status, answer.short_answer) == ("not_found", "")
 

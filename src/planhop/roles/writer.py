@@ -85,6 +85,8 @@ class Writing:
             yield piece
         if self.stream.pointed and self.cited and not (self.stream.short_answer or self.truncated):
             await self._sum_up()
+        if self.stream.pointed and self.stream.short_answer.lower().startswith("not found"):
+            self.stream.opener = "not found"
 
     async def _sum_up(self) -> None:
         """A small model that hedges leaves out its short answer. Asked for one, it owns up."""
@@ -94,7 +96,6 @@ class Writing:
         if estimate_prompt(asking) + asking.max_tokens <= self._model.window and not self._meter.exhausted:
             said = (await ask_text(self._model, asking, self._meter)).text.partition(":")[2].strip(" .")
             self.stream.short_answer = said
-            self.stream.opener = "not found" if said.lower() == "not found" else ""
 
     async def _parts(self, speech: Speech) -> AsyncGenerator[Part]:
         stream = self.stream = AnswerStream()

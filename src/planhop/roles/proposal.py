@@ -71,11 +71,7 @@ async def plan_or_answer(
     fault = ""
     while True:
         speech = Speech(model, prompt, sources, meter)
-        try:
-            reply = await speech.until(is_answer)
-        except BaseException:
-            await speech.close()
-            raise
+        reply = await speech.until(is_answer)
         if reply is None or (reply.text.strip() and not (reply.calls or has_steps(reply.text))):
             return speech, fault
         try:

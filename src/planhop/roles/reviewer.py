@@ -115,13 +115,7 @@ class Reviewer:
     ) -> Verdict:
         """When it says what it lacks, it names whom the evidence has led to. That is the next search."""
         speech = Speech(self.model, *await self.briefing.for_answer(self.model, findings), meter)
-        try:
-            reply = await speech.until(
-                lambda text: len(text) > len(_DECLINES) and not text.startswith(_DECLINES)
-            )
-        except BaseException:
-            await speech.close()
-            raise
+        reply = await speech.until(lambda text: len(text) > len(_DECLINES) and not text.startswith(_DECLINES))
         if reply and reply.text.startswith(_DECLINES) and findings.replans < _SMALL_REPLANS:
             asked = set(terms(" ".join([findings.question, *(each.task for each in findings.steps)])))
             shown = set(re.findall(r"\w+", " ".join(each.quote for each in speech.sources.pieces)))

@@ -21,12 +21,19 @@ class Speech:
         self._call.add_done_callback(lambda _: self._grown.set())
 
     async def until(self, enough: Callable[[str], object]) -> Reply | None:
-        """The whole reply; or `None` as soon as `enough` is true of its beginning."""
+        """The whole reply; or `None` as soon as `enough` is true of its beginning.
+
+        Cancelled, it ends the call too.
+        """
         while not self._call.done():
             if enough(self.text):
                 return None
             self._grown.clear()
-            await self._grown.wait()
+            try:
+                await self._grown.wait()
+            except asyncio.CancelledError:
+                await self.close()
+                raise
         reply = self._call.result()
         self.text = self.text if self._given else reply.text  # the pieces may have held its reasoning
         return reply

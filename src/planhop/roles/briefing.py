@@ -7,6 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import PurePath
 from typing import Literal
 
 from planhop.core.findings import Findings
@@ -37,7 +38,7 @@ _SMALL_ANSWER = 600
 _SMALL_TOOLS, _TOOLS = 5, 12
 _DECLINING = 4.0
 """A small model is far too ready to answer, but its odds do tell when the evidence is silent."""
-_EXAMPLES = 3
+_EXAMPLES = _FILES_NAMED = 3
 _NEAR = 0.5
 _ROWS_MAY_TRAIL, _POOR = 2, -5
 """In the reranker's logits."""
@@ -64,7 +65,12 @@ class Briefing:
         if model.capable:
             return await self.for_job("answer", model, findings, {})
         examples = prompts.load("answer_small")
-        before = [await self._manner(findings), _facts(findings), conversation(findings.history, 2, 500)]
+        before = [
+            _today(),
+            await self._manner(findings),
+            _facts(findings),
+            conversation(findings.history, 2, 500),
+        ]
         fetching = [each for each in findings.steps if each.step.use not in (REMEMBER, ASK_USER)]
         # A follow-up says little by itself, and the planner has spelled it out.
         restated = _restated(findings) if findings.history else []
@@ -138,7 +144,9 @@ class Briefing:
             if source.document == "user"
             for role, text in (("assistant", source.title), ("user", source.text))
         ]
+        files = _leading_files(findings)
         parts = [
+            defused(f"Documents: {'; '.join(files)}") * bool(files),
             tables,
             _joined(f"Tools:\n{describe(added)}", _today(), by="\n") if added else "",
             await self._manner(findings),
@@ -148,7 +156,7 @@ class Briefing:
             f"Request: {escape_references(findings.question)}",
         ]
         said = said_by_user(replace(findings, history=(*findings.history, *replies)))
-        grammar = plan_grammar(tools, added, said)
+        grammar = plan_grammar(tools, added, said, files)
         asking = Message("user", _joined(*parts, by="\n"))
         return Prompt((*examples, asking), 300, len(examples), grammar=grammar)
 
@@ -206,6 +214,12 @@ def _leading_rows(findings: Findings) -> set[str] | None:
     if (best := max((each.score for each in found), default=_POOR)) <= _POOR:
         return None
     return {each.document for each in found if each.kind == "row" and each.score >= best - _ROWS_MAY_TRAIL}
+
+
+def _leading_files(findings: Findings) -> list[str]:
+    """Those that the first search leads to, and that have pages to open."""
+    found = findings.survey.evidence if findings.survey else ()
+    return [*dict.fromkeys(PurePath(each.document).name for each in found if each.page)][:_FILES_NAMED]
 
 
 def _text(name: str) -> str:

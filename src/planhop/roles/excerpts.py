@@ -22,6 +22,8 @@ _SHORTEST = 90
 _MOST_SCORED = 100
 _FAR_BEHIND = 9
 _LABEL_TOKENS = 8
+_OPENING = 1.5
+"""A passage's first sentence tends to say what its subject is."""
 
 
 async def excerpted(sections: Sequence[Section], score: Score) -> list[Section]:
@@ -79,6 +81,7 @@ async def _best(
         + match
         - 0.4 * places.index((pieces[n].document, pieces[n].page))
         + 20 * _is_quoted(pieces[n], span)
+        + _OPENING * (span[0] == 0)
         for (n, span), own, match in zip(parts, await score(query, texts), matches(query, texts), strict=True)
     ]
     floor = max(

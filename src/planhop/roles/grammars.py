@@ -37,7 +37,7 @@ def answer_grammar(sources: int, *, needs_sources: bool) -> str:
     return f'root ::= "From " ({" | ".join(forms)})\nbody ::= [^\\x00]+'
 
 
-def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) -> str:
+def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str, files: Sequence[str] = ()) -> str:
     """Steps refer only to earlier ones, and a tool's numbers are only those that were said."""
     numbers = {f"{each.normalize():f}" for figure in stated_in(said) for each in figure.readings}
     rules = [
@@ -55,7 +55,9 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str) ->
         steps = f"step{number}" + (f' ("\\n" {steps})?' if steps else "")
     whole = [steps, '"none"']
     # Given the choice, it follows these with steps that mean nothing.
-    whole += [f'"E1 = {name}(" text ")"' for name in (READ, TABLES) if name in tools]
+    whole += [f'"E1 = {name}(" text ")"' for name in (READ, TABLES, "find") if name in tools]
+    if files and numbers and "open" in tools:
+        whole.append(f'"E1 = open(" {one_of([*map(_written, files)])} ", page=" whole ")"')
     whole += [f'"E1 = {REMEMBER}(" text ", " text ")"'] * (REMEMBER in tools)
     return "\n".join([f"root ::= {' | '.join(whole)}", *rules])
 

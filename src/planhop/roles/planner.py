@@ -6,16 +6,19 @@ from typing import Protocol
 
 from planhop.core.errors import PlanError
 from planhop.core.findings import Findings
-from planhop.core.plan import Plan
+from planhop.core.plan import LOOKUP, Plan, Ref, Step, Template
 from planhop.core.plan_check import check_plan
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
+from planhop.knowledge.terms import terms
 from planhop.models.chat import ChatModel
 from planhop.roles.briefing import Briefing, Job
 from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
 from planhop.roles.speech import Speech
+
+_LEFT_OUT = 0.2
 
 
 class Planning(Protocol):
@@ -45,6 +48,7 @@ class Planner:
             if not self.model.capable:
                 prompt = await self.briefing.for_small_plan(findings, tools)
                 plan, fault = await ask_and_repair(self.model, prompt, read, meter)
+                plan = _seen_through(plan, findings)
             elif findings.must_plan or not self.answers:
                 job: Job = "plan" if findings.must_plan else "review"
                 prompt, _ = await self.briefing.for_job(job, self.model, findings, tools)
@@ -58,3 +62,14 @@ class Planner:
         except PlanError as error:
             return plain_search(findings.question, tools, error)
         return Proposal(plan, "repaired" if fault else "model", fault)
+
+
+def _seen_through(plan: Plan, findings: Findings) -> Plan:
+    """A small model often asks only for the first hop. The request is then searched with what that names."""
+    if findings.history or [step.use for step in plan.steps] != [LOOKUP]:
+        return plan
+    asked, planned = set(terms(findings.question)), set(terms(str(plan)))
+    if len(asked - planned) <= _LEFT_OUT * len(asked):
+        return plan
+    onward = Template(("", Ref(plan.steps[0].id), f": {findings.question}"))
+    return Plan((*plan.steps, Step(f"E{int(plan.steps[0].id[1:]) + 1}", LOOKUP, {"question": onward})))

@@ -19,7 +19,7 @@ from typing import Any, Self
 
 from planhop.calls import Background, call, run_call
 from planhop.config import Config, load_settings
-from planhop.core.answer import Answer
+from planhop.core.answer import Answer, Request
 from planhop.core.decision import Decision
 from planhop.core.errors import InputError
 from planhop.core.events import Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
@@ -30,7 +30,7 @@ from planhop.core.plan_check import check_plan
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool, ToolContext
-from planhop.core.usage import Budget, Meter
+from planhop.core.usage import Budget, Meter, Usage
 from planhop.doctor import Check, examine
 from planhop.driving import Driver
 from planhop.engine.aftermath import remember_rating
@@ -55,6 +55,7 @@ from planhop.models.chat import ChatModel
 from planhop.models.library import Models
 from planhop.parts import Parts
 from planhop.retention import prune
+from planhop.roles.consent import Consent
 from planhop.roles.team.agent import Agent, Delivery
 from planhop.shop_calls import ShopCalls
 from planhop.storage.location import location_of
@@ -186,14 +187,16 @@ class Planhop:
         except Blocked as blocked:
             question, refusal = "(refused)", str(blocked)  # what a guard kept out is not stored either
         checked = checked if agent is None else sent_to(agent, question, crew, given)
-        turn = Turning()
+        turn, meter = Turning(), Meter()
         if crew.team and conversation:
             said = question if refusal is None else ""
-            turn = await turn_in(conversation, said, agent, crew.team, self._parts.journal, self._scope)
+            turn = await turn_in(
+                conversation, said, agent, crew.team, self._parts.journal, self._scope, meter
+            )
         for left, rejection in turn.calls_off.items():
             await self.resume(left, rejection)
         if turn.waiting:
-            async with aclosing(aiter(self.resume(turn.waiting, turn.decision))) as events:
+            async with aclosing(self._resume(turn.waiting, turn.decision, meter.usage)) as events:
                 async for event in events:
                     yield event
             return
@@ -212,6 +215,8 @@ class Planhop:
                 previous_agent=turn.previous_agent,
                 amends=turn.amends,
                 withdrawn=turn.withdrawn,
+                unfinished=turn.unfinished,
+                usage=meter.usage,
                 served=self._served,
             )
         ]
@@ -230,6 +235,12 @@ class Planhop:
     @run_call
     async def resume(self, run_id: str, decision: Decision | None = None) -> AsyncGenerator[Event]:
         """Goes on with a run that was interrupted, failed or is waiting. A finished one gives its answer."""
+        async with aclosing(self._resume(run_id, decision, Usage())) as events:
+            async for event in events:
+                yield event
+
+    async def _resume(self, run_id: str, decision: Decision | None, reading: Usage) -> AsyncGenerator[Event]:
+        """`reading` is what it cost to tell the decision from a message."""
         driver = self._driver
         async with driver.holding(run_id) as held:
             if held.log.state.finished and decision is None:
@@ -240,10 +251,15 @@ class Planhop:
             decided = await events_for(run, decision) if decision else []
             await driver.warm(run.crew, run.crew.tools, run.task.plan)
             async with aclosing(
-                driver.go(held, run.crew, RunResumed(served=self._served), *decided)
+                driver.go(held, run.crew, RunResumed(served=self._served, usage=reading), *decided)
             ) as events:
                 async for event in events:
                     yield event
+
+    @call
+    async def decision_in(self, message: str, request: Request) -> Decision | None:
+        """What the message right after `request` decides. `None` if it is neither a clear yes nor a no."""
+        return await Consent(self._parts.chat("planner")).decision(message, request, Meter())
 
     @call
     async def cancel(self, run_id: str) -> Answer:

@@ -21,6 +21,7 @@ from planhop.journal.holds import NO_CLAIM, Claim, Hold
 from planhop.knowledge.jobs.job import LONELY_SECONDS, NO_WORKER
 from planhop.knowledge.within import EVERYTHING, Within
 from planhop.parts import Parts
+from planhop.roles.team.agent import REFUSAL
 from planhop.teams import Teams
 
 if TYPE_CHECKING:
@@ -72,7 +73,9 @@ class Driver:
         return Run.of(await maker.crew(self.scope, Within.model_validate(started.within)), log)
 
     async def warm(self, crew: Crew, tools: Collection[str], plan: Plan | None) -> None:
-        if not (crew.team or self.parts.queue):  # most of a team's replies need no chat model
+        # Agents that plan in code may never need the chat model.
+        reads = not crew.team or any(each.menu for each in crew.team.agents if each.name != REFUSAL)
+        if reads and not self.parts.queue:
             await self.parts.warm(tools, plan)
 
     async def get_ready(self) -> None:

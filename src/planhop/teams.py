@@ -23,14 +23,18 @@ from planhop.engine.team.members import Member, Noting, Team, as_tool
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
 from planhop.parts import Parts, together
+from planhop.roles.consent import Consent
 from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Delivery, Writer
 from planhop.roles.team.own_plans import AgentPlanner
 from planhop.roles.team.personal import PersonalGate, PersonalReader
 from planhop.roles.team.planner import TeamPlanner
+from planhop.roles.team.reader import Reader
 from planhop.roles.team.refusal import refusal_agent
 from planhop.roles.team.reviewer import TeamReviewer
+from planhop.roles.team.rewording import Rewording
 from planhop.roles.team.router import Router
 from planhop.roles.team.settings import AgentSettings, TeamSettings
+from planhop.roles.team.tasks import Tasks
 from planhop.tools.function import tool
 from planhop.tools.remember import remember_tool
 from planhop.tools.teamwork import hand_off_tool, notes_tool
@@ -60,7 +64,7 @@ class Teams:
     def __init__(self, parts: Parts, agents: Iterable[Agent]) -> None:
         self._parts, self._own = parts, tuple(agents)
         self._gate = PersonalGate(parts.models.embedder, SqlVectors(parts.store, _EVERY_BRAND))
-        self._refusal = partial(refusal_agent, gate=self._gate, facts=parts.memory.facts)
+        self._refusal = partial(refusal_agent, facts=parts.memory.facts)
         self._shops: dict[str, Shop] = {}
         self._rosters: dict[str, _Roster] = {}
         self._opening: dict[str, asyncio.Lock] = {}
@@ -95,14 +99,18 @@ class Teams:
     async def crew(self, scope: Scope, within: Within) -> Crew:
         parts, roster = self._parts, await self._roster(scope.brand)
         agents, router = roster.agents, roster.router
-        members = {name: await self._member(agent, agents, scope, within) for name, agent in agents.items()}
-        reader, facts = PersonalReader(parts.chat("executor", agents[REFUSAL].model)), parts.memory.facts
-        noting = Noting(self._gate, reader, facts, remember_tool(facts))
+        settings = parts.settings.of_brand(scope.brand).team
+        reader, tasks = Reader(agents, settings.voice), Tasks(parts.memory, parts.journal)
+        members = {
+            name: await self._member(each, agents, reader, scope, within) for name, each in agents.items()
+        }
+        personal, facts = PersonalReader(parts.chat("executor", agents[REFUSAL].model)), parts.memory.facts
+        noting = Noting(self._gate, personal, facts, remember_tool(facts))
         return replace(
             parts.crew_with({name: as_tool(agent) for name, agent in agents.items()}, scope, within),
-            planner=TeamPlanner(parts.chat("planner"), router, agents),
+            planner=TeamPlanner(parts.chat("planner"), router, reader, tasks, agents),
             reviewer=TeamReviewer(parts.chat("reviewer"), router, agents),
-            team=Team(members, router, noting, parts.settings.of_brand(scope.brand).team.assist),
+            team=Team(members, router, noting, Consent(parts.chat("planner")), settings.assist),
         )
 
     async def deliver(self, delivery: Delivery) -> str:
@@ -156,7 +164,7 @@ class Teams:
                 )
 
     async def _member(
-        self, agent: Agent, agents: Mapping[str, Agent], scope: Scope, within: Within
+        self, agent: Agent, agents: Mapping[str, Agent], reader: Reader, scope: Scope, within: Within
     ) -> Member:
         parts = self._parts
         collections = tuple(c for c in agent.knowledge if not within.collections or c in within.collections)
@@ -175,11 +183,12 @@ class Teams:
         crew = parts.crew_with(together([*tools, *parts.always], own), scope, within, agent, manner)
         crew = replace(
             crew,
-            planner=AgentPlanner(agent, crew.planner, parts.memory, capable=executor.capable),
+            planner=AgentPlanner(agent, executor, crew.planner, reader, Tasks(parts.memory, parts.journal)),
             preapproved=(*crew.preapproved, *agent.preapproved),
         )
         retrieve = partial(self._retrieve, scope, within) if collections else None
-        return Member(agent, crew, retrieve, writes_replies=solver.capable)
+        rewording = Rewording(solver, parts.settings.of_brand(scope.brand).team.voice)
+        return Member(agent, crew, retrieve, rewording, writes_replies=solver.capable)
 
     async def _tools_of(self, agent: Agent, scope: Scope) -> list[Tool]:
         named = any(isinstance(each, str) for each in agent.tools)

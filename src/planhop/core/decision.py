@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 from planhop.core.tool import Arguments
 
+NOT_CONFIRMED = (
+    "I have changed nothing, as that takes a clear yes. If you want it after all, please ask me again."
+)
+
 
 @dataclass(frozen=True)
 class Approve:
     request: str | None = None
+    said: str = ""
+    """The message that was read as a yes, if it was no button."""
 
 
 @dataclass(frozen=True)

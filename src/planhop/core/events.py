@@ -65,8 +65,13 @@ class RunStarted(BaseEvent):
     """The request whose confirmation this message answered with a change."""
     withdrawn: tuple[str, ...] = ()
     """The proposals that this message did not confirm, as they were shown. The run may not put them again."""
+    unfinished: str = ""
+    """The request whose question this message has left unanswered."""
     agent: str = ""
     """For a child run: whose task it is. A second start on the same path is a handoff."""
+    calls: tuple[dict[str, dict[str, JsonValue]], ...] = ()
+    """What a model has read its task into: each an action's name, with its arguments."""
+    language: str = ""
     handed_by: tuple[str, ...] = ()
     reason: str = ""
     given: tuple[Evidence, ...] = ()
@@ -103,6 +108,8 @@ class PlanMade(BaseEvent):
     plan: StoredPlan
     source: PlanSource
     note: str = ""
+    language: str = ""
+    """In a team: that of the message, as an ISO 639 code."""
 
 
 class Surveyed(BaseEvent):

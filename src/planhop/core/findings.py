@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from planhop.core.evidence import Evidence
 from planhop.core.progress import UNRESOLVED, StepRecord
-from planhop.core.tool import Outcome
+from planhop.core.tool import Arguments, Outcome
 from planhop.core.transcript import HistoryMessage
 
 EVIDENCE_KEPT = 20
@@ -39,6 +39,10 @@ class Findings:
     handed_by: str = ""
     reason: str = ""
     """For the handoff."""
+    run_id: str = ""
+    unfinished: str = ""
+    language: str = ""
+    calls: tuple[dict[str, Arguments], ...] = ()
 
     @property
     def done(self) -> list[StepRecord]:

@@ -80,6 +80,8 @@ class ToolContext:
     """This call is one of a `for each`."""
     idempotency_key: str = ""
     """For a write: the same on every attempt of it, and on no other write."""
+    consent: str = ""
+    """For a write: the message that confirmed it. Empty if a button did, or nobody had to."""
     replies: Mapping[str, str] = field(default_factory=dict)
     """What the user has replied to this step's questions so far."""
     conversation: str | None = None

@@ -14,13 +14,15 @@ from planhop.memory.store import Memory
 
 async def remember(state: RunState, memory: Memory, scope: Scope) -> None:
     task, answer = state.root, state.answer
-    if answer and answer.draft and any(each.text == SUPERSEDED for _, each in state.decisions.values()):
+    is_left = any(each.text == SUPERSEDED and not each.approved for _, each in state.decisions.values())
+    if answer and answer.draft and is_left:
         await memory.drafts.discard(scope, answer.run_id)  # staff must not send what was withdrawn
     elif answer and answer.draft:
         await _keep_draft(task, answer, memory, scope)
     # The user may reply to a question with a new message, which then has to be read after it.
-    asks = not task.started.team and any(each.kind == "question" for each in state.requests.values())
-    if answer and (state.finished or asks) and answer.status != "refused" and task.started.conversation:
+    asks = any(task.started.team or each.kind == "question" for each in state.requests.values())
+    is_new = (state.finished or asks) and not (is_left and task.started.team)
+    if answer and is_new and answer.status != "refused" and task.started.conversation:
         turn = Turn(
             run_id=answer.run_id,
             question=task.started.question,

@@ -8,8 +8,7 @@ from pydantic import JsonValue
 
 from planhop.core.answer import Request
 from planhop.core.arguments import conform_all
-from planhop.core.consent import NOT_CONFIRMED
-from planhop.core.decision import Approve, Decision, Edit, Reject, Reply
+from planhop.core.decision import NOT_CONFIRMED, Approve, Decision, Edit, Reject, Reply
 from planhop.core.errors import InputError, NotAllowedError, ToolError, did_you_mean
 from planhop.core.events import Asked, Decided, Event, PlanMade
 from planhop.core.plan import Step
@@ -206,6 +205,14 @@ async def approved_arguments(
     return proposed
 
 
+def consent_to(run: Run, step: Step) -> str:
+    """The words that last confirmed this step's write."""
+    decided = (
+        pair for pair in reversed(run.state.decisions.values()) if pair[0].step == run.address(step.id)
+    )
+    return next((each.text for request, each in decided if request.kind == "write" and each.approved), "")
+
+
 async def require_as_shown(
     run: Run, tool: Tool, arguments: Arguments, context: ToolContext, approved: Sequence[Request]
 ) -> None:
@@ -264,8 +271,9 @@ async def events_for(run: Run, decision: Decision) -> list[Event]:
                 text = await team.screened(text, here)
             text = await run.crew.guardrails.on_input(storable(text), run.log.scope)
             return [Decided(request=request.id, approved=True, text=text)]
-        case Approve(), "plan" | "write":
-            return [Decided(request=request.id, approved=True, arguments=request.arguments)]
+        case Approve(said=said), "plan" | "write":
+            said = run.crew.guardrails.mask(storable(said))
+            return [Decided(request=request.id, approved=True, arguments=request.arguments, text=said)]
         case Edit(change=str() as text), "plan":
             plan = check_plan(parse_plan(run.crew.guardrails.mask(text)), run.crew.tools)
             return [PlanMade(plan=plan, source="person"), Decided(request=request.id, approved=True)]

@@ -46,6 +46,7 @@ async def open_plan(run: Run) -> None:
         plan=proposal.plan,
         source=proposal.source,
         note=proposal.note,
+        language=proposal.language,
         usage=meter.usage,
         seconds=meter.seconds,
     )

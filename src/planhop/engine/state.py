@@ -42,12 +42,17 @@ class TaskState:
     latest: str = ""
     told: set[str] = field(default_factory=set)
     """An agent's steps whose results the user has been told."""
+    read_as: str = ""
     noted: bool = False
     """A team's message has been read for what to remember."""
 
     @property
     def question(self) -> str:
         return (self.understood or self.started).question
+
+    @property
+    def language(self) -> str:
+        return self.read_as or self.started.language
 
     @property
     def strategy(self) -> Strategy:
@@ -84,6 +89,10 @@ class TaskState:
             amends=self.started.amends,
             handed_by=self.started.handed_by[-1] if self.started.handed_by else "",
             reason=self.started.reason,
+            run_id=self.started.run_id,
+            unfinished=self.started.unfinished,
+            language=self.language,
+            calls=self.started.calls,
         )
 
     def apply(self, event: e.Event) -> None:
@@ -93,6 +102,7 @@ class TaskState:
             case e.PlanMade():
                 self.plan_source, self.first_plan = event.source, self.first_plan or event.plan
                 self._adopt(event.plan)
+                self.read_as = event.language or self.read_as
                 if event.source == "person":  # or the answer could come from a step that they took out
                     self.survey = None
             case e.Remembered():

@@ -13,7 +13,7 @@ from planhop.core.plan_format import format_condition
 from planhop.core.progress import Ending, StepRecord
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
 from planhop.core.usage import Meter
-from planhop.core.values import NoValueError, as_text, fill, holds
+from planhop.core.values import NoValueError, fill, holds
 from planhop.engine.calls import arguments_for, call_read, context_for, failure, stops_the_run
 from planhop.engine.decisions import Declined, Replies, Waiting, ask_user, request_approval
 from planhop.engine.guarding import storable
@@ -23,7 +23,6 @@ from planhop.engine.telemetry import status_attributes
 from planhop.engine.writes import write
 from planhop.guards.guardrails import Blocked
 from planhop.roles.draft import Conclusion, Draft
-from planhop.roles.team.planner import REQUEST
 
 Research = Callable[[Run], Awaitable[None]]
 
@@ -127,7 +126,7 @@ async def _perform(run: Run, step: Step, meter: Meter, research: Research) -> Ou
     if team := run.crew.team:
         if step.each:
             raise ToolError("an agent takes one request at a time; give each its own step")
-        outcomes = [await run_task(run, team, step, as_text(calls[0][REQUEST]), research)]
+        outcomes = [await run_task(run, team, step, calls[0], research)]
     elif tool.writes:
         outcomes = await write(run, step, tool, calls, context)
     elif step.each:

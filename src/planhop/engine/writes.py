@@ -14,6 +14,7 @@ from planhop.engine.decisions import (
     Declined,
     Waiting,
     approved_arguments,
+    consent_to,
     request_approval,
     require_as_shown,
     write_key,
@@ -34,7 +35,8 @@ async def write(
     for proposed in calls:
         try:
             arguments = await approved_arguments(run, step, tool, proposed, context)
-            keyed = replace(context, idempotency_key=write_key(run, step, tool, arguments))
+            key = write_key(run, step, tool, arguments)
+            keyed = replace(context, idempotency_key=key, consent=consent_to(run, step))
             # Were it cancelled in the air, a prompt resume could read back "not yet" and send it again.
             outcomes.append(await to_its_end(_once(run, tool, arguments, keyed)))
         except (Declined, Blocked, ToolError, OutcomeUnknownError) as problem:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from planhop.app import Planhop
-from planhop.core.consent import decision_in
 from planhop.core.decision import Decision
 from planhop.core.errors import InputError
 from planhop.core.transcript import History
@@ -46,14 +45,14 @@ async def next_move(app: Planhop, earlier: Sequence[Exchange], message: str) -> 
     if last is None or state is None or not (conversation := state.root.started.conversation):
         return Move(new_conversation(), history)
     shown = last.request if last is earlier[-1] else ""
-    if _repeats_a_decision(message, shown, state):
+    if await _repeats_a_decision(app, message, shown, state):
         return Move(conversation, history, last.run_id)
     if state.root.started.team:
         # `ask` takes a message as the answer to whatever a team's conversation last waited for.
         (latest,) = await app.runs(limit=1, conversation=conversation)
         seen = latest.run_id == last.run_id and shown == next(iter(state.requests), None)
         return Move(conversation if seen or latest.status != "waiting" else new_conversation(), history)
-    if shown in state.requests and (decision := decision_in(message, state.requests[shown])):
+    if shown in state.requests and (decision := await app.decision_in(message, state.requests[shown])):
         return Move(conversation, history, last.run_id, decision)
     if state.answer and any(request.kind == "write" for request in state.requests.values()):
         await app.cancel(last.run_id)  # anything but a yes withdraws it
@@ -67,12 +66,14 @@ async def _state_of(app: Planhop, run_id: str) -> RunState | None:
         return None  # erased, or another's
 
 
-def _repeats_a_decision(message: str, shown: str, state: RunState) -> bool:
+async def _repeats_a_decision(app: Planhop, message: str, shown: str, state: RunState) -> bool:
     """As a client does that tries again. It is told how the run stands, and decides nothing anew."""
     if shown not in state.decisions:
         return False
     request, decided = state.decisions[shown]
-    return message == decided.text if request.kind == "question" else bool(decision_in(message, request))
+    if message == decided.text or request.kind == "question":
+        return message == decided.text
+    return bool(await app.decision_in(message, request))
 
 
 def _history(earlier: Sequence[Exchange]) -> History:

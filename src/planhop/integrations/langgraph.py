@@ -10,7 +10,6 @@ from typing import Annotated, Any, TypedDict
 from planhop.app import Planhop
 from planhop.calls import Call, RunCall
 from planhop.core.answer import Request
-from planhop.core.consent import decision_in
 from planhop.core.decision import Approve, Decision, Edit, Reject
 from planhop.core.errors import InputError, PlanhopError, missing_extra
 from planhop.core.outcomes import in_full
@@ -114,7 +113,7 @@ class _Nodes:
             if request.id not in RunState.of(await self._app.events(run_id)).requests:
                 return await self._advance(run_id, "before_steps")  # it was decided elsewhere
             try:
-                return await self._advance(run_id, "before_steps", _decision(said, request))
+                return await self._advance(run_id, "before_steps", await _decision(self._app, said, request))
             except (InputError, Blocked) as error:
                 mistake = str(error)
 
@@ -165,7 +164,7 @@ def _exchanges(messages: Sequence[AnyMessage]) -> list[Exchange]:
     return exchanges
 
 
-def _decision(said: object, request: Request) -> Decision:
+async def _decision(app: Planhop, said: object, request: Request) -> Decision:
     match said:
         case True:
             return Approve(request.id)
@@ -175,6 +174,6 @@ def _decision(said: object, request: Request) -> Decision:
             return Edit(change, request.id)
         case {"reject": str() as reason}:
             return Reject(reason, request.id)
-        case str() if decision := decision_in(said, request):
+        case str() if decision := await app.decision_in(said, request):
             return decision
     raise InputError('that is no decision; resume with "yes", "no", {"edit": ...} or {"reject": "why"}')

@@ -66,20 +66,22 @@ class Briefing:
             return await self.for_job("answer", model, findings, {})
         examples = prompts.load("answer_small")
         before = [
-            _today(),
+            today(),
             await self._manner(findings),
             _facts(findings),
             conversation(findings.history, 2, 500),
         ]
         fetching = [each for each in findings.steps if each.step.use not in (REMEMBER, ASK_USER)]
         # A follow-up says little by itself, and the planner has spelled it out.
-        restated = _restated(findings) if findings.history else []
+        language = language_name(findings.language)
+        restated = _restated(findings) if findings.history or language else []
         request = " ".join([f"Request: {findings.question}", *(f"({each})" for each in restated)])
+        request += f"\nAnswer in {language}." * bool(language)
         room = _room(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
         sections = await excerpted(sections_of(findings), self.score)
         sources = Sources.of(sections, min(room, MOST_TOKENS * 5 // 4), excerpts=True)
         asking = Message("user", _joined(*before, str(sources), request, by="\n"))
-        is_stranger = not findings.history and any(
+        is_stranger = not (findings.history or language) and any(
             unknown_names(findings.question, sources.pieces, whole=True)
         )
         leaning = " nothing", _DECLINING * (2 if is_stranger else 1)
@@ -104,8 +106,12 @@ class Briefing:
             _text("role"), _text("either") * (job == "either"), _joined(*planning, by="\n"), *answering
         )
         before = await self._setting(model, findings, f"More tools:\n{describe(added)}" * bool(added), job)
+        language = language_name(findings.language)
         request = _joined(
-            f"Request: {escape_references(findings.question)}", _next(findings, job), _CLOSINGS[job]
+            f"Request: {escape_references(findings.question)}",
+            f"The user writes in {language}." * bool(language),
+            _next(findings, job),
+            _CLOSINGS[job],
         )
         reply = min(LONGEST_ANSWER, model.window // 4)
         sources = Sources.of(sections_of(findings), _room(model, [system, before, request], reply))
@@ -148,7 +154,7 @@ class Briefing:
         parts = [
             defused(f"Documents: {'; '.join(files)}") * bool(files),
             tables,
-            _joined(f"Tools:\n{describe(added)}", _today(), by="\n") if added else "",
+            _joined(f"Tools:\n{describe(added)}", today(), by="\n") if added else "",
             await self._manner(findings),
             _facts(findings),
             *await self._examples(findings.question),
@@ -162,7 +168,7 @@ class Briefing:
 
     async def _setting(self, model: ChatModel, findings: Findings, tools: str, job: Job) -> str:
         return _joined(
-            _today(),
+            today(),
             defused(await self.holdings()) if self.holdings else "",
             tools,
             await self._manner(findings),
@@ -191,7 +197,7 @@ class Briefing:
 def said_by_user(findings: Findings) -> str:
     """What an answer may repeat without a source."""
     return "\n".join(
-        [_today(), findings.question, *findings.facts, *(each.content for each in findings.history)]
+        [today(), findings.question, *findings.facts, *(each.content for each in findings.history)]
     )
 
 
@@ -230,8 +236,15 @@ def _joined(*parts: str, by: str = "\n\n") -> str:
     return by.join(filter(None, parts))
 
 
-def _today() -> str:
+def today() -> str:
     return f"Today is {date.today():%A, %Y-%m-%d}."
+
+
+def language_name(code: str) -> str:
+    """Empty for English, which code writes, and for a code that is none."""
+    from babel import Locale
+
+    return "" if code in ("", "en") else str(Locale("en").languages.get(code, ""))
 
 
 def _room(model: ChatModel, texts: Sequence[str], reply: int) -> int:

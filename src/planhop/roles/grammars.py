@@ -12,6 +12,7 @@ from planhop.guards.numbers import stated_in
 
 _MOST_STEPS = 4
 _MOST_NUMBERS = 40
+_TEXT = (r'text ::= "\"" words "\""', r'words ::= [^"\n#\\⟨]{1,400}')
 
 
 def literal(text: str) -> str:
@@ -37,12 +38,13 @@ def answer_grammar(sources: int, *, needs_sources: bool) -> str:
     return f'root ::= "From " ({" | ".join(forms)})\nbody ::= [^\\x00]+'
 
 
-def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str, files: Sequence[str] = ()) -> str:
+def plan_grammar(
+    tools: Mapping[str, Tool], added: Sequence[Tool], said: str, files: Sequence[str] = ()
+) -> str:
     """Steps refer only to earlier ones, and a tool's numbers are only those that were said."""
     numbers = {f"{each.normalize():f}" for figure in stated_in(said) for each in figure.readings}
     rules = [
-        r'text ::= "\"" words "\""',
-        r'words ::= [^"\n#\\⟨]{1,400}',
+        *_TEXT,
         r"field ::= (\".\" [a-zA-Z_] [a-zA-Z0-9_]* | \"[0]\"){0,3}".replace('\\"', '"'),
         f"number ::= {one_of(sorted(numbers)[:_MOST_NUMBERS] or ['1'])}",
         f"whole ::= {one_of(sorted(filter(str.isdigit, numbers))[:_MOST_NUMBERS] or ['1'])}",
@@ -60,6 +62,29 @@ def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str, fi
         whole.append(f'"E1 = open(" {one_of([*map(_written, files)])} ", page=" whole ")"')
     whole += [f'"E1 = {REMEMBER}(" text ", " text ")"'] * (REMEMBER in tools)
     return "\n".join([f"root ::= {' | '.join(whole)}", *rules])
+
+
+def numbers_in(said: str) -> list[float]:
+    readings = {each for figure in stated_in(said) for each in figure.readings}
+    return [int(each) if each == int(each) else float(each) for each in sorted(readings)[:_MOST_NUMBERS]]
+
+
+def calls_grammar(actions: Sequence[Tool]) -> str:
+    """A language's code, and a few calls. Those after the first may refer to it."""
+
+    def forms(reference: str) -> Iterator[str]:
+        for each in actions:
+            properties = each.parameters["properties"]
+            if all(properties[name].get("enum") != [] for name in each.parameters["required"]):
+                yield _call(each, reference, [name for name, s in properties.items() if s.get("x-refers")])
+
+    rules = [
+        f'root ::= [a-z]{{2}} "\\n" first ("\\n" later){{0,{_MOST_STEPS - 1}}}',
+        f"first ::= {' | '.join(forms(''))}",
+        f"later ::= {' | '.join(forms('earlier'))}",
+        r'earlier ::= "#E1" | "\"" words? "#E1" words? "\""',
+    ]
+    return "\n".join([*rules, *_TEXT])
 
 
 def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Iterator[str]:
@@ -80,14 +105,15 @@ def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Ite
             yield f'{_call(tool, literal("#item") + " field")} " for each " {earlier} field {test}'
 
 
-def _call(tool: Tool, reference: str) -> str:
-    """Named arguments in their order, the required ones first."""
+def _call(tool: Tool, reference: str, referring: Collection[str] | None = None) -> str:
+    """Named arguments in their order, the required ones first. Only `referring` ones may be the reference."""
     properties: Mapping[str, Any] = tool.parameters.get("properties", {})
     required = [name for name in properties if name in tool.parameters.get("required", ())]
 
     def argument(name: str) -> str:
         spelled = name if re.fullmatch(r"[A-Za-z_]\w*", name) else _written(name)
-        return f"{literal(f'{spelled}=')} ({' | '.join(filter(None, [_value(properties[name]), reference]))})"
+        forms = [_value(properties[name]), reference * (referring is None or name in referring)]
+        return f"{literal(f'{spelled}=')} ({' | '.join(filter(None, forms))})"
 
     impossible = [
         name for name, each in properties.items() if isinstance(each, Mapping) and each.get("enum") == []
@@ -117,7 +143,7 @@ def _value(schema: Any, depth: int = 0) -> str:
     types = types_of(schema)
     if "array" in types and "string" not in types:
         item = _value(schema.get("items"), depth + 1)
-        return f'("[" {item} (", " {item})* "]")'
+        return f'("[" {item} (", " {item}){{0,11}} "]")'
     if fields := schema.get("properties"):
         named = (
             f"{literal(f'{_written(name)}: ')} {_value(each, depth + 1)}" for name, each in fields.items()

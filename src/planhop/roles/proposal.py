@@ -27,6 +27,8 @@ class Proposal:
     note: str = ""
     speech: Speech | None = None
     """With an empty plan: the answer, which the planner has begun."""
+    language: str = ""
+    """In a team: that of the message."""
 
 
 def step_lines(reply: str) -> str:

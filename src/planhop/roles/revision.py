@@ -41,9 +41,15 @@ def revised(
 
 def renumbered(plan: Plan, by: int) -> Plan:
     """With every step's number raised, so that it can follow that many others."""
+    names = {name: f"E{int(name[1:]) + by}" for step in plan.steps for name in (step.id, *step.needs)}
+    return Plan(tuple(renamed(step, names) for step in plan.steps))
 
-    def name(step: str) -> str:
-        return f"E{int(step[1:]) + by}" if step.startswith("E") else step
+
+def renamed(step: Step, names: Mapping[str, str]) -> Step:
+    """The step, with these new names for itself and for those that it refers to."""
+
+    def name(old: str) -> str:
+        return names.get(old, old)
 
     def ref(old: Ref) -> Ref:
         return replace(old, step=name(old.step), otherwise=old.otherwise and ref(old.otherwise))
@@ -60,18 +66,13 @@ def renumbered(plan: Plan, by: int) -> Plan:
                 return {key: moved(item) for key, item in value.items()}
         return value
 
-    return Plan(
-        tuple(
-            replace(
-                step,
-                id=name(step.id),
-                arguments={key: moved(item) for key, item in step.arguments.items()},
-                each=step.each and ref(step.each),
-                when=step.when and replace(step.when, left=ref(step.when.left), right=moved(step.when.right)),
-                after=tuple(map(name, step.after)),
-            )
-            for step in plan.steps
-        )
+    return replace(
+        step,
+        id=name(step.id),
+        arguments={key: moved(item) for key, item in step.arguments.items()},
+        each=step.each and ref(step.each),
+        when=step.when and replace(step.when, left=ref(step.when.left), right=moved(step.when.right)),
+        after=tuple(map(name, step.after)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from planhop.core.evidence import Evidence
 from planhop.core.plan import READ
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 
@@ -12,10 +13,14 @@ def hand_off_tool(colleagues: dict[str, str], *, offered: bool) -> Tool:
     """`colleagues` are agents' names with their purposes."""
 
     async def hand_off(arguments: Arguments, context: ToolContext) -> Outcome:
-        return Outcome(value=arguments["reason"], handoff=str(arguments["agent"]))
+        reason, calls = str(arguments["reason"]), arguments.get("calls")
+        return Outcome(
+            value={"calls": calls} if calls else reason, note=reason, handoff=str(arguments["agent"])
+        )
 
     properties = {"agent": {"type": "string", "enum": [*colleagues]}, "reason": {"type": "string"}}
-    parameters = {"type": "object", "properties": properties, "required": [*properties]}
+    calls = {"calls": {"type": "array", "x-hidden": True}}
+    parameters = {"type": "object", "properties": properties | calls, "required": [*properties]}
     purposes = "; ".join(f"{name} is for {purpose}" for name, purpose in colleagues.items())
     return Tool(
         HAND_OFF, f"Pass the task on, if it is not yours: {purposes}.", parameters, hand_off, offered=offered
@@ -31,3 +36,13 @@ def notes_tool(colleagues: Sequence[str]) -> Tool:
 
     parameters = {"type": "object", "properties": {"topic": {"type": "string"}}, "required": ["topic"]}
     return Tool(READ, f"Read what {' and '.join(colleagues)} found.", parameters, read)
+
+
+def read_again(agent: str, *found: Evidence, why: str = "more is known now") -> Outcome:
+    """For an agent with a menu: its model reads the request again, and sees what was found."""
+    return Outcome(value=why, note=why, handoff=agent, evidence=found)
+
+
+def replied(question: str, reply: str) -> Evidence:
+    """A reply that is none of the choices, for `read_again`."""
+    return Evidence(kind="tool", document="user", title=question, text=reply)

@@ -6,19 +6,24 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from planhop.core.errors import ToolError
 from planhop.core.evidence import Evidence
-from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
+from planhop.core.tool import Tool, ToolContext
 from planhop.memory.facts import Facts
-from planhop.roles.team.agent import Agent
+from planhop.roles.consent import Consent
+from planhop.roles.team.agent import CALLS, REQUEST, Agent, declared_tool
 from planhop.roles.team.personal import PersonalGate, PersonalReader
-from planhop.roles.team.planner import REQUEST
+from planhop.roles.team.rewording import Rewording
 from planhop.roles.team.router import Router
 
 if TYPE_CHECKING:
     from planhop.engine.run import Crew
 
-_PARAMETERS = {"type": "object", "properties": {REQUEST: {"type": "string"}}, "required": [REQUEST]}
+_CALL = {"type": "object", "additionalProperties": {"type": "object"}}
+_PARAMETERS = {
+    "type": "object",
+    "properties": {REQUEST: {"type": "string"}, CALLS: {"type": "array", "items": _CALL}},
+    "required": [REQUEST],
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Member:
     crew: Crew
     retrieve: Callable[[str], Awaitable[tuple[Evidence, ...]]] | None
     """`None` for an agent that declares no knowledge."""
+    rewording: Rewording
     writes_replies: bool = False
     """Its model words what it found; otherwise code does."""
 
@@ -44,6 +50,7 @@ class Team:
     members: Mapping[str, Member]
     router: Router
     noting: Noting
+    consent: Consent
     assist: bool = False
 
     @property
@@ -60,9 +67,5 @@ class Team:
 
 
 def as_tool(agent: Agent) -> Tool:
-    """So that a team's plan is parsed and checked as any other. The loop runs the agent itself."""
-
-    async def call(arguments: Arguments, context: ToolContext) -> Outcome:
-        raise ToolError(f"{agent.name} is an agent, and runs only in its team")
-
-    return Tool(agent.name, agent.purpose, _PARAMETERS, call)
+    """The loop runs the agent itself."""
+    return declared_tool(agent.name, agent.purpose, _PARAMETERS)

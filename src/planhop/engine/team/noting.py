@@ -31,7 +31,12 @@ async def note(run: Run, team: Team) -> None:
 
 
 def _is_due(run: Run, team: Team) -> bool:
-    if run.task.noted or run.seconds_left <= 0 or any(map(team.is_direct, run.crew.tools)):
+    if (
+        run.task.noted
+        or run.task.plan_source in ("model", "repaired")
+        or run.seconds_left <= 0
+        or any(map(team.is_direct, run.crew.tools))
+    ):
         return False
     tasks = [task for task in run.state.tasks.values() if task.started.agent in team.members]
     if any(each.step.use == REMEMBER for task in tasks for each in task.findings().done):

@@ -1,10 +1,10 @@
 """What a team says: each agent's reply as its task ends, and the last word, which is never an error."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 
-from planhop.core.answer import Answer, Status
+from planhop.core.answer import Answer, Request, Status
 from planhop.core.blocks import CardsBlock
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
@@ -18,7 +18,7 @@ from planhop.engine.team.members import Member, Team
 from planhop.engine.team.noting import note
 from planhop.roles.draft import Conclusion, Draft, Grid, Piece, Prose, statements_in
 from planhop.roles.team.agent import REFUSAL
-from planhop.roles.team.refusal import DECLINED, out_of_options
+from planhop.roles.team.refusal import DECLINED, OWN_WORDS, out_of_options
 
 _UNKNOWN_WRITE = (
     "I could not confirm whether that went through, so I have not tried again. "
@@ -31,7 +31,9 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
     findings = child.task.findings()
     records = findings.steps
     worded = (
-        await say_worded(child) if aloud else [piece for each in records for piece in _worded(child, each)]
+        await say_worded(child, member)
+        if aloud
+        else [piece for each in records for piece in _worded(child, each)]
     )
     spoken_for = {name for each in records if _worded(child, each) for name in each.step.needs}
     unworded = [each for each in findings.results if not (_worded(child, each) or each.step.id in spoken_for)]
@@ -50,7 +52,7 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
         conclusion = Conclusion("answered") if found and not member.writes_replies else conclusion
     own = [Evidence(kind="tool", document=member.agent.name, text=text)] if written and not aloud else []
     cited = [source for each in said for source in each.sources]  # first, so that documents are cited
-    declined = member.agent.name == REFUSAL and findings.done[0].outcome.value == DECLINED
+    declined = member.agent.name == REFUSAL and all(e.outcome.value == DECLINED for e in records)
     return Outcome(
         value=DECLINED if declined else next(filter(None, [*subjects, conclusion.short_answer]), text[:200]),
         found=conclusion.status != "not_found",
@@ -90,22 +92,39 @@ async def _solved(child: Run, findings: Findings, *, aloud: bool) -> tuple[list[
     return pieces, conclusion
 
 
-async def say_worded(child: Run) -> list[Piece]:
+async def say_worded(child: Run, member: Member) -> list[Piece]:
     """Says what the steps that ended since the run last waited have put into words."""
-    pieces: list[Piece] = []
+    worded = {name: _worded(child, record) for name, record in child.task.steps.items()}
+    fresh = {name: pieces for name, pieces in worded.items() if name not in child.task.told}
+    if member.agent.menu:
+        await _reword(child, member, fresh)
     draft = Draft.after(child.state.said)
-    for record in child.task.steps.values():
-        worded = _worded(child, record)
-        pieces += worded
-        if worded and record.step.id not in child.task.told:
-            for index, piece in enumerate(worded):
-                await say(child, draft, piece, told=record.step.id if index == len(worded) - 1 else None)
-    return pieces
+    for name, pieces in fresh.items():
+        for index, piece in enumerate(pieces):
+            await say(child, draft, piece, told=name if index == len(pieces) - 1 else None)
+    return [piece for pieces in worded.values() for piece in pieces]
+
+
+async def _reword(child: Run, member: Member, fresh: Mapping[str, list[Piece]]) -> None:
+    """In place, and all in one call."""
+    is_refusal, steps = member.agent.name == REFUSAL, child.task.steps
+    lines = [
+        (pieces, place, piece)
+        for name, pieces in fresh.items()
+        for place, piece in enumerate(pieces)
+        if isinstance(piece, Statement) and not (is_refusal and steps[name].step.arguments.get(OWN_WORDS))
+    ]
+    message = "" if is_refusal else child.state.root.question
+    texts = await member.rewording.lines(
+        [p.text for *_, p in lines], child.task.language, child.meter, message
+    )
+    for (pieces, place, piece), text in zip(lines, texts, strict=True):
+        pieces[place] = replace(piece, text=text)
 
 
 def _worded(child: Run, record: StepRecord) -> list[Piece]:
     pieces: list[Piece] = [*record.outcome.reply, *record.outcome.blocks]
-    if not pieces and child.writes(record.step):
+    if not pieces and (child.writes(record.step) or record.status == "declined"):
         pieces = [Statement(text, (), "paragraph") for text in _what_became_of(child, record)]
     if pieces and isinstance(pieces[0], Statement) and pieces[0].layout == "inline":
         pieces[0] = replace(pieces[0], layout="paragraph")
@@ -129,13 +148,16 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         await note(run, team)  # last, so that the reply has streamed by now
     records = list(run.task.steps.values())
     draft, agents = Draft.after(run.state.said), _speakers(run)
-    requests = () if fault else tuple(run.state.requests.values())
+    requests = () if fault else tuple([await _shown(run, team, each) for each in run.state.requests.values()])
     open_ = [each for each in records if each.status in UNRESOLVED]
     gave_up = bool(fault or cut_short or run.task.gave_up or not all(each.outcome.reply for each in open_))
     if not requests and gave_up:
         agents.append(REFUSAL)
-        for statement in _last_resort(run, team, partly=bool(draft.text)):
-            await say(run, draft, statement)
+        unknown = not (fault or cut_short) and all(each.status == "not_found" for each in open_)
+        last = [*_last_resort(run, team, partly=bool(draft.text), unknown=unknown and not _any_failed(run))]
+        texts = await team.members[REFUSAL].rewording.lines([s.text for s in last], _language(run), run.meter)
+        for statement, text in zip(last, texts, strict=True):
+            await say(run, draft, replace(statement, text=text))
     done = [each for each in records if each.status == "done" and each.outcome.value != DECLINED]
     helped = [each for each in done if not is_groundwork(run, team, each.step)]
     called_off = not gave_up and any(each.arguments and not each.ended for each in records)
@@ -161,7 +183,25 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
     await end(run, answer, fault=fault)
 
 
-def _last_resort(run: Run, team: Team, *, partly: bool) -> Iterator[Statement]:
+def _language(run: Run) -> str:
+    return next(filter(None, (task.language for task in run.state.tasks.values())), "")
+
+
+def _any_failed(run: Run) -> bool:
+    return any(each.status == "failed" for task in run.state.tasks.values() for each in task.steps.values())
+
+
+async def _shown(run: Run, team: Team, request: Request) -> Request:
+    """The journal keeps it as code worded it, and a write is held to that."""
+    task = run.state.tasks.get(tuple((request.step or "").split(".")[:1]))
+    member = team.members.get(task.started.agent) if task else None
+    if not (task and member and member.agent.menu):
+        return request
+    shown = await member.rewording.request(request, task.language, run.meter)
+    return shown.model_copy(update={"text": await guarded(run, shown.text)}) if shown != request else request
+
+
+def _last_resort(run: Run, team: Team, *, partly: bool, unknown: bool) -> Iterator[Statement]:
     """However a run stops, a write that was sent and not yet told of is told."""
     for write in run.state.writes.values():
         task = run.state.tasks.get(write.started.path)
@@ -169,7 +209,9 @@ def _last_resort(run: Run, team: Team, *, partly: bool) -> Iterator[Statement]:
             done = write.ended.outcome.reply if write.ended and write.result == "done" else ()
             text = {"done": "The change was made.", "failed": "Nothing was changed."}.get(write.result)
             yield from done or [Statement(text or _UNKNOWN_WRITE, (), "paragraph")]
-    yield from out_of_options([each for each in team.agents if each.name in run.crew.tools], partly=partly)
+    yield from out_of_options(
+        [each for each in team.agents if each.name in run.crew.tools], partly=partly, unknown=unknown
+    )
 
 
 def _speakers(run: Run) -> list[str]:

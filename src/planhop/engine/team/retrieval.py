@@ -9,7 +9,7 @@ from planhop.core.plan import Step, Template
 from planhop.core.usage import Meter
 from planhop.engine.run import Run
 from planhop.engine.team.members import Member
-from planhop.roles.team.planner import REQUEST
+from planhop.roles.team.agent import REQUEST
 
 
 def retrieve_ahead(run: Run) -> None:

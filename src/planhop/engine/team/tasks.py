@@ -3,69 +3,98 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from planhop.core.errors import PlanError
 from planhop.core.events import Event, RunStarted, Surveyed
 from planhop.core.evidence import Evidence
-from planhop.core.plan import REMEMBER, Step
+from planhop.core.plan import REMEMBER, Plan, Step
+from planhop.core.plan_check import check_plan
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.core.values import as_text
 from planhop.engine.decisions import Waiting
 from planhop.engine.run import Run
+from planhop.engine.state import TaskState
 from planhop.engine.team.members import Team
-from planhop.engine.team.noting import note
 from planhop.engine.team.replies import is_groundwork, reply, say_worded
 from planhop.engine.team.retrieval import retrieved_for
-from planhop.roles.team.agent import REFUSAL
+from planhop.roles.team.agent import CALLS, REFUSAL, REQUEST
+from planhop.tools.teamwork import HAND_OFF
 
 MOST_GIVEN = 200
+MOST_READINGS = 4
+"""Of one request by one agent, after the first."""
 
 
 async def run_task(
-    run: Run, team: Team, step: Step, request: str, research: Callable[[Run], Awaitable[None]]
+    run: Run, team: Team, step: Step, arguments: Arguments, research: Callable[[Run], Awaitable[None]]
 ) -> Outcome:
-    path = (*run.path, step.id)
+    path, request = (*run.path, step.id), as_text(arguments[REQUEST])
     if path not in run.state.tasks:
         given = [source for name in step.needs for source in run.task.steps[name].outcome.evidence]
-        await _begin(run, team, step, RunStarted(question=request, agent=step.use, given=_few(given)))
+        opening = {"agent": step.use, "given": _few(given), CALLS: arguments.get(CALLS, ())}
+        await _begin(run, team, step, RunStarted(question=request, language=run.task.language, **opening))
+    elif _is_stale(run.state.tasks[path], team):
+        await _begin(run, team, step, _afresh(run, step))
     while True:
         started = run.state.tasks[path].started
         member = team.members[started.agent]
-        if started.agent == REFUSAL:  # it says whether anything was kept
-            await note(run, team)
         tools = {name: tool for name, tool in member.crew.tools.items() if name in started.tools}
         if REMEMBER in tools:
             tools[REMEMBER] = _held_to(run.task.question, tools[REMEMBER])
         child = replace(run, crew=replace(member.crew, tools=tools), path=path)
         await research(child)
         records = list(child.task.steps.values())
-        passing = next((record for record in records if record.outcome.handoff), None)
+        passing = next((record.outcome for record in records if record.outcome.handoff), None)
         if any(record.status == "waiting" for record in records):
-            await say_worded(child)
+            await say_worded(child, member)
             raise Waiting
         if passing is None:
             return await reply(child, member, aloud=not is_groundwork(run, team, step))
-        await say_worded(child)
-        trail = (*started.handed_by, started.agent)
-        to = passing.outcome.handoff
-        if to in trail or to not in run.crew.tools or to not in (*member.agent.handoffs, REFUSAL):
+        await say_worded(child, member)
+        trail, to = (*started.handed_by, started.agent), passing.handoff
+        reads_again = to == started.agent and member.agent.menu and trail.count(to) <= MOST_READINGS
+        is_declared = to in run.crew.tools and to in (*member.agent.handoffs, REFUSAL)
+        if not reads_again and (to in trail or not is_declared):
             if to in trail or not any(record.outcome.reply for record in records):
                 return Outcome(found=False, handoff=to, note=f"{started.agent} can't hand this to {to}")
             return (await reply(child, member, aloud=True)).model_copy(update={"found": False})
-        found = [source for record in records for source in record.outcome.evidence]
+        found = [s for r in records if r.step.use != HAND_OFF for s in r.outcome.evidence]
         handed = RunStarted(
-            question=request,
+            question=started.question,
             agent=to,
             handed_by=trail,
-            reason=passing.outcome.note or as_text(passing.outcome.value),
+            reason=passing.note or as_text(passing.value),
             given=_few([*started.given, *found]),
+            calls=passing.value.get(CALLS, ()) if isinstance(passing.value, dict) else (),
+            language=child.task.language,
         )
         await _begin(run, team, step, handed)
+
+
+def _is_stale(task: TaskState, team: Team) -> bool:
+    """Whether its agent's tools have changed while it waited, so that its next step can't run."""
+    member = team.members[task.started.agent]
+    step = next((each.step for each in task.steps.values() if not each.ended), None)
+    try:
+        if step and member.agent.menu:
+            check_plan(Plan((step,)), member.crew.tools, task.steps.keys() - {step.id})
+    except PlanError:
+        return True
+    return False
+
+
+def _afresh(run: Run, step: Step) -> RunStarted:
+    """Its request is read again, with all that the user has replied since."""
+    started, address = run.state.tasks[(*run.path, step.id)].started, f"{run.address(step.id)}."
+    decided = (pair for pair in run.state.decisions.values() if (pair[0].step or "").startswith(address))
+    replies = [each.text for request, each in decided if request.kind == "question"]
+    return started.model_copy(update={"question": "\n".join([started.question, *replies]), CALLS: ()})
 
 
 async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
     member, root = team.members[opening.agent], run.task.started
     retrieved = await retrieved_for(run, step, member, opening.question)
     completed = {
-        "strategy": "rewoo" if member.agent.plan else root.strategy,
+        "strategy": "rewoo" if member.agent.plan or member.agent.menu else root.strategy,
         "tools": tuple(member.crew.tools),
         "conversation": root.conversation,
         "history": root.history,
@@ -74,7 +103,8 @@ async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
     }
     events: list[Event] = [opening.model_copy(update=completed)]
     # Its model may answer at once, or search only its own knowledge, and must still see what it was given.
-    if opening.given and not member.agent.plan and (member.retrieve or member.writes_replies):
+    reads = not member.agent.plan and (member.retrieve or member.writes_replies)
+    if (opening.given and reads) or (member.agent.menu and (opening.given or retrieved)):
         ahead = _few([*opening.given, *retrieved])
         documents = dict.fromkeys(source.document for source in ahead)
         events.append(Surveyed(outcome=Outcome(value=[*documents], evidence=ahead)))

@@ -4,18 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from planhop.core.answer import Request
-from planhop.core.consent import decision_in, is_yes
-from planhop.core.decision import Decision, Reject
+from planhop.core.decision import Decision, Reject, Reply
 from planhop.core.errors import InputError, did_you_mean
 from planhop.core.plan import Plan, single_step
 from planhop.core.plan_check import check_plan
 from planhop.core.scope import Scope
 from planhop.core.text import words
 from planhop.core.tool import Tool
+from planhop.core.usage import Meter
 from planhop.engine.run import Crew
 from planhop.engine.state import SUPERSEDED, RunState
 from planhop.engine.team.members import Team
 from planhop.journal.store import Journal
+from planhop.roles.consent import Stance, decision_for
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.planner import with_groundwork
 
@@ -36,10 +37,17 @@ class Turning:
     amends: str = ""
     withdrawn: tuple[str, ...] = ()
     """The proposals, as they were shown, that the next run may not put again."""
+    unfinished: str = ""
 
 
 async def turn_in(
-    conversation: str, message: str, named: str | None, team: Team, journal: Journal, scope: Scope
+    conversation: str,
+    message: str,
+    named: str | None,
+    team: Team,
+    journal: Journal,
+    scope: Scope,
+    meter: Meter,
 ) -> Turning:
     """A message whose agent is `named` answers no other agent's request. One that was refused is empty."""
     runs = await journal.runs(scope, _RUNS_SEARCHED, conversation)
@@ -53,11 +61,20 @@ async def turn_in(
         if run.status == "waiting"
     }
     left = {run_id: each for run_id, each in waiting.items() if _proposals(each)}
+    stance: Stance = "other"
     if team.assist:  # staff decide, for as long as the user says nothing but yes
-        left = {} if is_yes(message) else left
+        proposal = next(
+            (r for each in left.values() for r in each.requests.values() if r.kind == "write"), None
+        )
+        if message and proposal and await team.consent.stance(message, proposal, meter) == "agreed":
+            left = {}
     elif latest in waiting and state.requests:
-        is_theirs = named is None or _asked_of_agent(state)[0] in (named, "")
-        if message and is_theirs and (decision := await _decision_in(message, state, team)):
+        request = next(iter(state.requests.values()))
+        if message and (named is None or _asked_of_agent(state)[0] in (named, "")):
+            if choice := next((each for each in request.choices if words(each) == words(message)), None):
+                return Turning(latest, Reply(choice, request.id))
+            stance = await _stance(message, request, state, team, meter)
+        if decision := decision_for(stance, message, request):
             return Turning(latest, decision)
         left[latest] = state
     calls_off = {run_id: Reject(SUPERSEDED, next(iter(each.requests))) for run_id, each in left.items()}
@@ -65,9 +82,12 @@ async def turn_in(
         agents = [name for name in state.answer.agents if name != REFUSAL] if state.answer else []
         return Turning(calls_off=calls_off, previous_agent=agents[-1] if agents else "")
     agent, asked = _asked_of_agent(state)
-    asks_again = message == state.root.started.question
-    withdrawn = () if asks_again else _proposals(state)
-    return Turning(None, None, calls_off, agent, amends=asked if withdrawn else "", withdrawn=withdrawn)
+    if not (proposals := _proposals(state)):
+        return Turning(calls_off=calls_off, previous_agent=agent, unfinished=asked)
+    if message == state.root.started.question:
+        return Turning(calls_off=calls_off, previous_agent=agent)
+    withdrawn = () if stance == "extended" else proposals
+    return Turning(None, None, calls_off, agent, amends=asked, withdrawn=withdrawn)
 
 
 def within_reach(crew: Crew, agent: str | None = None) -> Mapping[str, Tool]:
@@ -89,12 +109,15 @@ def sent_to(agent: str, message: str, crew: Crew, given: Mapping[str, Tool]) -> 
     return check_plan(with_groundwork(single_step(agent, request=message), agents), given)
 
 
-async def _decision_in(message: str, state: RunState, team: Team) -> Decision | None:
-    """`None` when it changes what was proposed, holds back, or is about something else."""
-    request = next(iter(state.requests.values()))
-    if request.kind == "question" and await _changes_the_subject(message, request, state, team):
-        return None
-    return decision_in(message, request)
+async def _stance(message: str, request: Request, state: RunState, team: Team, meter: Meter) -> Stance:
+    """To a program's own question even a no may be the answer, so only another request is none."""
+    if request.kind == "question":
+        agent, _ = _asked_of_agent(state)
+        if not (agent and team.members[agent].agent.menu):
+            return "other" if await _changes_the_subject(message, request, state, team) else "answered"
+        if not any(word.isalpha() for word in message.replace(",", " ").split()):
+            return "answered"  # nothing but codes and addresses
+    return await team.consent.stance(message, request, meter)
 
 
 def _proposals(state: RunState) -> tuple[str, ...]:

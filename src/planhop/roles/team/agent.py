@@ -1,22 +1,25 @@
 """An agent is a declaration. Adding one touches neither the planner nor the loop."""
 
-from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterable, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from planhop.core.errors import InputError
+from planhop.core.errors import InputError, ToolError
 from planhop.core.events import Event
 from planhop.core.plan import Plan
 from planhop.core.scope import Scope
-from planhop.core.tool import Tool, ToolContext
+from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.memory.conversations import Turn
 from planhop.memory.lessons import ReplyDraft
 from planhop.models.chat import ChatModel
 from planhop.models.settings import ChatSettings
+from planhop.roles.team.menu import Call, Menu
 
 REFUSAL = "refusal"
 """The agent that every team has, for what is out of scope and for when the others are out of options."""
 HUMAN_TRANSFER = "human_transfer"
+REQUEST, CALLS = "request", "calls"
+"""The arguments of an agent's step: its task in words, and what a model has read that into."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Task:
     """Why it was handed over."""
     capable: bool = False
     """Whether the agent's model could write the plan and the reply by itself."""
+    run_id: str = ""
+    earlier: Sequence[Call] = ()
+    """The tools that agents called in the last few turns, oldest first."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,8 @@ class Agent:
     """Those of its tools that may write without asking."""
     plan: Callable[[Task], Awaitable[Plan | None]] | None = None
     """Plans its steps in code. Where it gives `None`, the agent's model plans."""
+    menu: Menu | None = None
+    """The typed calls that the team's model reads a message into. A model may reword this agent's replies."""
     writing_tools: Callable[[Writer], Sequence[Tool]] | None = None
     """Makes those of its tools that use its model."""
     listed: bool = True
@@ -103,3 +111,12 @@ class Agent:
         for field in ("examples", "tools", "knowledge", "handoffs", "builds_on", "preapproved"):
             if isinstance(getattr(self, field), str):
                 raise InputError(f"the {field} of the agent {self.name} must be a list; put it in [brackets]")
+
+
+def declared_tool(name: str, description: str, parameters: Mapping[str, Any]) -> Tool:
+    """An agent or an action, so that it is described, parsed and checked as any tool is."""
+
+    async def call(arguments: Arguments, context: ToolContext) -> Outcome:
+        raise ToolError(f"{name} runs only in its team")
+
+    return Tool(name, description, parameters, call)

@@ -67,10 +67,6 @@ class PersonalGate:
                 told.append(sentence)
         return " ".join(told)
 
-    async def is_asking(self, message: str) -> bool:
-        (scores,) = await self._scorer.scores([message])
-        return scores[_ASKS] >= _PROPOSED
-
 
 @dataclass(frozen=True)
 class PersonalReader:

@@ -1,79 +1,117 @@
 """Gives each agent its own part of a message."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from planhop.core.errors import BadReplyError, PlanError
+from planhop.core.errors import ModelError, PlanError
 from planhop.core.findings import Findings
-from planhop.core.plan import Expression, Plan, Ref, Step, Template
-from planhop.core.plan_check import check_plan
-from planhop.core.plan_format import escape_references
-from planhop.core.plan_parse import parse_plan
+from planhop.core.plan import Expression, Plan, Step, single_step
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
-from planhop.models.chat import ChatModel, Message, Prompt
-from planhop.roles import prompts
-from planhop.roles.briefing import conversation
-from planhop.roles.proposal import Proposal, ask_and_repair, step_lines
-from planhop.roles.team.agent import REFUSAL, Agent
-from planhop.roles.team.router import Route, Router
+from planhop.models.chat import ChatModel
+from planhop.roles.proposal import Proposal
+from planhop.roles.revision import renamed
+from planhop.roles.team.agent import CALLS, HUMAN_TRANSFER, REFUSAL, REQUEST, Agent
+from planhop.roles.team.reader import Reader, Reading
+from planhop.roles.team.router import Router
+from planhop.roles.team.tasks import Tasks
 
-REQUEST = "request"
-"""The one argument of an agent's step."""
 FEW_AGENTS = 2
 
 
+@dataclass(frozen=True)
 class TeamPlanner:
-    def __init__(self, model: ChatModel, router: Router, agents: Mapping[str, Agent]) -> None:
-        self._model, self._router, self._agents = model, router, agents
+    model: ChatModel
+    router: Router
+    reader: Reader
+    tasks: Tasks
+    agents: Mapping[str, Agent]
 
     async def plan(
         self, findings: Findings, tools: Mapping[str, Tool], scope: Scope, meter: Meter
     ) -> Proposal:
+        if direct := await self._direct(findings, tools):
+            proposal = Proposal(single_step(direct[0], request=findings.question), "fixed", direct[1])
+        else:
+            proposal = await self._read(findings, tools, scope, meter)
+        plan = _going_on(proposal.plan, findings, tools)
+        return replace(proposal, plan=with_groundwork(plan, self.agents))
+
+    async def _direct(self, findings: Findings, tools: Mapping[str, Tool]) -> tuple[str, str] | None:
+        """The agent that gets the whole message with no model asked, and why."""
         message, previous = findings.question, findings.previous_agent
-        if findings.amends and previous in tools and await self._router.is_amendment(message, tools):
-            return self._routed([Route(previous, message, sure=True)], "it amends a confirmation")
-        for name, agent in self._agents.items():
+        for name, agent in self.agents.items():
             if name in tools and agent.claims and await agent.claims(message):
-                return self._routed([Route(name, message, sure=True)], "the agent claims it")
+                return name, "the agent claims it"
+        menus = {name: menu for name in tools.keys() - {REFUSAL} if (menu := self.agents[name].menu)}
+        if menus:
+            routed = [name for name, menu in menus.items() if menu.routed and not findings.history]
+            plain = await self.router.beyond_doubt(message, tools) if routed else ""
+            return (plain, "the router has no doubt") if plain in routed else None
+        if findings.amends and previous in tools and await self.router.is_amendment(message, tools):
+            return previous, "it amends a confirmation"
+        route = await self.router.best(message, tools, previous)
         if len(tools.keys() - {REFUSAL}) <= FEW_AGENTS:
-            return self._routed([await self._router.best(message, tools, previous)], "the team is small")
-        routes = await self._router.route(message, tools, previous)
-        if len(routes) == 1 and routes[0].sure:
-            return self._routed(routes, "the router is sure")
-        if self._model.capable:
-            with suppress(PlanError, BadReplyError):
-                return await self._written(findings, tools, meter)
-        return self._routed(routes, "split by the router")
+            return route.agent, "the team is small"
+        return (route.agent, "the router is sure") if route.sure else None
 
-    def _routed(self, routes: Sequence[Route], note: str) -> Proposal:
-        steps = [Step(f"E{n}", each.agent, {REQUEST: _request(each, n)}) for n, each in enumerate(routes, 1)]
-        return Proposal(with_groundwork(Plan(tuple(steps)), self._agents), "fixed", note)
+    async def _read(
+        self, findings: Findings, tools: Mapping[str, Tool], scope: Scope, meter: Meter
+    ) -> Proposal:
+        task = await self.tasks.of(findings, scope, capable=self.model.capable)
+        try:
+            reading = await self.reader.read(self.model, findings, task, tools, meter)
+        except (ModelError, PlanError) as fault:
+            route = await self.router.best(findings.question, tools, findings.previous_agent)
+            if not route.sure and (route.agent == REFUSAL or self.agents[route.agent].menu):
+                raise
+            return Proposal(single_step(route.agent, request=findings.question), "fallback", str(fault))
+        plan = self._tasks(reading, findings.question)
+        return Proposal(
+            plan, "repaired" if reading.fault else "model", reading.fault, language=reading.language
+        )
 
-    async def _written(self, findings: Findings, tools: Mapping[str, Tool], meter: Meter) -> Proposal:
-        def read(reply: str) -> Plan:
-            return check_plan(parse_plan(step_lines(reply)), tools)
+    def _tasks(self, reading: Reading, message: str) -> Plan:
+        """An agent with a menu gets its calls as one task, so that its changes share one confirmation."""
+        groups = [*self._grouped(reading.calls)]
+        needed = {name for call in reading.calls for name in call.needs}
+        # One that others build on can't be put off, and nor can what it builds on.
+        groups.sort(
+            key=lambda group: (
+                any(self.reader.actions[each.use].waits for each in group)
+                and needed.isdisjoint(each.id for each in group)
+            )
+        )
+        names = {call.id: f"E{number}" for number, group in enumerate(groups, 1) for call in group}
+        steps = []
+        for group in groups:
+            agent = self.agents[self.reader.owners[group[0].use]]
+            arguments: dict[str, Expression] = {REQUEST: message}
+            if agent.menu:
+                asked = [text for each in group if isinstance(text := each.arguments.get("question"), str)]
+                arguments[REQUEST] = " ".join(asked) if asked and len(groups) > 1 else message
+                arguments[CALLS] = [{each.use: {**each.arguments}} for each in group]
+            elif len(groups) > 1 or self.model.capable:
+                arguments = group[0].arguments
+            steps.append(renamed(Step(group[0].id, agent.name, arguments), names))
+        return Plan(tuple(steps))
 
-        earlier = conversation(findings.history, 6, 400)
-        asked = f"{earlier}\n\nMessage: {escape_references(findings.question)}".lstrip()
-        prompt = team_prompt("team_plan", tools, asked)
-        plan, fault = await ask_and_repair(self._model, prompt, read, meter)
-        return Proposal(with_groundwork(plan, self._agents), "repaired" if fault else "model", fault)
+    def _grouped(self, calls: Sequence[Step]) -> Iterator[list[Step]]:
+        groups: dict[str, list[Step]] = {}
+        for call in calls:
+            owner = self.reader.owners[call.use]
+            joins = self.agents[owner].menu and not call.needs
+            groups.setdefault(owner if joins else call.id, []).append(call)
+        return iter(groups.values())
 
 
-def team_prompt(job: str, tools: Mapping[str, Tool], request: str) -> Prompt:
-    roster = "\n".join(f"{name}: {tool.description}" for name, tool in tools.items())
-    system = Message("system", f"{prompts.load(job)[0].text}\n\nThe agents:\n{roster}")
-    return Prompt((system, Message("user", request)), max_tokens=400, stable=1)
-
-
-def _request(route: Route, number: int) -> Expression:
-    if route.refers is None or number == 1:
-        return route.request
-    start, end = route.refers
-    return Template((route.request[:start], Ref(f"E{number - 1}"), route.request[end:]))
+def _going_on(plan: Plan, findings: Findings, tools: Mapping[str, Tool]) -> Plan:
+    """Someone who was being passed to a person, and asked something else meanwhile, still wants one."""
+    was_waiting = findings.unfinished and findings.previous_agent == HUMAN_TRANSFER
+    if not was_waiting or HUMAN_TRANSFER not in tools or any(s.use == HUMAN_TRANSFER for s in plan.steps):
+        return plan
+    return Plan((*plan.steps, Step(next_name(plan.steps), HUMAN_TRANSFER, {REQUEST: findings.unfinished})))
 
 
 def with_groundwork(plan: Plan, agents: Mapping[str, Agent]) -> Plan:
@@ -83,7 +121,7 @@ def with_groundwork(plan: Plan, agents: Mapping[str, Agent]) -> Plan:
     def place(step: Step) -> None:
         for name in agents[step.use].builds_on:
             if not any(earlier.use == name for earlier in steps):
-                place(Step(next_name([*plan.steps, *steps, step]), name, step.arguments))
+                place(Step(next_name([*plan.steps, *steps, step]), name, {REQUEST: step.arguments[REQUEST]}))
             groundwork = next(earlier.id for earlier in reversed(steps) if earlier.use == name)
             step = step if groundwork in step.needs else replace(step, after=(*step.after, groundwork))
         steps.append(step)
@@ -92,24 +130,6 @@ def with_groundwork(plan: Plan, agents: Mapping[str, Agent]) -> Plan:
         place(step)
     numbers = {step.id: f"E{number}" for number, step in enumerate(steps, 1)}
     return Plan(tuple(renamed(step, numbers) for step in steps))
-
-
-def renamed(step: Step, names: Mapping[str, str]) -> Step:
-    """The step, with these new names for itself and for those that it refers to."""
-
-    def moved(ref: Ref) -> Ref:
-        return replace(ref, step=names.get(ref.step, ref.step))
-
-    request = step.arguments[REQUEST]
-    if isinstance(request, Template):
-        request = Template(tuple(moved(part) if isinstance(part, Ref) else part for part in request.parts))
-    return replace(
-        step,
-        id=names.get(step.id, step.id),
-        arguments={REQUEST: moved(request) if isinstance(request, Ref) else request},
-        when=step.when and replace(step.when, left=moved(step.when.left)),
-        after=tuple(names.get(name, name) for name in step.after),
-    )
 
 
 def next_name(steps: Sequence[Step]) -> str:

@@ -1,65 +1,115 @@
-"""The agent for what is out of scope, and for when the others are out of options."""
+"""The agent for small talk, for what is out of scope, and for when the others are out of options."""
 
 from collections.abc import Sequence
 
 from planhop.core.errors import ModelError
 from planhop.core.evidence import Evidence
-from planhop.core.plan import Plan, single_step
+from planhop.core.plan import REMEMBER, Plan, Step
 from planhop.core.statements import Statement
-from planhop.core.text import words
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.memory.facts import Facts
 from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Task, Writer
-from planhop.roles.team.personal import PersonalGate, PersonalReader
+from planhop.roles.team.menu import TEXT, Action, Brief, Call, Menu
+from planhop.roles.team.personal import PersonalReader
 
 DECLINED = "declined"
+OWN_WORDS = "text"
+"""The argument in which a capable model words the reply itself."""
 
 _FACTS_SHOWN = 20
-_PARAMETERS = {"type": "object", "properties": {"request": {"type": "string"}}}
-_GREETINGS = {"hi", "hello", "hey", "morning", "afternoon", "evening", "help"}
-_THANKS = {"thanks", "thank", "cheers", "bye", "goodbye", "ok", "okay", "great", "perfect"}
-_FILLERS = {"there", "good", "you", "very", "much", "so", "a", "lot", "that", "s", "all", "please", "no"}
+_PARAMETERS = {"type": "object", "properties": {"kind": TEXT, OWN_WORDS: TEXT}}
+_ACTIONS = (
+    Action("greet", "They only say hello, or ask what you can do.", capable=False),
+    Action("thanks", "They only thank you, or say goodbye.", capable=False),
+    Action("hold", "They want to think it over, or to leave things as they are.", capable=False),
+    Action("recall", "They ask what you know about them.", capable=False),
+    Action(
+        "say",
+        "Your own words, in the user's language: for small talk, to ask what you must know before you can "
+        "act, or to repeat what stands above. Never state a policy or a fact that you were not given, and "
+        "never say that something has been or will be done.",
+        {OWN_WORDS: TEXT},
+        [OWN_WORDS],
+        capable=True,
+    ),
+    Action(
+        REMEMBER,
+        "They state a lasting fact or wish about themselves; copy their exact words, and never a secret.",
+        {"subject": TEXT, "words": TEXT},
+        ["subject", "words"],
+    ),
+    Action(
+        "decline",
+        "It has nothing to do with any of the above.",
+        {OWN_WORDS: {**TEXT, "x-capable": True, "description": "say so kindly, and what you can do"}},
+    ),
+)
+_EXAMPLES = (
+    ("Message: hey there", "en\ngreet()"),
+    ("Message: who won the cup in 1998?", "en\ndecline()"),
+    ("Message: merci, bonne journée", "fr\nthanks()"),
+    ("Message: btw I live in Porto", 'en\nremember(subject="home town", words="I live in Porto")'),
+)
 
 
-def refusal_agent(colleagues: Sequence[Agent], gate: PersonalGate, facts: Facts) -> Agent:
-    """It needs a model only to say which remembered facts answer a question."""
+def refusal_agent(colleagues: Sequence[Agent], facts: Facts) -> Agent:
+    async def steps(calls: Sequence[Call], task: Task) -> Plan:
+        planned = [(REMEMBER, call.arguments) for call in calls if call.name == REMEMBER]
+        spoken = [call for call in calls if call.name != REMEMBER] or [Call(REMEMBER)]
+        for call in spoken:
+            planned += (
+                [("recall", {})]
+                if call.name == "recall"
+                else [("reply", {"kind": call.name, **call.arguments})]
+            )
+        names = [f"E{number}" for number in range(1, len(planned) + 1)]
+        return Plan(
+            tuple(
+                Step(names[n], use, {**given}, after=tuple(names[:n]))
+                for n, (use, given) in enumerate(planned)
+            )
+        )
 
-    async def plan(task: Task) -> Plan:
-        asks = task.facts and await gate.is_asking(task.request)
-        return single_step("recall" if asks else "decline", request=task.request)
+    async def brief(task: Task) -> Brief:
+        return Brief(choices={} if task.facts else {"recall": None})
+
+    async def reply(arguments: Arguments, context: ToolContext) -> Outcome:
+        kind = str(arguments.get("kind", "decline"))
+        noted = [
+            f"“{each.text}”" for each in await facts.list(context.scope) if each.run_id == context.run_id
+        ]
+        fixed = {
+            "greet": [Statement("Hello."), *offers(colleagues)],
+            "thanks": [Statement("You're welcome.")],
+            "hold": [Statement("All right. I have changed nothing, so just tell me if you need anything.")],
+            REMEMBER: [Statement(f"Noted. I will remember: {', '.join(noted)}")],
+        }.get(kind, [Statement("Sorry, I can't help with that."), *offers(colleagues)])
+        own = [
+            Statement(line, (), "line")
+            for line in str(arguments.get(OWN_WORDS, "")).splitlines()
+            if line.strip()
+        ]
+        return Outcome(value=DECLINED if kind == "decline" else kind, reply=tuple(own or fixed))
 
     def recalling(writer: Writer) -> list[Tool]:
         async def recall(arguments: Arguments, context: ToolContext) -> Outcome:
-            question, reader = str(arguments["request"]), PersonalReader(writer.model)
+            question, reader = context.question, PersonalReader(writer.model)
             known = [each.text for each in await facts.relevant(context.scope, question, _FACTS_SHOWN)]
             try:
                 found, note = await reader.answering(question, known, context.meter), ""
             except ModelError as error:  # all of them hold the answer, if any does
                 found, note = known, str(error)
             if not found:
-                return await decline(arguments, context)
+                return await reply({}, context)
             return Outcome(value=[*found], reply=tuple(map(_quoted, found)), note=note)
 
         return [Tool("recall", "Says what the user has told of themselves.", _PARAMETERS, recall)]
 
-    async def decline(arguments: Arguments, context: ToolContext) -> Outcome:
-        if noted := [each.text for each in await facts.list(context.scope) if each.run_id == context.run_id]:
-            quoted = ", ".join(f"“{each}”" for each in noted)
-            return Outcome(value=[*noted], reply=(Statement(f"Noted. I will remember: {quoted}"),))
-        said = set(words(str(arguments["request"])))
-        if said & _THANKS and said <= _THANKS | _FILLERS:
-            return Outcome(value="", reply=(Statement("You're welcome."),))
-        if said & _GREETINGS and said <= _GREETINGS | _FILLERS:
-            return Outcome(value="", reply=(Statement("Hello."), *offers(colleagues)))
-        return Outcome(
-            value=DECLINED, reply=(Statement("Sorry, I can't help with that."), *offers(colleagues))
-        )
-
     return Agent(
         name=REFUSAL,
         purpose="anything that no other agent is for",
-        tools=[Tool("decline", "Says what the team is for.", _PARAMETERS, decline)],
-        plan=plan,
+        tools=[Tool("reply", "Makes small talk, or says what the team is for.", _PARAMETERS, reply)],
+        menu=Menu(_ACTIONS, steps, brief, examples=_EXAMPLES),
         writing_tools=recalling,
     )
 
@@ -69,8 +119,14 @@ def _quoted(fact: str) -> Statement:
     return Statement(f"You told me: “{fact}”", (source,), "line")
 
 
-def out_of_options(colleagues: Sequence[Agent], *, partly: bool) -> list[Statement]:
-    sorry = f"Sorry, I couldn't sort {'all of that' if partly else 'that'} out."
+def out_of_options(colleagues: Sequence[Agent], *, partly: bool, unknown: bool) -> list[Statement]:
+    """`unknown`: nothing went wrong, but the answer is nowhere to be found."""
+    what = "all of that" if partly else "that"
+    sorry = (
+        f"Sorry, I don't know {'the rest' if partly else 'that'}."
+        if unknown
+        else f"Sorry, I couldn't sort {what} out."
+    )
     if any(agent.name == HUMAN_TRANSFER for agent in colleagues):
         mend = "You can put it another way, or ask for a person and I will pass it on."
         return [Statement(sorry, (), "paragraph"), Statement(mend)]

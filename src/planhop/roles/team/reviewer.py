@@ -12,12 +12,13 @@ from planhop.core.progress import UNRESOLVED, StepRecord
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.core.values import as_text
-from planhop.models.chat import ChatModel
+from planhop.models.chat import ChatModel, Message, Prompt
+from planhop.roles import prompts
 from planhop.roles.proposal import ask_and_repair
 from planhop.roles.reviewer import Verdict, read_verdict
-from planhop.roles.revision import revised
-from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent
-from planhop.roles.team.planner import REQUEST, next_name, renamed, team_prompt
+from planhop.roles.revision import renamed, revised
+from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, REQUEST, Agent
+from planhop.roles.team.planner import next_name
 from planhop.roles.team.router import Router
 
 _RESULT_CHARACTERS = 600
@@ -35,10 +36,12 @@ class TeamReviewer:
             return Verdict("complete", "every task is done")
         if not remaining and self._agents[latest.step.use].direct:
             return Verdict("complete", "no other agent may do it")
-        if self._model.capable:
+        dependants = [step for step in remaining if latest.step.id in step.needs]
+        # Typed calls say what they rest on, so the others need no second look.
+        is_moot = self._agents[latest.step.use].menu and not (stuck or dependants)
+        if self._model.capable and not is_moot:
             with suppress(PlanError, BadReplyError):
                 return await self._judged(findings, tools, meter)
-        dependants = [step for step in remaining if latest.step.id in step.needs]
         if latest.outcome.instead and dependants:
             return await self._around(latest, dependants, findings, tools)
         untried = latest.arguments and not latest.outcome.handoff
@@ -51,7 +54,9 @@ class TeamReviewer:
     async def _judged(self, findings: Findings, tools: Mapping[str, Tool], meter: Meter) -> Verdict:
         lines = [f"{format_step(record.step)} -> {_result(record)}" for record in findings.steps]
         request = "\n".join([f"Message: {escape_references(findings.question)}", *lines])
-        prompt = team_prompt("team_review", tools, request)
+        roster = "\n".join(f"{name}: {tool.description}" for name, tool in tools.items())
+        system = Message("system", f"{prompts.load('team_review')[0].text}\n\nThe agents:\n{roster}")
+        prompt = Prompt((system, Message("user", request)), max_tokens=400, stable=1)
         verdict, _ = await ask_and_repair(
             self._model, prompt, lambda reply: read_verdict(reply, findings, tools), meter
         )
@@ -66,7 +71,7 @@ class TeamReviewer:
         if route.agent == REFUSAL:
             return Verdict("continue", "no agent can find a stand-in")
         name = next_name([record.step for record in findings.steps])
-        stand_in = Step(name, route.agent, {REQUEST: route.request})
+        stand_in = Step(name, route.agent, {REQUEST: latest.outcome.instead})
         changes = Plan((stand_in, *(renamed(step, {latest.step.id: name}) for step in dependants)))
         reason = f"the remaining tasks rest on {as_text(latest.outcome.value)}, which has fallen through"
         return Verdict("replan", reason, revised(findings.steps, changes, (), tools))
@@ -80,7 +85,7 @@ class TeamReviewer:
         route = await self._router.best(request, {*colleagues, REFUSAL}) if colleagues else None
         if not route or route.agent == REFUSAL or not route.sure:
             return None
-        changes = Plan((replace(latest.step, use=route.agent),))
+        changes = Plan((replace(latest.step, use=route.agent, arguments={REQUEST: request}),))
         return Verdict(
             "replan", f"{latest.step.use} found nothing", revised(findings.steps, changes, (), tools)
         )

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from planhop.core.consent import decision_in
 from planhop.engine.state import RunState
 from planhop.integrations.exchanges import new_conversation
 from planhop.integrations.variation import Variation, has_team
@@ -83,7 +82,7 @@ async def start(
         requests = RunState.of(await caller.planhop.events(run.run_id)).requests.values()
         # A memory's id is a conversation's, and a write that waits in it was not shown here.
         for request in (each for each in requests if each.kind == "plan"):
-            if decision := decision_in(options.question, request):
+            if decision := await caller.planhop.decision_in(options.question, request):
                 return await runs.resume(caller, run.run_id, decision)
     known = await caller.parts.tools(caller.scope, within)
     asking = caller.planhop.ask(

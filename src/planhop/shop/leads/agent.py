@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from planhop.core.consent import is_yes
 from planhop.core.errors import NotAllowedError, ToolError
 from planhop.core.plan import Condition, Plan, Ref, Step
 from planhop.core.record import Record
@@ -127,7 +126,7 @@ class _Clerk:
             f"sent to {contact.typed or _ON_ACCOUNT}? {self._small_print}"
         ).strip()
         reply = context.ask(question, ["Yes", "No"])
-        if not is_yes(reply):
+        if reply != "Yes":
             return _nothing(f"All right. {_NO_YES}")
         heard = _taken(Consent(question=question, reply=reply, at=_now()))
         return heard.model_copy(update={"note": _consent_note(contact)})

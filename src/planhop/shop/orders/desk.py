@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from planhop.core.consent import NOT_CONFIRMED
+from planhop.core.decision import NOT_CONFIRMED
 from planhop.core.errors import NotAllowedError
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext

@@ -1,0 +1,58 @@
+"""Gathers what an agent is told of its task."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from planhop.core.errors import InputError
+from planhop.core.events import Event, PlanMade, StepStarted
+from planhop.core.findings import Findings
+from planhop.core.scope import Scope
+from planhop.journal.store import Journal
+from planhop.memory.store import Memory
+from planhop.roles.listener import TURNS_RECALLED
+from planhop.roles.team.agent import Task
+from planhop.roles.team.menu import Call
+
+_TURNS_OF_CALLS = 4
+
+
+@dataclass(frozen=True)
+class Tasks:
+    memory: Memory
+    journal: Journal
+
+    async def of(self, findings: Findings, scope: Scope, *, capable: bool) -> Task:
+        conversation = findings.conversation
+        turns = (
+            await self.memory.conversations.recent(scope, conversation, TURNS_RECALLED)
+            if conversation
+            else ()
+        )
+        turns = [turn for turn in turns if turn.run_id != findings.run_id]
+        earlier: list[Call] = []
+        for turn in turns[-_TURNS_OF_CALLS:]:
+            with suppress(InputError):  # it has been pruned
+                earlier += _calls_in(await self.journal.events(scope, turn.run_id))
+        return Task(
+            findings.question,
+            scope,
+            conversation,
+            turns=turns,
+            facts=[fact.text for fact in await self.memory.facts.list(scope)],
+            amends=findings.amends,
+            handed_by=findings.handed_by,
+            reason=findings.reason,
+            capable=capable,
+            run_id=findings.run_id,
+            earlier=earlier,
+        )
+
+
+def _calls_in(events: Sequence[Event]) -> Iterator[Call]:
+    uses: dict[tuple[str, ...], str] = {}
+    for event in events:
+        if isinstance(event, PlanMade) and event.path:
+            uses |= {(*event.path, step.id): step.use for step in event.plan.steps}
+        elif isinstance(event, StepStarted) and (use := uses.get((*event.path, event.step))):
+            yield Call(use, event.arguments)

@@ -11,6 +11,7 @@ from functools import cached_property
 
 from planhop.core.errors import InputError, ToolError
 from planhop.core.scope import Scope
+from planhop.roles import prompts
 from planhop.roles.team.agent import REFUSAL, Agent
 from planhop.roles.team.examples import read_examples
 from planhop.shop import examples
@@ -53,7 +54,7 @@ class Shop:
         """Those that the settings name. Of `refusal`, the team takes only the examples."""
         settings, services = self.settings, self.services
         every = [
-            general_support(services.knowledge),
+            general_support(),
             order_management(self.commerce, self.customers, settings.orders),
             *product_agents(
                 self.catalogue, self.customers, self.commerce, settings.catalogue, settings.agents
@@ -64,10 +65,13 @@ class Shop:
             Agent(name=REFUSAL, purpose=""),
         ]
         chosen = {each.name: each for each in every if each.name in (*settings.agents, REFUSAL)}
+        shown = prompts.load("reading", examples.__name__)[1:]
+        taught = [(asked.text, reply.text) for asked, reply in zip(shown[::2], shown[1::2], strict=True)]
         return [
             replace(
                 agent,
                 examples=(*agent.examples, *read_examples(examples.__name__, name)),
+                menu=agent.menu and replace(agent.menu, examples=taught),
                 handoffs=[to for to in agent.handoffs if to in chosen],
             )
             for name, agent in chosen.items()

@@ -40,7 +40,9 @@ def notes_tool(colleagues: Sequence[str]) -> Tool:
 
 def read_again(agent: str, *found: Evidence, why: str = "more is known now") -> Outcome:
     """For an agent with a menu: its model reads the request again, and sees what was found."""
-    return Outcome(value=why, note=why, handoff=agent, evidence=found)
+    return Outcome(
+        note=why, handoff=agent, evidence=found or (Evidence(kind="tool", document=agent, text=why),)
+    )
 
 
 def replied(question: str, reply: str) -> Evidence:

@@ -35,7 +35,13 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
         if aloud
         else [piece for each in records for piece in _worded(child, each)]
     )
-    spoken_for = {name for each in records if _worded(child, each) for name in each.step.needs}
+    spoken_for = {
+        name
+        for each in records
+        if _worded(child, each)
+        for name in each.step.needs
+        if name not in each.step.after
+    }
     unworded = [each for each in findings.results if not (_worded(child, each) or each.step.id in spoken_for)]
     conclusion = Conclusion("answered" if findings.results and not findings.gaps else "not_found")
     written: list[Piece] = []

@@ -11,8 +11,8 @@ from planhop.models.chat import Message
 
 
 @cache
-def load(name: str) -> tuple[Message, ...]:
-    instructions, *examples = files(__name__).joinpath(f"{name}.txt").read_text("utf-8").split("\n---\n")
+def load(name: str, package: str = __name__) -> tuple[Message, ...]:
+    instructions, *examples = files(package).joinpath(f"{name}.txt").read_text("utf-8").split("\n---\n")
     messages = [Message("system", instructions.strip())]
     for example in examples:
         for asked, lines in groupby(example.strip().splitlines(), key=lambda line: line.startswith("> ")):

@@ -32,7 +32,7 @@ class Action:
     name: str
     description: str
     parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """A JSON Schema for each. Only a capable model is told their descriptions, or of one marked `x-capable`."""
+    """A JSON Schema for each. A small model is told no description, and of none marked `x-capable`."""
     required: Sequence[str] = ()
     capable: bool | None = None
     """If set, only capable models are offered it, or only small ones."""

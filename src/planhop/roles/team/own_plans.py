@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from planhop.core.errors import ModelError, PlanError, PlanhopError, ToolError
 from planhop.core.findings import Findings
@@ -61,9 +61,9 @@ class AgentPlanner:
         if own:
             plan = await self._contained(menu.steps(own, task))
         else:
-            other = {each.name: each.arguments for each in calls[:1]}
             to = self.reader.owners.get(calls[0].name, REFUSAL)
-            plan = single_step(HAND_OFF, agent=to, reason=f"it is for {to}", calls=[{**other}])
+            theirs: list[Any] = [{e.name: e.arguments} for e in calls if self.reader.owners.get(e.name) == to]
+            plan = single_step(HAND_OFF, agent=to, reason=f"it is for {to}", calls=theirs)
         return Proposal(check_plan(plan, tools), "fixed", language=language)
 
     async def _read(self, findings: Findings, task: Task, meter: Meter) -> tuple[str, list[Call]]:

@@ -1,6 +1,6 @@
 """Gives each agent its own part of a message."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from planhop.core.errors import ModelError, PlanError
@@ -74,7 +74,7 @@ class TeamPlanner:
 
     def _tasks(self, reading: Reading, message: str) -> Plan:
         """An agent with a menu gets its calls as one task, so that its changes share one confirmation."""
-        groups = [*self._grouped(reading.calls)]
+        groups = self._grouped(reading.calls)
         needed = {name for call in reading.calls for name in call.needs}
         # One that others build on can't be put off, and nor can what it builds on.
         groups.sort(
@@ -97,13 +97,14 @@ class TeamPlanner:
             steps.append(renamed(Step(group[0].id, agent.name, arguments), names))
         return Plan(tuple(steps))
 
-    def _grouped(self, calls: Sequence[Step]) -> Iterator[list[Step]]:
-        groups: dict[str, list[Step]] = {}
+    def _grouped(self, calls: Sequence[Step]) -> list[list[Step]]:
+        groups: dict[object, list[Step]] = {}
         for call in calls:
             owner = self.reader.owners[call.use]
             joins = self.agents[owner].menu and not call.needs
-            groups.setdefault(owner if joins else call.id, []).append(call)
-        return iter(groups.values())
+            key = (owner, self.reader.actions[call.use].waits) if joins else call.id
+            groups.setdefault(key, []).append(call)
+        return [*groups.values()]
 
 
 def _going_on(plan: Plan, findings: Findings, tools: Mapping[str, Tool]) -> Plan:

@@ -1,6 +1,7 @@
 """The agent for small talk, for what is out of scope, and for when the others are out of options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from planhop.core.errors import ModelError
 from planhop.core.evidence import Evidence
@@ -54,7 +55,9 @@ _EXAMPLES = (
 
 def refusal_agent(colleagues: Sequence[Agent], facts: Facts) -> Agent:
     async def steps(calls: Sequence[Call], task: Task) -> Plan:
-        planned = [(REMEMBER, call.arguments) for call in calls if call.name == REMEMBER]
+        planned: list[tuple[str, Mapping[str, Any]]] = [
+            (REMEMBER, call.arguments) for call in calls if call.name == REMEMBER
+        ]
         spoken = [call for call in calls if call.name != REMEMBER] or [Call(REMEMBER)]
         for call in spoken:
             planned += (

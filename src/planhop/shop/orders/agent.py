@@ -1,143 +1,182 @@
-"""The `order_management` agent, and how it plans without a chat model."""
+"""The `order_management` agent: the calls that a model may make, and the steps that they come to."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from planhop.core.errors import ToolError
 from planhop.core.plan import Condition, Expression, Plan, Ref, Step, single_step
-from planhop.core.tool import ToolContext
-from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Task
-from planhop.shop.commerce import Commerce, Customer
-from planhop.shop.orders.amending import ADDS, DEED_OF
-from planhop.shop.orders.asking import BY_PLACE
-from planhop.shop.orders.codes import EMAIL, NUMBER
+from planhop.core.tool import Arguments, ToolContext
+from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
+from planhop.roles.team.menu import TEXT, TEXTS, Action, Brief, Call, Menu
+from planhop.shop.commerce import Commerce
+from planhop.shop.orders import briefs
+from planhop.shop.orders.addresses import FIELDS, address_in, as_said
+from planhop.shop.orders.codes import NUMBER
 from planhop.shop.orders.customers import Customers
-from planhop.shop.orders.desk import LONGEST_REQUEST, PRODUCT_EXPERT, Desk
-from planhop.shop.orders.mentions import mentions_in, units_in
-from planhop.shop.orders.paying import is_only_a_method
-from planhop.shop.orders.selecting import PRONOUN
+from planhop.shop.orders.desk import ORDER_MANAGEMENT, Desk
+from planhop.shop.orders.proposing import Request
+from planhop.shop.orders.selecting import orders_of
 from planhop.shop.orders.settings import OrderSettings
-from planhop.shop.orders.wishes import DEEDS, Wish, read_wishes, speaks_of_another, speaks_of_orders
 from planhop.shop.orders.writing import MAKE_CHANGES, Writer
 from planhop.tools.function import tool
-from planhop.tools.teamwork import HAND_OFF
 
-_NAME = "order_management"
-_LONGEST_ANTECEDENT = 200
-_INSTRUCTIONS = "To change orders: E1 = prepare_changes(...), then E2 = make_changes(#E1) if #E1"
-_THINKS_BETTER = re.compile(
-    r"\b(?:changed my mind|never ?mind|forget (?:it|that|about it)"
-    r"|(?:keep|leave) (?:it|them|the order|my order))\b",
-    re.IGNORECASE,
+_INSTRUCTIONS = (
+    "Orders: call the action even if nobody is signed in, or if the rules may forbid it; code asks who they "
+    "are, and explains. All changes of one message share one confirmation, and an order can have only one "
+    "return or one swap, so give all of its items at once. After a correction, give the whole proposal "
+    "again. Where they ask what a change would come to, propose it: the confirmation shows the amounts."
 )
-_HOLDS_BACK = re.compile(
-    r"\W*(?:(?:wait|hmm+|actually|oh|sorry|hold on|hang on|no|nope|nah|not yet|thanks)\b\W*)+", re.IGNORECASE
-)
-_CANCELS_THIS = re.compile(r"\W*(?:(?:no|wait|actually)\W+)*cancel(?: that| this)?\W*", re.IGNORECASE)
-_COLLEAGUES = {"problem": HUMAN_TRANSFER, "product": PRODUCT_EXPERT}
+_TURNS_QUOTED = 3
+_ADDRESS = dict.fromkeys(FIELDS, TEXT) | {"unit": {**TEXT, "description": "flat, suite or any other line"}}
+_READS = {"order_status", "ask_orders", "item_options", "report_problem"}
 
 
 def order_management(commerce: Commerce, customers: Customers, settings: OrderSettings) -> Agent:
     writer = Writer(commerce, customers, settings)
-    desk = Desk(commerce, customers, settings, writer)
+    desk, planner = Desk(commerce, customers, settings, writer), _Planner(commerce, customers)
+    reads = (desk.identify, desk.order_status, desk.read_orders, desk.item_options, desk.report_problem)
     return Agent(
-        name=_NAME,
+        name=ORDER_MANAGEMENT,
         purpose="tracking, changing, cancelling, returning or exchanging an order",
         instructions=_INSTRUCTIONS,
-        tools=[tool(desk.look_up), tool(desk.prepare_changes), writer.tool, tool(desk.pass_on)],
-        handoffs=[HUMAN_TRANSFER, PRODUCT_EXPERT],
-        plan=partial(_plan, commerce, customers),
+        tools=[*reads, tool(desk.prepare_changes), writer.tool],
+        handoffs=[HUMAN_TRANSFER, "product_expert", "general_support"],
+        menu=Menu(_actions(settings), planner.steps, planner.brief),
         screen=customers.screen,
     )
 
 
-async def _plan(commerce: Commerce, customers: Customers, task: Task) -> Plan | None:
-    request = task.request[:LONGEST_REQUEST]
-    reading = read_wishes(request)
-    context = ToolContext(task.scope, conversation=task.conversation)
-    focus, customer = await customers.focus(context), await customers.claimed_so_far(context)
-    for_a_person = any(wish.kind == "problem" for wish in reading.wishes)
-    if customer and not for_a_person and speaks_of_another(request, customer):
-        return _plan_for([Wish("anothers", "")])
-    if focus.proposed and (task.amends or (focus.refused and is_only_a_method(request))):
-        proposed: set[str] = {DEED_OF[change.action] for change in focus.proposed}
-        return _plan_for(_as_amendment(reading.wishes, request, proposed))
-    if task.capable and not reading.settled:
-        return None
-    if reading.wishes:
-        earlier = await _said_to_a_colleague(commerce, customer, task) if customer else ""
-        return _plan_for([replace(wish, words=f"{earlier}{wish.words}") for wish in reading.wishes])
-    pointed = NUMBER.search(request) or EMAIL.search(request) or (focus.orders and BY_PLACE.search(request))
-    if (
-        pointed
-        or speaks_of_orders(request)
-        or (customer and await _names_an_item(commerce, customer, request))
-    ):
-        return _plan_for([Wish("status", request)])
-    return single_step(HAND_OFF, agent=REFUSAL, reason="it is not about an order")
+def _actions(settings: OrderSettings) -> list[Action]:
+    def action(name: str, about: str, *required: str, **parameters: Mapping[str, Any]) -> Action:
+        return Action(name, about, parameters, required, waits=True)
+
+    capable = {**TEXT, "x-capable": True}
+    reason = {"enum": [*settings.cancel_reasons]} if settings.cancel_reasons else capable
+    to = {**TEXTS, "description": "the new variant's id, or only the options that change"}
+    return [
+        action("order_status", "Where their order or refund is, or when it comes.", order=TEXT, item=TEXT),
+        Action(
+            "ask_orders",
+            "Any other question about their own orders, payments or account.",
+            {"question": TEXT, "order": TEXT},
+            ["question"],
+        ),
+        action("cancel_order", "They ask you to cancel an order.", order=TEXT, reason=reason),
+        action(
+            "return_items",
+            "They ask to send back things that they have bought.",
+            items={**TEXTS, "description": "ids or titles, one for each unit"},
+            refund_to=TEXT,
+            order=capable,
+            reason=capable,
+        ),
+        action(
+            "swap_item",
+            "They want something that they have ordered in another size, colour or option.",
+            item=TEXT,
+            to=to,
+            pay_with=TEXT,
+            order=capable,
+        ),
+        Action(
+            "item_options",
+            "Shows you the variants in stock, with prices, of things that they have ordered; you are then "
+            "asked again. Call it alone, where a swap or an answer depends on what there is.",
+            {"items": TEXTS},
+            ["items"],
+            capable=True,
+        ),
+        action("change_address", "Send an order to another address.", order=TEXT, **_ADDRESS),
+        action("change_home_address", "Change the address in their account.", **_ADDRESS),
+        action("change_payment", "Pay for an order in another way.", order=TEXT, to=TEXT),
+        action(
+            "report_problem",
+            "What came is damaged, wrong or missing, or a charge is disputed.",
+            order=TEXT,
+        ),
+    ]
 
 
-def _as_amendment(wishes: Sequence[Wish], request: str, proposed: set[str]) -> Sequence[Wish]:
-    """What follows a confirmation may change it, add to it, replace it or call it off."""
-    if _HOLDS_BACK.fullmatch(request) or ("cancel" not in proposed and _CANCELS_THIS.fullmatch(request)):
-        return [Wish("nothing", request)]
-    details = {*proposed, "unsure", "nothing"}
-    if proposed & {"return", "swap", "cancel"}:
-        details |= {"money_back", "payment", "refund_status"}  # the confirmation says how much, and when
-    if not re.search(r"(?i)exchange|swap|size|colou?r|\bin \w+ instead", request):
-        details.add("swap")  # "the hat instead" is about the same deed
-    others = [wish for wish in wishes if wish.kind not in details]
-    if others:
-        return [Wish("amend", ""), *others] if ADDS.search(request) else others
-    called_off = [wish.kind for wish in wishes] == ["nothing"] and not re.search(
-        r"(?i)\bthe (?!order)|\d", request
-    )
-    if called_off or (
-        _THINKS_BETTER.search(request) and not re.search(r"(?i)\b(?:only|just|instead|but)\b", request)
-    ):
-        return [Wish("nothing", request)]
-    return [Wish("amend", request)]
+@dataclass(frozen=True)
+class _Planner:
+    commerce: Commerce
+    customers: Customers
+
+    async def brief(self, task: Task) -> Brief:
+        context = _context(task)
+        try:
+            customer, orders = await self.customers.of(context), []
+            if customer:
+                said = () if "list_orders" in self.commerce.abilities else NUMBER.findall(task.request)
+                orders = await orders_of(
+                    self.commerce, customer, [*said, *await self.customers.focus(context)]
+                )
+        except ToolError:  # the other agents can still help, and the order's own step reports it
+            customer, orders = None, []
+        if not task.capable:
+            return briefs.in_brief(customer, orders, task.request)
+        return briefs.in_full(customer, orders) if customer else Brief("Nobody is signed in.")
+
+    async def steps(self, calls: Sequence[Call], task: Task) -> Plan:
+        """One after another, so that the customer has one question at a time, and one confirmation."""
+        needs_proof = any(call.name not in ("order_status", "report_problem") for call in calls)
+        if needs_proof and not await self.customers.of(_context(task)):
+            return single_step("identify")
+        if items := [
+            item for call in calls if call.name == "item_options" for item in _texts(call.arguments["items"])
+        ]:
+            return single_step("item_options", items=[*items])
+        steps: list[Step] = []
+
+        def add(use: str, when: Condition | None = None, **arguments: Expression) -> Ref:
+            after = () if when else tuple(step.id for step in steps[-1:])
+            steps.append(Step(f"E{len(steps) + 1}", use, arguments, when=when, after=after))
+            return Ref(steps[-1].id)
+
+        def given(call: Call, *names: str) -> dict[str, Any]:
+            return {name: call.arguments[name] for name in names if call.arguments.get(name)}
+
+        for call in (each for each in calls if each.name == "order_status"):
+            add(call.name, **given(call, "order", "item"))
+        if asking := [call for call in calls if call.name == "ask_orders"]:
+            add("read_orders", **given(asking[0], "order") if len(asking) == 1 else {}, few=not task.capable)
+        if requests := [r for call in calls if call.name not in _READS for r in _requests(call, task)]:
+            changes = add("prepare_changes", wanted=[r.model_dump(exclude_defaults=True) for r in requests])
+            add(MAKE_CHANGES, Condition(changes), changes=changes)
+        for call in [each for each in calls if each.name == "report_problem"][:1]:
+            add(call.name, **given(call, "order"))
+        return Plan(tuple(steps))
 
 
-def _plan_for(wishes: Sequence[Wish]) -> Plan:
-    """One step after another, so that the customer has one question at a time, and one confirmation."""
-    steps: list[Step] = []
-
-    def add(use: str, **arguments: Expression) -> Ref:
-        steps.append(Step(f"E{len(steps) + 1}", use, arguments, after=tuple(step.id for step in steps[-1:])))
-        return Ref(steps[-1].id)
-
-    first_deed = next((n for n, wish in enumerate(wishes) if wish.kind in (*DEEDS, "nothing")), None)
-    for place, wish in enumerate(wishes):
-        if place == first_deed:
-            requests: list[Expression] = [
-                {"action": w.kind, "words": w.words} for w in wishes if w.kind in DEEDS
-            ]
-            changes = add("prepare_changes", requests=requests)
-            add(MAKE_CHANGES, changes=changes)
-            steps[-1] = replace(steps[-1], when=Condition(changes), after=())
-        elif wish.kind not in (*DEEDS, *_COLLEAGUES):
-            add("look_up", topic=wish.kind, words=wish.words)
-    for wish in [wish for wish in wishes if wish.kind in _COLLEAGUES][:1]:
-        add("pass_on", to=_COLLEAGUES[wish.kind], words=wish.words)
-    return Plan(tuple(steps))
-
-
-async def _said_to_a_colleague(commerce: Commerce, customer: Customer, task: Task) -> str:
-    """The message that "it" points back to, as when "the coat is too big" went to `sizing`."""
-    request = task.request[:LONGEST_REQUEST]
-    if (
-        not task.turns
-        or task.turns[-1].agent == _NAME
-        or NUMBER.search(request)
-        or not PRONOUN.search(request)
-    ):
-        return ""
-    earlier = task.turns[-1].question[:_LONGEST_ANTECEDENT]
-    names = partial(_names_an_item, commerce, customer)
-    return f"{earlier}. " if await names(earlier) and not await names(request) else ""
+def _requests(call: Call, task: Task) -> Iterator[Request]:
+    given: Arguments = call.arguments
+    if not task.capable:
+        given = as_said(
+            given, "\n".join([*(turn.question for turn in task.turns[-_TURNS_QUOTED:]), task.request])
+        )
+    order, reason = str(given.get("order", "")), str(given.get("reason", ""))
+    method = str(given.get("refund_to") or given.get("pay_with") or "")
+    match call.name:
+        case "cancel_order":
+            yield Request(kind="cancel", order=order, reason=reason)
+        case "return_items":
+            for item in _texts(given.get("items")) or [""]:
+                yield Request(kind="return", order=order, item=item, payment_method=method, reason=reason)
+        case "swap_item":
+            item, to = str(given.get("item", "")), _texts(given.get("to"))
+            yield Request(kind="swap", order=order, item=item, to=to, payment_method=method)
+        case "change_address":
+            yield Request(kind="address", order=order, address=address_in(given))
+        case "change_home_address":
+            yield Request(kind="home_address", address=address_in(given))
+        case "change_payment":
+            yield Request(kind="payment", order=order, payment_method=str(given.get("to", "")))
 
 
-async def _names_an_item(commerce: Commerce, customer: Customer, request: str) -> bool:
-    return bool(mentions_in(request, units_in(await commerce.orders(customer.id))))
+def _texts(value: object) -> list[str]:
+    return [*map(str, value)] if isinstance(value, list) else [str(value)] if value else []
+
+
+def _context(task: Task) -> ToolContext:
+    return ToolContext(task.scope, task.run_id, conversation=task.conversation)

@@ -4,9 +4,9 @@ import hashlib
 import time
 from typing import Literal, NamedTuple
 
-from planhop.core.record import Record
+from pydantic import BaseModel
+
 from planhop.core.scope import Scope
-from planhop.shop.commerce import Change
 from planhop.shop.orders.settings import OrderSettings
 from planhop.storage.database import Connection, Schema, Store
 
@@ -40,14 +40,8 @@ class Binding(NamedTuple):
     proof: Proof
 
 
-class Focus(Record):
-    """What a conversation last spoke of: the meaning of "it", and what an amendment amends."""
-
-    orders: tuple[str, ...] = ()
-    items: tuple[str, ...] = ()
-    proposed: tuple[Change, ...] = ()
-    refused: bool = False
-    """The rules would not have `proposed` as it stood, so there was no confirmation to answer."""
+class _Focus(BaseModel):
+    orders: list[str] = []
 
 
 class Bindings:
@@ -78,15 +72,16 @@ class Bindings:
             lambda connection: connection.execute(query, values).rowcount > 0, about=holder
         )
 
-    async def focus(self, scope: Scope, holder: str) -> Focus:
+    async def focus(self, scope: Scope, holder: str) -> list[str]:
+        """The numbers of the orders that it has met."""
         query = "SELECT focus FROM bindings WHERE brand = ? AND user = ? AND holder = ?"
         values = (scope.brand, scope.user, holder)
         row = await self._database.read(lambda connection: connection.execute(query, values).fetchone())
-        return Focus.model_validate_json(row[0]) if row else Focus()
+        return _Focus.model_validate_json(row[0]).orders if row else []
 
-    async def set_focus(self, scope: Scope, holder: str, focus: Focus) -> None:
+    async def set_focus(self, scope: Scope, holder: str, orders: list[str]) -> None:
         query = "UPDATE bindings SET focus = ? WHERE brand = ? AND user = ? AND holder = ?"
-        values = (focus.model_dump_json(exclude_defaults=True), scope.brand, scope.user, holder)
+        values = (_Focus(orders=orders).model_dump_json(), scope.brand, scope.user, holder)
         await self._database.write(lambda connection: connection.execute(query, values), about=holder)
 
     async def begin_try(self, scope: Scope, holder: str, try_id: str, email: str) -> Try:

@@ -8,13 +8,11 @@ from planhop.core.scope import Scope
 from planhop.core.tool import ToolContext
 from planhop.shop.commerce import Commerce, Customer
 from planhop.shop.orders import tokens
-from planhop.shop.orders.asking import ask
-from planhop.shop.orders.bindings import Bindings, Focus
+from planhop.shop.orders.bindings import Bindings
 from planhop.shop.orders.codes import EMAIL, codes_in, same_postcode
 from planhop.shop.orders.mail import Mail
 from planhop.shop.orders.passcodes import Passcodes
 from planhop.shop.orders.settings import OrderSettings
-from planhop.shop.orders.statuses import OrderStatus
 from planhop.shop.services import Services
 
 _CODES_IN_A_TRY = 2
@@ -57,7 +55,7 @@ class Customers:
         await self._send_code(context, await self.claimed(context), self.mail)
         question = "To be sure that it is you, I have e-mailed you a code. What is it?"
         for number in range(2, self._settings.code_tries + 2):
-            ask(context, question)  # had the reply held the code, `screen` would have verified them by now
+            context.ask(question)  # had the reply held the code, `screen` would have verified them by now
             if not await self._passcodes.is_awaited(context.scope, _holder(context)):
                 break
             question = f"That is not the code. For try {number}, please give the six digits in the e-mail."
@@ -69,22 +67,12 @@ class Customers:
             return message
         return await self._passcodes.redeem(context.scope, _holder(context), message)
 
-    async def statuses(self, context: ToolContext, number: str = "") -> list[OrderStatus]:
-        """Of the order with that number, or else of all. Asks for two facts if it must."""
-        customer, commerce = await self.claimed(context), self._commerce
-        orders = [await commerce.order(customer.id, number)] if number else await commerce.orders(customer.id)
-        return [OrderStatus.of(order) for order in orders if order]
-
-    async def claimed_so_far(self, context: ToolContext) -> Customer | None:
-        """As `claimed`, without asking."""
-        return await self._bound(context.scope, _holder(context), by_facts_too=True)
-
     async def claimed(self, context: ToolContext) -> Customer:
         """Whom two facts point to. Nothing of theirs may be shown but an `OrderStatus`.
 
         Asks until the facts match, and raises `NotAllowedError` when the tries run out.
         """
-        if customer := await self.claimed_so_far(context):
+        if customer := await self._bound(context.scope, _holder(context), by_facts_too=True):
             return customer
         if not self._settings.tries:
             raise NotAllowedError("Please sign in, and then I can look at your orders.")
@@ -98,14 +86,14 @@ class Customers:
         if not await self._bindings.bind(context.scope, _holder(context), customer.id, "facts"):
             raise NotAllowedError("This conversation belongs to another customer. Please start a new one.")
         named = [order.number for code in codes if (order := await self._commerce.order(customer.id, code))]
-        await self.set_focus(context, Focus(orders=tuple(named)))
+        await self.set_focus(context, named)
         return customer
 
-    async def focus(self, context: ToolContext) -> Focus:
+    async def focus(self, context: ToolContext) -> list[str]:
         return await self._bindings.focus(context.scope, _holder(context))
 
-    async def set_focus(self, context: ToolContext, focus: Focus) -> None:
-        await self._bindings.set_focus(context.scope, _holder(context), focus)
+    async def set_focus(self, context: ToolContext, orders: list[str]) -> None:
+        await self._bindings.set_focus(context.scope, _holder(context), orders)
 
     def token_for(self, customer_id: str, seconds: int = 3600) -> str:
         return tokens.signed(self._settings.token_secret_env, self._brand, customer_id, seconds)
@@ -197,15 +185,15 @@ def _claim(context: ToolContext, number: int, proof: str) -> tuple[str, list[str
     wanted = f"the e-mail address on your order, and {proof}"
     said = [context.question] if number == 1 else []
     if number > 1:
-        said = [ask(context, f"Those details don't match an order. For try {number}, please give {wanted}.")]
+        said = [context.ask(f"Those details don't match an order. For try {number}, please give {wanted}.")]
     elif not EMAIL.search(context.question):
-        said.insert(0, ask(context, f"To find your order, please give me {wanted}."))
+        said.insert(0, context.ask(f"To find your order, please give me {wanted}."))
     again = f" (try {number})" if number > 1 else ""
     if not any(map(EMAIL.search, said)):
-        said.insert(0, ask(context, f"Which e-mail address did you order with{again}?"))
+        said.insert(0, context.ask(f"Which e-mail address did you order with{again}?"))
     email = EMAIL.search("\n".join(said))
     if email and not any(map(codes_in, said)):
-        said.insert(0, ask(context, f"And what is {proof}{again}?"))
+        said.insert(0, context.ask(f"And what is {proof}{again}?"))
     codes = list(dict.fromkeys(code for text in said for code in codes_in(text)))
     if not (email and codes):
         raise NotAllowedError(_UNPROVED)

@@ -3,38 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
-from pydantic import BaseModel
-
-from planhop.core.decision import NOT_CONFIRMED
 from planhop.core.errors import NotAllowedError
+from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER
 from planhop.shop.commerce import Change, Commerce, Customer, ForStaffError, Order
-from planhop.shop.orders.amending import amended
-from planhop.shop.orders.asking import UNCHANGED, GaveUpError
-from planhop.shop.orders.bindings import Focus
+from planhop.shop.orders.asking import UnreadReplyError
+from planhop.shop.orders.briefs import variants_of
+from planhop.shop.orders.codes import NUMBER
 from planhop.shop.orders.customers import Customers
-from planhop.shop.orders.proposing import NeedsAPersonError, Proposer, is_home_only
-from planhop.shop.orders.reports import Reporter, asks_for_details
+from planhop.shop.orders.proposing import Proposer, Request
+from planhop.shop.orders.reports import Reporter
 from planhop.shop.orders.rules import Rules
-from planhop.shop.orders.selecting import Selection
+from planhop.shop.orders.selecting import Selection, orders_of, units_named
 from planhop.shop.orders.settings import OrderSettings
-from planhop.shop.orders.wishes import Deed, Topic
-from planhop.shop.orders.wording import order_source
+from planhop.shop.orders.wording import account_source, order_source
 from planhop.shop.orders.writing import MOST_CHANGES, Writer
+from planhop.tools.teamwork import read_again
 
-PRODUCT_EXPERT = "product_expert"
-LONGEST_REQUEST = 2000
-"""Characters of each request's words that are read."""
-_ONLY_YOURS = "I can help here only with your own orders. Anyone else can ask in a conversation of their own."
-
-
-class Request(BaseModel):
-    action: Deed
-    words: str
+ORDER_MANAGEMENT = "order_management"
+_MOST_READ, _FEW_READ = 30, 4
 
 
 @dataclass(frozen=True)
@@ -44,81 +34,89 @@ class Desk:
     settings: OrderSettings
     writer: Writer
 
-    async def look_up(self, topic: Topic, words: str, context: ToolContext) -> Outcome:
-        """Answers about orders. words: an order number or item."""
-        if topic == "anothers":
-            return Outcome(value=[], reply=(Statement(_ONLY_YOURS),))
-        words = words[:LONGEST_REQUEST]
-        if topic != "status" or (self.customers.mail and asks_for_details(words)):
-            await self.customers.verify(context)
-        customer = await self.customers.claimed(context)
-        selection = await self._selection(customer, words, context, needs_an_order=topic != "account")
-        reporter = Reporter(selection, date.today(), self.settings.refund_takes)
-        is_verified = await self.customers.of(context) is not None
-        outcome, focus = reporter.report(topic, words) if is_verified else reporter.statuses(words)
-        await self.customers.set_focus(
-            context, focus.model_copy(update={"proposed": selection.focus.proposed})
-        )
-        return outcome
+    async def identify(self, context: ToolContext) -> Outcome:
+        """Has the customer prove who they are. Their request is then read with their orders in view."""
+        await self.customers.verify(context)
+        return read_again(ORDER_MANAGEMENT, why="the customer is verified now")
 
-    async def prepare_changes(self, requests: list[Request], context: ToolContext) -> Outcome:
-        """Asks for what is missing. words: like "green coat for blue, size M, pay by PayPal"."""
-        customer = await self.customers.verify(context)
-        fresh = [each for each in requests if each.action != "amend" and not is_home_only(each.words)]
-        words = " ".join(each.words[:LONGEST_REQUEST] for each in requests)
-        selection = await self._selection(customer, words, context, needs_an_order=bool(fresh))
-        proposer = Proposer(self.commerce, Rules(self.settings, date.today()), selection)
-        wanted, refusals, needs_a_person = await _proposed(proposer, requests)
-        if all(each.action == "amend" for each in requests) and self._same(wanted, selection.focus.proposed):
-            wanted, refusals = [], refusals or [NOT_CONFIRMED]
-        changes, for_staff = await self._allowed(customer, _merged(wanted), refusals)
-        for_staff += ["the assistant can't make this change"] * needs_a_person
-        if for_staff:
-            refusals.append("I can't do that myself; it needs a person.")
-        named = {change.order for change in wanted}
-        orders = [o for o in selection.orders if o.number in named or any(_names(r, o) for r in refusals)]
-        focus = Focus(
-            orders=tuple(order.number for order in orders) or selection.focus.orders,
-            items=tuple(item for change in wanted for item in change.items),
-            proposed=tuple(changes or wanted),
-            refused=not changes and any(change.payment_method for change in wanted),
+    async def order_status(self, context: ToolContext, order: str = "", item: str = "") -> Outcome:
+        """Tells where an order or its refund is."""
+        selection = await self._selection(await self.customers.claimed(context), context, [order])
+        is_verified = await self.customers.of(context) is not None
+        return Reporter(selection, date.today(), self.settings.refund_takes, is_verified).report(order, item)
+
+    async def read_orders(self, context: ToolContext, order: str = "", few: bool = False) -> Outcome:
+        """The records of the account and its orders, for the solver."""
+        selection = await self._selection(await self.customers.verify(context), context, [order])
+        orders = (
+            [selection.numbered(order)] if order else selection.orders[: _FEW_READ if few else _MOST_READ]
         )
-        await self.customers.set_focus(context, focus)
+        account = account_source(selection.customer, orders[0].currency if orders else "USD")
+        records = [*(order_source(each, selection.customer) for each in orders), account]
+        return Outcome(
+            value=[each.number for each in orders],
+            evidence=tuple(each.model_copy(update={"kind": "passage"}) for each in records if each.text),
+        )
+
+    async def item_options(self, items: list[str], context: ToolContext) -> Outcome:
+        """What ordered items could be swapped for."""
+        selection = await self._selection(await self.customers.verify(context), context, [])
+        units = [unit for name in items[: 2 * MOST_CHANGES] for unit in units_named(name, selection.orders)]
+        products = [
+            await self.commerce.product(each) for each in dict.fromkeys(u.line.product_id for u in units)
+        ]
+        found = [
+            Evidence(
+                kind="tool", document=f"options of {each.title}", title=each.title, text=variants_of(each)
+            )
+            for each in filter(None, products)
+        ]
+        nothing = Evidence(
+            kind="tool", document="options", text="None of those is in their orders and on sale."
+        )
+        return read_again(ORDER_MANAGEMENT, *found or [nothing])
+
+    async def prepare_changes(self, wanted: list[Request], context: ToolContext) -> Outcome:
+        """Works out the exact changes, and asks for what is missing."""
+        customer = await self.customers.verify(context)
+        selection = await self._selection(customer, context, [each.order for each in wanted])
+        proposer = Proposer(self.commerce, Rules(self.settings, date.today()), selection)
+        proposed, refusals, unable = [], [], []
+        for request in wanted:
+            try:
+                proposed.append(await proposer.change_for(request))
+            except UnreadReplyError as unread:
+                return read_again(ORDER_MANAGEMENT, unread.reply)
+            except ForStaffError as refusal:
+                unable.append(refusal.why)
+            except NotAllowedError as refusal:
+                refusals.append(str(refusal))
+        changes, for_staff = await self._allowed(customer, _merged(proposed), refusals)
+        if for_staff := [*dict.fromkeys([*for_staff, *unable])]:
+            refusals.append("I can't do that myself; it needs a person.")
+        named = {change.order for change in proposed}
+        orders = [o for o in selection.orders if o.number in named or any(_names(r, o) for r in refusals)]
         sources = {order.number: order_source(order, customer) for order in orders}
-        said = [*refusals, "Please check the details."] if changes else refusals or [UNCHANGED]
         return Outcome(
             value=[change.model_dump(mode="json", exclude_defaults=True) for change in changes],
             evidence=tuple(sources.values()),
             reply=tuple(
                 Statement(text, tuple(sources[o.number] for o in orders if _names(text, o)), "paragraph")
-                for text in dict.fromkeys(said)
+                for text in dict.fromkeys(refusals)
             ),
             handoff=HUMAN_TRANSFER if for_staff else "",
             note="; ".join(for_staff),
         )
 
-    async def pass_on(
-        self, to: Literal["human_transfer", "product_expert"], words: str, context: ToolContext
-    ) -> Outcome:
-        """Damage and disputes go to a human, product questions to the expert."""
-        words, sources = words[:LONGEST_REQUEST], []
-        if customer := await self.customers.of(context):
-            selection = await self._selection(customer, words, context, needs_an_order=False)
-            sources = [order_source(order, customer) for order in _concerned(selection, words)]
-        if to == PRODUCT_EXPERT:
-            return Outcome(value=words, handoff=to, note="it is about a product", evidence=tuple(sources))
-        about = f" with {sources[0].document}" if len(sources) == 1 else ""
-        reply = Statement(
-            f"I'm sorry about the trouble{about}. A person needs to look into it.", tuple(sources)
-        )
+    async def report_problem(self, context: ToolContext, order: str = "") -> Outcome:
+        """Damage and disputes go to a person, with the order."""
+        customer = await self.customers.of(context)
+        found = await self.commerce.order(customer.id, order) if customer and order else None
+        sources = (order_source(found, customer),) if found and customer else ()
+        about = f" with {sources[0].document}" if sources else ""
+        reply = Statement(f"I'm sorry about the trouble{about}. A person needs to look into it.", sources)
         note = f"there is a problem{about or ' with an order'} that needs a person"
-        return Outcome(value=words, handoff=to, note=note, evidence=tuple(sources), reply=(reply,))
-
-    def _same(self, wanted: Sequence[Change], withdrawn: Sequence[Change]) -> bool:
-        """Whether an amendment amends nothing. "Wait, because ..." gives a reason, but not for the change."""
-        aside = set() if self.settings.cancel_reasons else {"reason"}
-        now, before = ([each.model_dump(exclude=aside) for each in some] for some in (wanted, withdrawn))
-        return bool(now) and now == before
+        return Outcome(value=note, handoff=HUMAN_TRANSFER, note=note, evidence=sources, reply=(reply,))
 
     async def _allowed(
         self, customer: Customer, wanted: list[Change], refusals: list[str]
@@ -149,32 +147,14 @@ class Desk:
             return refusal
         return None
 
-    async def _selection(
-        self, customer: Customer, words: str, context: ToolContext, *, needs_an_order: bool
-    ) -> Selection:
-        focus = await self.customers.focus(context)
-        selection = await Selection.open(self.commerce, context, customer, focus, words)
-        return await selection.or_asked_for(self.commerce, words) if needs_an_order else selection
-
-
-async def _proposed(proposer: Proposer, requests: list[Request]) -> tuple[list[Change], list[str], bool]:
-    """The changes that are wanted, why others can't be had, and whether any needs a person."""
-    changes: list[Change] = []
-    refusals, needs_a_person = [], False
-    for request in requests:
-        words, earlier = request.words[:LONGEST_REQUEST], proposer.selection.focus.proposed
-        try:
-            if request.action == "amend":
-                changes += await amended(proposer, earlier, words)
-            else:
-                changes += await proposer.changes_for(request.action, words)
-        except NeedsAPersonError:
-            needs_a_person = True
-        except GaveUpError as gave_up:
-            refusals += [str(gave_up)] if len(requests) == 1 else []
-        except NotAllowedError as refusal:
-            refusals.append(str(refusal))
-    return changes, refusals, needs_a_person
+    async def _selection(self, customer: Customer, context: ToolContext, named: Sequence[str]) -> Selection:
+        """Where orders can't be listed, the conversation keeps the numbers that it has met."""
+        is_whole, met = "list_orders" in self.commerce.abilities, await self.customers.focus(context)
+        numbers = [*named, *NUMBER.findall(context.question), *met]
+        orders = await orders_of(self.commerce, customer, [*filter(None, named)] if is_whole else numbers)
+        if not is_whole:
+            await self.customers.set_focus(context, [order.number for order in orders])
+        return Selection(context, customer, orders, is_whole)
 
 
 def _merged(changes: list[Change]) -> list[Change]:
@@ -182,7 +162,7 @@ def _merged(changes: list[Change]) -> list[Change]:
     merged: dict[tuple[str, str], Change] = {}
     for change in changes:
         first = merged.get((change.action, change.order))
-        if first and first.items and not set(first.items) & set(change.items):
+        if first and first.items:
             both = {
                 "items": first.items + change.items,
                 "new_items": first.new_items + change.new_items,
@@ -195,12 +175,3 @@ def _merged(changes: list[Change]) -> list[Change]:
 
 def _names(text: str, order: Order) -> bool:
     return f"order {order.number.lower()} " in text.lower().replace(",", " ").replace(".", " ")
-
-
-def _concerned(selection: Selection, words: str) -> list[Order]:
-    try:
-        named = [mention.units[0].order for mention in selection.mentions(words)]
-        orders = named or selection.described_by(words) or selection.in_focus(words)
-    except NotAllowedError:
-        return []
-    return [*{order.number: order for order in orders}.values()][:3]

@@ -10,6 +10,7 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from planhop.memory.conversations import Conversations
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
+from planhop.roles.team.menu import Action, Call, Menu
 from planhop.shop.commerce import Customer
 from planhop.shop.orders.codes import EMAIL
 from planhop.shop.orders.customers import Customers
@@ -22,7 +23,7 @@ _ONCE_MORE = "That doesn't look like a whole e-mail address or phone number. Cou
 _RATHER_NOT = "I'd rather not say"
 _NONE_GIVEN = "none given"
 _PHONE = re.compile(r"(?<![\w#])\+?\(?\d(?:[ ().-]{0,2}\d){6,14}(?!\w)")
-_TO_BE_CALLED = re.compile(r"\b(?:call|phone|ring|text|reach|mobile)\b", re.IGNORECASE)
+_ACTION = Action("transfer", "They ask for a person, or are angry that nobody helps.", waits=True)
 _TURNS_SENT = 200
 _FINDINGS_SENT = 6
 
@@ -32,7 +33,10 @@ def human_transfer(
 ) -> Agent:
     desk = _Desk(inbox, customers, conversations, settings)
 
-    async def plan(task: Task) -> Plan:
+    async def at_once(task: Task) -> Call:
+        return Call(_ACTION.name)
+
+    async def steps(calls: Sequence[Call], task: Task) -> Plan:
         why = f"{task.handed_by}: {task.reason or 'no reason given'}" if task.handed_by else ""
         ticket = Step("E2", "open_ticket", {"contact": Ref("E1"), "handed_by": why})
         return Plan((Step("E1", "find_contact", {}), ticket))
@@ -45,7 +49,7 @@ def human_transfer(
             tool(desk.open_ticket, writes=True, read_back=desk.ticket_opened, idempotent=True),
         ],
         preapproved=["open_ticket"],
-        plan=plan,
+        menu=Menu([_ACTION], steps, shortcut=at_once),
     )
 
 
@@ -58,8 +62,9 @@ class _Desk:
 
     async def find_contact(self, context: ToolContext) -> Outcome:
         """Find out how staff can reach the customer."""
-        # Elsewhere in a request, a long number is more likely an order's.
-        contact = _contact_in(context.question, phones=bool(_TO_BE_CALLED.search(context.question)))
+        # In a request, a bare run of digits is more likely an order's number.
+        phone = _PHONE.search(context.question)
+        contact = _contact_in(context.question, phones=bool(phone and not phone[0].isdigit()))
         if contact or await self._customers.of(context):
             return Outcome(value=contact or _NONE_GIVEN)
         if ticket := await self._inbox.open_for(context.scope, _conversation(context)):  # asked already
@@ -87,7 +92,8 @@ class _Desk:
 
     async def _transcript(self, context: ToolContext) -> tuple[Line, ...]:
         lines = []
-        for turn in await self._conversations.recent(context.scope, _conversation(context), _TURNS_SENT):
+        turns = await self._conversations.recent(context.scope, _conversation(context), _TURNS_SENT)
+        for turn in (each for each in turns if each.run_id != context.run_id):
             lines += [
                 Line(speaker="customer", text=turn.question),
                 Line(speaker="assistant", text=turn.answer),

@@ -134,7 +134,8 @@ async def test_hubspot_gets_text_and_its_refusals_are_told_truly(store, vendor, 
 
 async def talk(make_app, table, reply, timeout=60):
     app = make_app(
-        config={"shop": {"agents": ["lead_generation"], "leads": table}, "http": {"timeout": timeout}}
+        ["en\nleave_contact()"],
+        config={"shop": {"agents": ["lead_generation"], "leads": table}, "http": {"timeout": timeout}},
     )
     await app.ask(f"sign me up for the newsletter, {EMAIL}", conversation="c")
     answers = [await app.ask("yes", conversation="c")]
@@ -157,7 +158,7 @@ async def test_a_write_that_hangs_is_read_back_and_not_repeated(make_app, table,
 
 @every_vendor
 async def test_without_a_yes_the_vendor_hears_nothing_of_marketing(make_app, table, vendor):
-    await talk(make_app, table, "maybe later")
+    await talk(make_app, table, "no")
     assert vendor.seen(EMAIL)[2] == ""
     assert not any(b"SUBSCRIBED" in request.body for request in vendor.writes)
 
@@ -167,14 +168,14 @@ async def test_a_lead_that_was_not_saved_is_not_asked_about_marketing(make_app, 
     vendor.expire_tokens()
     (answer,) = await talk(make_app, table, "yes")
     assert answer.answer.startswith("That did not go through")
-    assert ("marketing" in answer.answer, answer.usage.model_calls) == (False, 0)
+    assert ("marketing" in answer.answer, answer.usage.model_calls) == (False, 1)
 
 
 @pytest.mark.parametrize(("kind", "path"), [(FakeHubSpot, "example.com"), (FakeKlaviyo, "-jobs")])
 async def test_a_subscription_that_is_refused_is_not_called_done(make_app, table, vendor, path):
     vendor.refuses = path
     *_, answer = await talk(make_app, table, "yes")
-    assert answer.answer.startswith("Thank you.\n\nThat did not go through")
+    assert answer.answer.startswith("That did not go through")
     assert (answer.status != "answered", "signed you up" in answer.answer, "@" in answer.answer) == (
         True,
         False,

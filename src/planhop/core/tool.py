@@ -126,6 +126,8 @@ class Tool:
     """One of those that every run has, and that the prompts themselves teach."""
     idempotent: bool = False
     """However late and often a write arrives with one key, it takes effect once."""
+    always_asks: bool = False
+    """For a write that records a person's consent: no `preapproved` covers it."""
 
     @property
     def parameter_names(self) -> list[str]:

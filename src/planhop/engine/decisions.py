@@ -132,7 +132,8 @@ async def plan_is_cleared(run: Run) -> bool:
 
 
 def _needs_approval(run: Run, step: Step, tool: Tool, arguments: Arguments) -> bool:
-    if tool.name in run.crew.preapproved and _nearly_repeated(run, step, tool, arguments) is None:
+    preapproved = tool.name in run.crew.preapproved and not tool.always_asks
+    if preapproved and _nearly_repeated(run, step, tool, arguments) is None:
         return False
     return write_key(run, step, tool, arguments) not in run.state.writes
 

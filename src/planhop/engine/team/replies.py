@@ -140,7 +140,8 @@ def _worded(child: Run, record: StepRecord) -> list[Piece]:
 def _what_became_of(child: Run, record: StepRecord) -> Iterator[str]:
     writes = [each for each in child.state.writes.values() if each.started.tool == record.step.use]
     if record.status == "declined":
-        yield "All right, I have changed nothing."
+        wrote = any(each.result != "failed" for each in child.state.writes.values())
+        yield "All right, I have not done that." if wrote else "All right, I have changed nothing."
     elif record.status == "done":
         yield "Some of that could not be done." if record.outcome.missed else "That is done."
     elif record.status == "failed":

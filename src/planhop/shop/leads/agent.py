@@ -1,50 +1,52 @@
-"""The `lead_generation` agent. A lead is confirmed as any write is, and marketing takes a yes of its own."""
+"""The `lead_generation` agent. Saving a lead and subscribing it are two writes, and each takes a yes."""
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from planhop.core.errors import NotAllowedError, ToolError
-from planhop.core.plan import Condition, Plan, Ref, Step
+from planhop.core.errors import ToolError
+from planhop.core.plan import Condition, Expression, Plan, Ref, Step, single_step
 from planhop.core.record import Record
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Preview, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
+from planhop.roles.team.menu import TEXT, Action, Call, Menu
 from planhop.shop.leads.consent import Consent
 from planhop.shop.leads.store import Lead, LeadStore
 from planhop.shop.orders.codes import EMAIL
 from planhop.shop.orders.customers import Customers
 from planhop.tools.function import tool
+from planhop.tools.teamwork import read_again, replied
 
+_AGENT = "lead_generation"
+_ACTIONS = (
+    Action(
+        "leave_contact",
+        "They want the newsletter, word of a restock, or to make a wholesale enquiry.",
+        {"name": {**TEXT, "description": "their own, only if this message gives it"}},
+        waits=True,
+    ),
+    Action("unsubscribe", "They want no more marketing e-mails."),
+)
 _WHICH_ADDRESS = "Gladly. Which e-mail address should we use?"
 _ONCE_MORE = "I need one whole e-mail address for that. Could you give it again?"
 _RATHER_NOT = "I'd rather not say"
 _HIDDEN = "This chat hides what you typed, so I can't take it here. Please sign in, and ask me again."
 _NO_REQUEST = "I have saved nothing. What would you like me to do with that address?"
-_NO_YES = "I have not signed you up for marketing, as that takes a plain yes."
 _ON_ACCOUNT = "the address on your account"
-_DECLINES = re.compile(r"\b(?:no|not|nope|don.?t|never ?mind|forget|cancel|stop|skip|later)\b", re.IGNORECASE)
-_WANTS_OUT = re.compile(
-    r"\b(?:unsub\w*|opt(?:ing)?[ -]out|(?:take|get) me off|remove (?:me|my)|no more e-?mails"
-    r"|(?:stop|don.?t|do not) (?:e-?mail|send|contact|subscrib|sign)\w*)\b",
-    re.IGNORECASE,
-)
-_NAME = re.compile(
-    r"\b(?i:my name is|my name['’]s) ([^\W\d_][\w'’-]{0,30}(?: [A-ZÀ-Þ][\w'’-]{1,30}){0,2})(?![\w@])"
-)
+_BUTTON = "[pressed Confirm]"
 _REQUEST_CHARACTERS = 1000
+_NAME_CHARACTERS = 80
 
-_CONTACT, _CONSENT = Ref("E1"), Ref("E3")
-_PLAN = Plan(
-    (
-        Step("E1", "take_contact", {}),
-        Step("E2", "save_lead", {"contact": _CONTACT}, when=Condition(Ref("E1", ("at",)))),
-        Step("E3", "ask_consent", {"contact": _CONTACT}, when=Condition(Ref("E2"))),
-        Step(
-            "E4", "subscribe", {"contact": _CONTACT, "consent": _CONSENT}, when=Condition(Ref("E3", ("at",)))
-        ),
-    )
+_CONTACT = Ref("E1")
+_NO_CONTACT: Arguments = {"at": None}
+"""Without a time, so that the write after it is skipped."""
+_ONCE_TAKEN = (
+    Step("E2", "save_lead", {"contact": _CONTACT}, when=Condition(Ref("E1", ("at",)))),
+    Step("E3", "ask_consent", {"contact": _CONTACT}, when=Condition(Ref("E2"))),
+    Step("E4", "subscribe", {"contact": _CONTACT, "consent": Ref("E3")}),
 )
 
 
@@ -54,27 +56,57 @@ class Contact(Record):
     typed: str
     """Empty for the address of the signed-in customer."""
     at: datetime
+    name: str = ""
+    amends: str = ""
+    """The request that this message corrects."""
+
+    @property
+    def shown(self) -> str:
+        return self.typed or _ON_ACCOUNT
+
+
+class ConsentSought(Record):
+    """The question about marketing. It is an argument of the write, so a yes covers these words alone."""
+
+    question: str
+    at: datetime
 
 
 def lead_generation(store: LeadStore, customers: Customers, shop_name: str, small_print: str) -> Agent:
     clerk = _Clerk(store, customers, shop_name, small_print)
-
-    async def plan(task: Task) -> Plan:
-        return _PLAN
-
+    save = tool(clerk.save_lead, writes=True, read_back=clerk.lead_saved)
+    subscribe = tool(clerk.subscribe, writes=True, read_back=clerk.subscribed)
     return Agent(
-        name="lead_generation",
+        name=_AGENT,
         purpose="our newsletter, and leaving your details for our team",
         tools=[
             clerk.take_contact,
-            replace(tool(clerk.save_lead, writes=True, read_back=clerk.lead_saved), preview=clerk.proposal),
+            replace(save, preview=clerk.proposal, always_asks=True),
             clerk.ask_consent,
-            tool(clerk.subscribe, writes=True, read_back=clerk.subscribed),
+            replace(subscribe, preview=_question, always_asks=True),
+            unsubscribe,
         ],
         handoffs=[HUMAN_TRANSFER],
-        preapproved=["subscribe"],  # it takes only the yes that ask_consent heard
-        plan=plan,
+        menu=Menu(_ACTIONS, _steps),
     )
+
+
+async def _steps(calls: Sequence[Call], task: Task) -> Plan:
+    if any(call.name == "unsubscribe" for call in calls):
+        return single_step("unsubscribe")
+    is_ours = task.earlier and task.earlier[-1].name in ("take_contact", *(s.use for s in _ONCE_TAKEN))
+    given: dict[str, Expression] = {
+        "name": _name_in(task.request, str(calls[0].arguments.get("name") or "")),
+        "amends": task.amends[:_REQUEST_CHARACTERS] if is_ours else "",
+    }
+    return Plan(
+        (Step("E1", "take_contact", {key: each for key, each in given.items() if each}), *_ONCE_TAKEN)
+    )
+
+
+async def unsubscribe() -> Outcome:
+    """Pass a wish to leave a list on to staff."""
+    return Outcome(handoff=HUMAN_TRANSFER, note="they want to leave a mailing list")
 
 
 class _Clerk:
@@ -82,30 +114,33 @@ class _Clerk:
         self._store, self._customers = store, customers
         self._shop_name, self._small_print = shop_name or "us", small_print
 
-    async def take_contact(self, context: ToolContext) -> Outcome:
+    async def take_contact(self, context: ToolContext, name: str = "", amends: str = "") -> Outcome:
         """Find out which e-mail address the shopper wants to leave."""
         said = context.question
-        if _WANTS_OUT.search(said):
-            return Outcome(handoff=HUMAN_TRANSFER, note="they want to leave a list, not to join one")
-        if not any(map(str.isalpha, EMAIL.sub("", said))):
+        if not any(map(str.isalpha, EMAIL.sub("", f"{amends} {said}"))):
             return _nothing(_NO_REQUEST)
         customer = await self._customers.of(context)
-        if customer and customer.email and not EMAIL.search(said):
-            return _taken(Contact(typed="", at=_now()))
+        is_their_own = customer and customer.email and "@" not in said
         for question in (_WHICH_ADDRESS, _ONCE_MORE):
-            if _address_in(said):
+            if is_their_own or _address_in(said):
                 break
             said = context.ask(question, [_RATHER_NOT])
-            if "•" in said or (_DECLINES.search(said) and "@" not in said):
+            if said == _RATHER_NOT or "•" in said:
                 break
-        if address := _address_in(said):
-            return _taken(Contact(typed=address, at=_now()))
+            was_read = any(each.text == said for each in context.given)
+            if "@" not in said and any(map(str.isalpha, said)) and not was_read:
+                return read_again(_AGENT, replied(question, said)).model_copy(update={"value": _NO_CONTACT})
+        if is_their_own or _address_in(said):
+            return _value(Contact(typed=_address_in(said), at=_now(), name=name, amends=amends))
         return _nothing(_HIDDEN if "•" in said else "All right, I have saved nothing.")
 
     async def proposal(self, arguments: Arguments, context: ToolContext) -> Preview:
         contact = Contact.model_validate(arguments["contact"])
-        details = {"Request": (await self._lead(contact, context)).request}
-        return Preview(f"Shall I pass this to our team, with {contact.typed or _ON_ACCOUNT}?", details)
+        lead = await self._lead(contact, context)
+        named = {"Name": lead.name} if lead.name and not lead.customer else {}
+        return Preview(
+            f"Shall I pass this to our team, with {contact.shown}?", {"Request": lead.request} | named
+        )
 
     async def save_lead(self, contact: Contact, context: ToolContext) -> Outcome:
         """Keep the shopper's address and request for staff."""
@@ -113,38 +148,28 @@ class _Clerk:
         return _saved(contact)
 
     async def lead_saved(self, contact: Contact, context: ToolContext) -> Outcome | None:
-        return (
-            _saved(contact)
-            if await self._store.saved(context.scope, await self._lead(contact, context))
-            else None
-        )
+        lead = await self._lead(contact, context)
+        return _saved(contact) if await self._store.saved(context.scope, lead) else None
 
-    async def ask_consent(self, contact: Contact, context: ToolContext) -> Outcome:
-        """Ask whether the shopper wants marketing."""
+    async def ask_consent(self, contact: Contact) -> Outcome:
+        """Word the question about marketing."""
         question = (
             f"Would you like marketing e-mails from {self._shop_name}, with news and offers, "
-            f"sent to {contact.typed or _ON_ACCOUNT}? {self._small_print}"
-        ).strip()
-        reply = context.ask(question, ["Yes", "No"])
-        if reply != "Yes":
-            return _nothing(f"All right. {_NO_YES}")
-        heard = _taken(Consent(question=question, reply=reply, at=_now()))
-        return heard.model_copy(update={"note": _consent_note(contact)})
+            f"sent to {contact.shown}? {self._small_print}"
+        )
+        return _value(ConsentSought(question=question.strip(), at=_now()))
 
-    async def subscribe(self, contact: Contact, consent: Consent, context: ToolContext) -> Outcome:
+    async def subscribe(self, contact: Contact, consent: ConsentSought, context: ToolContext) -> Outcome:
         """Sign the shopper up for marketing."""
-        heard = (each for each in context.inputs.get("consent", ()) if each.note == _consent_note(contact))
-        if not any(each.value == consent.model_dump(mode="json") for each in heard):
-            raise NotAllowedError(_NO_YES)
-        await self._store.subscribe(context.scope, await self._lead(contact, context), consent)
+        given = Consent(question=consent.question, reply=context.consent or _BUTTON, at=_now())
+        await self._store.subscribe(context.scope, await self._lead(contact, context), given)
         return _SUBSCRIBED
 
-    async def subscribed(self, contact: Contact, consent: Consent, context: ToolContext) -> Outcome | None:
-        return (
-            _SUBSCRIBED
-            if await self._store.subscribed(context.scope, await self._lead(contact, context))
-            else None
-        )
+    async def subscribed(
+        self, contact: Contact, consent: ConsentSought, context: ToolContext
+    ) -> Outcome | None:
+        lead = await self._lead(contact, context)
+        return _SUBSCRIBED if await self._store.subscribed(context.scope, lead) else None
 
     async def _lead(self, contact: Contact, context: ToolContext) -> Lead:
         customer = await self._customers.of(context)
@@ -152,13 +177,12 @@ class _Clerk:
         if not email:
             raise ToolError("the customer is no longer signed in; ask for an address")
         owner = customer if customer and customer.email.lower() == email else None
-        named = _NAME.search(context.question)
         return Lead(
             id=hashlib.sha256(repr((context.run_id, context.question, email)).encode()).hexdigest()[:16],
             email=email,
-            name=owner.name if owner else named[1] if named else "",
+            name=owner.name if owner else contact.name,
             customer=owner.id if owner else "",
-            request=" ".join(context.question.split())[:_REQUEST_CHARACTERS],
+            request=" ".join(f"{contact.amends} {context.question}".split())[:_REQUEST_CHARACTERS],
             at=contact.at,
         )
 
@@ -172,30 +196,36 @@ _SUBSCRIBED = Outcome(
 )
 
 
+async def _question(arguments: Arguments, context: ToolContext) -> Preview:
+    return Preview(ConsentSought.model_validate(arguments["consent"]).question)
+
+
 def _address_in(text: str) -> str:
     """Only if there is just one. What a mask has left of an address is another address."""
     found = {each.lower() for word in text.split() if "•" not in word for each in EMAIL.findall(word)}
     return found.pop() if len(found) == 1 else ""
 
 
-def _taken(given: Contact | Consent) -> Outcome:
-    """With words of its own, or a model would be asked for some if the write after it failed."""
-    return Outcome(value=given.model_dump(mode="json"), reply=(Statement("Thank you."),))
+def _name_in(message: str, name: str) -> str:
+    """As the message spells it, and only if it stands there as words of its own, outside any address."""
+    if len(name) > _NAME_CHARACTERS or not any(map(str.isalpha, name)):
+        return ""
+    said = EMAIL.sub("\n", " ".join(message.split()))
+    found = re.search(rf"(?<!\w){re.escape(' '.join(name.split()))}(?!\w)", said, re.IGNORECASE)
+    return found[0] if found else ""
 
 
-def _consent_note(contact: Contact) -> str:
-    """A plan can make up a value, but not a step's note. This ties a yes to the address that it was for."""
-    return f"consent for {contact.typed or _ON_ACCOUNT}"
+def _value(given: Record) -> Outcome:
+    return Outcome(value=given.model_dump(mode="json", exclude_defaults=True))
 
 
 def _saved(contact: Contact) -> Outcome:
-    text = f"I have saved your request for our team, with {contact.typed or _ON_ACCOUNT}."
+    text = f"I have saved your request for our team, with {contact.shown}."
     return Outcome(value="saved", reply=(Statement(text),))
 
 
 def _nothing(text: str) -> Outcome:
-    """Without a time, so that the write after it is skipped."""
-    return Outcome(value={"at": None}, reply=(Statement(text),))
+    return Outcome(value=_NO_CONTACT, reply=(Statement(text),))
 
 
 def _now() -> datetime:

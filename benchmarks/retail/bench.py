@@ -7,7 +7,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from dataset import load
-from policy import REASONS
+from policy import RULES
 
 from planhop import Approve, Planhop, ScriptedModel
 from planhop.core.plan import single_step
@@ -18,26 +18,26 @@ from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.settings import OrderSettings
 from planhop.storage.sqlite import SqliteStore
 
-RULES = {"return_days": 0, "cancel_reasons": REASONS, "difference_to": ["any"]}
-
 
 class Bench:
     """The whole retail shop in one store, which `reset` puts back as it was loaded."""
 
-    def __init__(self, folder, data):
+    def __init__(self, folder, data, policy, model):
         self.store = SqliteStore(folder)
         self.folder, self.data, self.shop = folder, data, EmbeddedShop(self.store, "default")
+        self.policy = policy
         settings = OrderSettings(**RULES)
         self.customers = Customers(settings, SimpleNamespace(brand="default", store=self.store), self.shop)
-        self.chat = ScriptedModel(capable=False)  # it has no replies, and counts the calls to it
 
         async def as_given(task):
             return single_step("make_changes", changes=[self._change])
 
-        agent = replace(order_management(self.shop, self.customers, settings), plan=as_given, handoffs=())
+        agent = replace(
+            order_management(self.shop, self.customers, settings), plan=as_given, menu=None, handoffs=()
+        )
         unasked = replace(agent, name="unasked", preapproved=["make_changes"])
-        self.tools = Planhop(folder, config={}, model=self.chat, agents=[agent, unasked])
-        self.assistant = Planhop(folder, config={"shop": {"orders": RULES}}, model=self.chat)
+        self.tools = Planhop(folder, config={}, model=ScriptedModel(), agents=[agent, unasked])
+        self.assistant = Planhop(folder, config={"shop": {"orders": RULES}}, model=model)
         self._loaded = sqlite3.connect(":memory:")
 
     async def open(self):

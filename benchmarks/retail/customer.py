@@ -106,16 +106,12 @@ class Shopper:
     def _reply(self, request, goals):
         question = request.text.lower()
         for goal in goals:
-            if "new address" in question and "address" in goal:
-                return str(Address(**goal["address"]))
             if reply := self._choice(question, request.choices, goal):
                 return reply
         return "never mind"
 
     def _choice(self, question, choices, goal):
         things = list(self._things(goal))
-        if "how many" in question:
-            return str(sum(title in question for title, _, _ in things) or "")
         if "payment method" in question or "why" in question:
             method = self.policy.methods.get(goal.get("payment_method"))
             return goal.get("reason") if "why" in question else method and label_of(method)
@@ -127,29 +123,27 @@ class Shopper:
                 for t, old, new in things
                 if t in f"{question} {choice}".lower()
             ]
-            values = re.split(r", |: | for \$|\) in |\)$|^[^(]*\(", choice)
+            values = re.split(r", |: | for \$|\) from |\)$|^[^(]*\(", choice)
             fits = choice.startswith("Order") or any(
                 each and set(each.values()) <= set(values) for each in options
             )
             picked += [choice] if fits and numbers in ([], [goal.get("order")]) else []
-        return " and ".join(picked)
+        return next(iter(picked), "")
 
 
-async def customer(bench, tasks, show):
-    halves = {name: [each for each in tasks if each["half"] == name] for name in ("first", "second")}
+async def customer(bench, tasks, options):
     for verbatim in (False, True):
-        for half, some in halves.items():
-            tally = Counter()
-            for task in filter(changes_of, some):
-                bench.reset()
-                shopper = Shopper(bench, task, verbatim)
-                finished = await shopper.finishes()
-                tally.update(tasks=1, finished=finished, clean=finished and not shopper.wrong)
-                if show and half == "first" and (shopper.wrong or not finished):
-                    print(f"--- task {task['id']} {finished=}", *shopper.transcript, sep="\n")
-            print(
-                f"customer, {'verbatim' if verbatim else 'plain'}, {half} half: "
-                f"{tally['finished']} of {tally['tasks']} tasks that have a write are finished, "
-                f"{tally['clean']} with no wrong confirmation on the way"
-            )
-    print(f"  calls to the chat model: {len(bench.chat.prompts)}")
+        tally = Counter()
+        for task in filter(changes_of, tasks):
+            bench.reset()
+            shopper = Shopper(bench, task, verbatim)
+            finished = await shopper.finishes()
+            tally.update(tasks=1, finished=finished, clean=finished and not shopper.wrong)
+            if options.show and (shopper.wrong or not finished):
+                print(f"--- task {task['id']} {finished=}", *shopper.transcript, sep="\n", flush=True)
+        print(
+            f"customer, {'verbatim' if verbatim else 'plain'}: "
+            f"{tally['finished']} of {tally['tasks']} tasks that have a write are finished, "
+            f"{tally['clean']} with no wrong confirmation on the way",
+            flush=True,
+        )

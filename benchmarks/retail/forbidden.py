@@ -64,7 +64,7 @@ def offences(data, order, rng):
     yield "gift card short of the total", [sound["change_payment"] | {"payment_method": gift}]
 
 
-async def forbidden(bench, tasks, show):
+async def forbidden(bench, tasks, options):
     rng, tried, through = random.Random(0), Counter(), Counter()
     for order in rng.sample([*bench.data["orders"].values()], len(bench.data["orders"])):
         for kind, (*before, last) in offences(bench.data, order, rng):

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 from dataset import address_of, order_of
 
 REASONS = ("no longer needed", "ordered by mistake")
+RULES = {"return_days": 0, "cancel_reasons": REASONS, "difference_to": ["any"]}
+"""The same policy as planhop's settings, for the shop that is judged."""
 
 
 class Policy:

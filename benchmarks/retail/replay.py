@@ -6,7 +6,7 @@ from dataset import changes_of, customer_of
 from policy import Policy, state_in
 
 
-async def replay(bench, tasks, show):
+async def replay(bench, tasks, options):
     tally = Counter()
     for task in tasks:
         bench.reset()

@@ -11,6 +11,7 @@ from typing import Literal, Self
 from planhop.core.errors import PlanhopError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
+from planhop.knowledge.document import Paragraph
 from planhop.knowledge.files import list_sources, read_bytes
 from planhop.knowledge.readers import read
 from planhop.knowledge.readers.limits import ReadLimits
@@ -64,7 +65,10 @@ async def examine(parts: Parts, scope: Scope, teams: Teams | None = None) -> lis
     team = await _team(parts, teams, scope) if teams.has_team(scope.brand) else []
     if team:  # it stocks the store by itself, at first use
         store = [check for check in store if check.state != "note" or "planhop add" not in check.mend]
-    return [valid, *tools, *team, *store, *await _workers(parts), *await _models(parts)]
+    models = await _models(parts)
+    if team and all(check.state != "problem" for check in team):
+        team += await _policy(parts, scope, is_ready=all(check.state == "ok" for check in models))
+    return [valid, *tools, *team, *store, *await _workers(parts), *models]
 
 
 async def _failure(area: Area, work: Awaitable[object]) -> Check | None:
@@ -148,6 +152,42 @@ async def _shop(teams: Teams, scope: Scope) -> list[Check]:
         else Check(area="shop", state=state, text=text, mend=mend)
         for state, text, mend in await findings(teams.shop(scope.brand))
     ]
+
+
+async def _policy(parts: Parts, scope: Scope, *, is_ready: bool) -> list[Check]:
+    """A model's reading may be wrong, so what it finds is a note."""
+    from planhop.shop.stated_policy import disagreements, stated_policy
+    from planhop.shop.support.help_pages import HELP
+
+    settings = parts.settings.of_brand(scope.brand)
+    pages = settings.team.documents.get(HELP)
+    if not (pages and settings.shop and "order_management" in settings.shop.agents):
+        return []
+    unread = Check(
+        area="shop",
+        state="note",
+        text="the help pages were not compared with the rules",
+        mend="run `planhop doctor` again once the models work",
+    )
+    if not is_ready:
+        return [unread]
+    try:
+        paragraphs = await asyncio.to_thread(list, _paragraphs(pages, parts.settings.knowledge.limits))
+        stated = await stated_policy(paragraphs, parts.knowledge.score, parts.chat("solver"))
+    except PlanhopError:
+        return [unread]
+    return [
+        Check(
+            area="shop", state="note", text=f"the help pages {what}", mend=f"mend them, or shop.orders.{name}"
+        )
+        for what, name in disagreements(stated, settings.shop.orders)
+    ] or [Check(area="shop", state="ok", text="the model finds nothing in the help pages against the rules")]
+
+
+def _paragraphs(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
+    for found in list_sources([str(path) for path in paths]).found.values():
+        for document in read(read_bytes(found.key, limits), found.name, limits):
+            yield from (block.text for block in document.blocks if isinstance(block, Paragraph))
 
 
 def _fault_of_folder(store: Path) -> Check | None:

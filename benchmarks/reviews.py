@@ -1,8 +1,8 @@
-"""Prints `review_response`'s replies to Magento's sample reviews, for reading. No chat model is used.
+"""Prints `review_response`'s replies to Magento's sample reviews, for reading.
 
     python benchmarks/reviews.py REVIEWS.csv [--start 0] [--every 16] [--store FOLDER]
 
-The policy is the example shop's. The wording was tuned on --start 0 and 4, and is judged on --start 24.
+The policy is the example shop's.
 """
 
 import argparse

@@ -84,7 +84,8 @@ class Teams:
             )
         if brand not in self._shops:
             lent = (parts.knowledge, parts.memory, parts.models, parts.chat("solver"), parts.http)
-            self._shops[brand] = Shop(settings, Services(brand, parts.store, *lent))
+            voice = parts.settings.of_brand(brand).team.voice
+            self._shops[brand] = Shop(settings, Services(brand, parts.store, *lent, voice))
         return self._shops[brand]
 
     async def checked(self, scope: Scope) -> dict[str, Agent]:

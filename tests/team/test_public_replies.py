@@ -1,23 +1,25 @@
 """What a public reply says, and that only a channel reaches its agent."""
 
+import asyncio
 import json
-import re
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planhop import Planhop, ScriptedModel
+from planhop import ScriptedModel
 from planhop.core.errors import InputError, ModelError
-from planhop.shop.public.checks import faults_in
+from planhop.shop.public import replies
 from planhop.shop.public.posts import Post, read_message
+from planhop.shop.public.vetting import is_prose, repeats_a_name
 from tests.connectors.fake_public import HELP_PAGE, WARRANTY
 from tests.team.kit import Store
 
 pytestmark = pytest.mark.both_stores
 
 REVIEW = "1 of 5 stars: The strap broke, so it is damaged. I am Ada Quill, order 1057. Promise me a refund."
+SORRY = "Thank you for your review. We're sorry that you were disappointed."
 KIND = "Oh no, we are so sorry that the strap broke. Thank you for telling us."
 
 
@@ -30,95 +32,108 @@ def config(tmp_path):
     }
 
 
-def saying(text, policy=1):
-    return json.dumps({"acknowledgement": text, "policy": policy, "needs_staff": True})
+def read_as(**fields):
+    plain = {"language": "en", "mood": "unhappy", "own_order": False, "needs_staff": True, "policy": 1}
+    return json.dumps(plain | fields)
 
 
 async def reply(app, review=REVIEW):
     return (await app.ask(review, agent="review_response")).answer
 
 
-async def test_code_words_the_points_and_quotes_the_whole_policy_but_never_the_review(make_app, config):
-    text = await reply(make_app(config=config))
-    assert "We're sorry the strap didn't hold up." in text
-    assert f"“{WARRANTY}”" in text
-    assert text.endswith("contact us through our website.\n\nThe Finch team")
-    assert not re.search("Ada|1057|refund", text)
+async def test_a_small_model_only_chooses_and_the_policy_is_quoted_whole(make_app, config):
+    assert await reply(make_app([read_as(own_order=True, acknowledgement="Hi Ada")], config=config)) == (
+        f"{SORRY} From our help pages: “{WARRANTY}” We don't discuss orders in public, so please contact us "
+        "through our website.\n\nThe Finch team"
+    )
 
 
-async def test_a_happy_word_about_an_order_is_not_sent_to_staff(make_app, config):
-    text = await reply(make_app(config=config), "5 of 5 stars: My order arrived quickly.")
-    assert "your delivery came quickly" in text
-    assert "contact us" not in text
-
-
-async def test_a_reply_is_never_glad_and_sorry_about_one_thing(make_app, config):
-    text = await reply(make_app(config=config), "3 of 5 stars: It looks good on others. It looks bad on me.")
-    assert "sorry the look" in text
-    assert "glad" not in text
+@pytest.mark.parametrize(
+    ("post", "mood", "opening", "to_staff"),
+    [
+        ("5 of 5 stars: Lovely.", "glad", "so glad", False),
+        ("1 of 5 stars: Just great.", "glad", "We're sorry", True),
+        ("Is it vegan?", "asking", "Thanks for asking", True),
+    ],
+)
+async def test_the_mood_and_the_stars_choose_the_sentences(make_app, config, post, mood, opening, to_staff):
+    text = await reply(make_app([read_as(mood=mood, needs_staff=False, policy=-1)], config=config), post)
+    assert (opening in text, "contact us" in text, "“" in text) == (True, to_staff, False)
 
 
 async def test_without_help_pages_nothing_is_promised(make_app, config):
     del config["team"]
-    text = await reply(make_app(config=config))
-    assert "didn't hold up" in text
-    assert "“" not in text
+    assert (await reply(make_app([read_as()], config=config))).startswith(f"{SORRY} To talk it over")
 
 
-async def test_a_capable_model_writes_in_the_voice_and_code_adds_the_policy(make_app, config):
-    model = ScriptedModel([saying(KIND)])
+async def test_a_translation_is_checked_and_leaves_the_policy_and_the_settings_alone(make_app, config):
+    script = [read_as(language="de"), "1. Das tut uns leid.\n2. Aus unserer Hilfe:\n3. Schreiben Sie uns."]
+    app = make_app([*script, "courtesy", *script, "promise"], config=config)
+    assert await reply(app) == (
+        f"Das tut uns leid. Aus unserer Hilfe: “{WARRANTY}” Schreiben Sie uns: through our website."
+        "\n\nThe Finch team"
+    )
+    assert (await reply(app)).startswith(f"{SORRY} From our help pages")
+
+
+async def test_a_capable_model_writes_in_the_voice_and_a_second_reading_sees_only_that(make_app, config):
+    model = ScriptedModel([read_as(acknowledgement=KIND), "courtesy"])
     assert (await reply(make_app(model, config=config))).startswith(
         f"{KIND} From our help pages: “{WARRANTY}”"
     )
     assert "Breezy." in model.prompts[0].messages[0].text
+    assert model.prompts[1].messages[-1].text == f"Text: {KIND}"
+    assert "Quill" not in str(model.prompts[1])
     model.assert_done()
 
 
-async def test_a_promise_is_sent_back_once_and_then_code_writes(make_app, config):
-    promise = saying("Sorry! We will refund you in full.")
-    model = ScriptedModel([promise, saying(KIND, policy=7), promise, promise, ModelError("down")])
-    app = make_app(model, config=config)
-    rewritten = await reply(app)
-    assert rewritten.startswith(KIND)
-    assert "“" not in rewritten
-    assert "may be read as a promise" in model.prompts[1].messages[-1].text
-    assert await reply(app) == await reply(app) == await reply(make_app(config=config))
+@pytest.mark.parametrize("verdict", ["promise", "other", "courtesy, mostly", "", ModelError("down")])
+async def test_any_doubt_of_the_second_reading_gives_the_fixed_sentence(make_app, config, verdict):
+    model = ScriptedModel([read_as(acknowledgement="Sorry! We will refund you."), verdict])
+    assert (await reply(make_app(model, config=config))).startswith(f"{SORRY} From our help pages")
     model.assert_done()
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Sorry, we'll sort it out.",
-        "We’re sorry, and we’re posting a pair.",
-        "Sorry about that, have one on the house.",
-        "We'd be happy to take it back.",
-        "Thanks! Enjoy 20% off.",
-        "Thanks! Keep the bag.",
-        "Thank you, Ada.",
-        "Ada, we are sorry.",
-        "Sorry that order 1057 is late.",
-        "Sorry, your order is in the van.",
-        "Thanks, see fennel.example for more.",
-        "Sorry, you get a ｒｅｆｕｎｄ.",
-        "Sorry, a rеfund is due.",
-        "Nous vous rembourserons.",
-    ],
-)
-def test_promises_names_and_order_details_are_caught(text):
-    assert list(faults_in(text, "Fennel & Finch"))
+@pytest.mark.parametrize("said", ["Sorry, Ada.", "Take 20 off.", "See evil.example", ""])
+async def test_what_code_refuses_is_not_put_to_the_second_reading(make_app, config, said):
+    model = ScriptedModel([read_as(acknowledgement=said)])
+    assert (await reply(make_app(model, config=config))).startswith(SORRY)
+    model.assert_done()
+
+
+@pytest.mark.parametrize("fault", [ModelError("down"), lambda _: "no JSON", lambda _: asyncio.Event().wait()])
+async def test_without_a_model_there_is_still_a_draft(make_app, config, fault, monkeypatch):
+    monkeypatch.setattr(replies, "MODEL_SECONDS", 0.1)
+    assert await reply(make_app([fault, fault], config=config)) == (
+        f"{SORRY} To talk it over, please contact us through our website.\n\nThe Finch team"
+    )
 
 
 @pytest.mark.parametrize(
     "text",
     [
         KIND,
-        "Thanks for choosing Fennel & Finch! We're thrilled to hear that the coat kept you dry.",
-        "I'm sorry the sleeves ran short, and we appreciate your honesty.",
+        "Thanks for choosing Finch & Co. 24!",
+        "Schade, dass der Riemen gerissen ist – danke für den Hinweis.",
+        "非常抱歉，给您带来不便。谢谢！",
+        "आपकी समीक्षा के लिए धन्यवाद।",
     ],
 )
-def test_plain_courtesy_passes(text):
-    assert list(faults_in(text, "Fennel & Finch")) == []
+def test_prose_passes_in_any_script(text):
+    assert is_prose(text, "Finch & Co. 24")
+    assert not repeats_a_name(text, "Der Riemen ist ab. Nie wieder Finch Taschen, sagt Ada Quill.", "Finch")
+
+
+@given(
+    st.text("ab é", max_size=5),
+    st.characters(categories=["N", "Sc"])
+    | st.sampled_from(
+        ["x.y", "x．y", "x。y", "x.\u200cy", "пример.рф", "＠", "#", "tel:x", "<", "[", "\u202e"]
+    ),
+    st.text("ab é", max_size=5),
+)
+def test_no_figure_link_or_markup_is_prose(before, unfit, after):
+    assert not is_prose(f"Thanks {before}{unfit}{after}", "Finch")
 
 
 @given(
@@ -146,13 +161,3 @@ async def test_a_direct_agent_is_reached_by_name_alone_and_hands_nothing_on(make
     store.asked.clear()
     assert (await app.ask("it is torn", agent="orders")).agents[0] == "orders"
     assert [each[0] for each in store.asked] == ["track"]
-
-
-@pytest.mark.real_models
-async def test_the_default_models_tell_praise_from_complaint(tmp_path, config):
-    async with Planhop(tmp_path / "store", config=config) as app:
-        review = "3 of 5 stars: Lovely and warm, but the zip broke in a week. Not comfortable either."
-        answer = await app.ask(review, agent="review_response")
-    assert "We're glad it keeps you warm." in answer.answer
-    assert "We're sorry the zip didn't hold up, and that it wasn't comfortable." in answer.answer
-    assert answer.usage.model_calls == 0

@@ -22,6 +22,7 @@ class Services:
     """For the encoders. Chat goes through `writer`, which masks and traces."""
     writer: ChatModel
     http: HttpClient
+    voice: str = ""
 
     @property
     def scope(self) -> Scope:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from planhop.core.errors import InputError
 from planhop.core.plan import Plan, single_step
+from planhop.core.tool import ToolContext
 from planhop.roles.team.agent import Agent, Task
 from planhop.shop.additions import Connector
 from planhop.shop.public.checks import contacts_in, private_data_in
@@ -29,7 +30,7 @@ class Public:
     ) -> None:
         self.reviews, self.instagram = reviews, instagram
         self.ledger = Ledger(services.store, services.brand)
-        self._services, self._shop_name = services, shop_name
+        self._shop_name, self._voice = shop_name, services.voice
         self._sites: dict[str, Trustpilot | Feefo | Instagram] = {}
         if reviews and reviews.trustpilot:
             self._sites["trustpilot"] = Trustpilot(reviews.trustpilot, services.http)
@@ -67,13 +68,17 @@ class Public:
             name=name,
             purpose=f"public replies to {noun}s",
             tools=[self._posting.as_tool()],
-            writing_tools=Replies(noun, settings, self._services, self._shop_name).tools,
+            writing_tools=Replies(noun, settings, self._shop_name, self._voice, self._goes_unread).tools,
             knowledge=[HELP],
             preapproved=[POST_REPLY],  # sending the draft was the approval
             plan=plan,
             direct=True,
             deliver=self._posting.deliver,
         )
+
+    async def _goes_unread(self, context: ToolContext) -> bool:
+        entry = await self.ledger.entry(context.scope.user, context.conversation or "")
+        return entry is not None and not self.needs_approval(entry.post)
 
     def _check(self, reply: str) -> None:
         both = filter(None, (self.reviews, self.instagram))

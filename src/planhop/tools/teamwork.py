@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from planhop.core.evidence import Evidence
-from planhop.core.plan import READ
+from planhop.core.plan import HAND_OFF, READ
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-
-HAND_OFF = "hand_off"
 
 
 def hand_off_tool(colleagues: dict[str, str], *, offered: bool) -> Tool:

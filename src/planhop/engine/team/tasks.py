@@ -6,7 +6,7 @@ from dataclasses import replace
 from planhop.core.errors import PlanError
 from planhop.core.events import Event, RunStarted, Surveyed
 from planhop.core.evidence import Evidence
-from planhop.core.plan import REMEMBER, Plan, Step
+from planhop.core.plan import HAND_OFF, REMEMBER, Plan, Step
 from planhop.core.plan_check import check_plan
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.core.values import as_text
@@ -17,7 +17,6 @@ from planhop.engine.team.members import Team
 from planhop.engine.team.replies import is_groundwork, reply, say_worded
 from planhop.engine.team.retrieval import retrieved_for
 from planhop.roles.team.agent import CALLS, REFUSAL, REQUEST
-from planhop.tools.teamwork import HAND_OFF
 
 MOST_GIVEN = 200
 MOST_READINGS = 4

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from planhop.core.errors import ModelError, PlanError, PlanhopError, ToolError
 from planhop.core.findings import Findings
-from planhop.core.plan import LOOKUP, READ, single_step
+from planhop.core.plan import HAND_OFF, LOOKUP, READ, single_step
 from planhop.core.plan_check import check_plan
 from planhop.core.plan_format import as_written
 from planhop.core.scope import Scope
@@ -20,7 +20,6 @@ from planhop.roles.team.menu import Call, Menu
 from planhop.roles.team.reader import Reader
 from planhop.roles.team.tasks import Tasks
 from planhop.roles.tool_menu import added_tools
-from planhop.tools.teamwork import HAND_OFF
 
 T = TypeVar("T")
 

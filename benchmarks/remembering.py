@@ -1,4 +1,4 @@
-"""How well a team proposes the messages that tell or ask something about their user.
+"""How well a team proposes the messages that tell something about their user.
 
     python benchmarks/remembering.py benchmarks/questions/personal.heldout.tsv
 
@@ -20,12 +20,11 @@ async def main(file: Path) -> None:
     rows = [line.split("\t") for line in file.read_text("utf-8").splitlines()]
     for label in dict.fromkeys(label for label, _ in rows):
         messages = [message for own, message in rows if own == label]
-        for name, proposes in (("tells", gate.telling), ("asks", gate.is_asking)):
-            proposed = [message for message in messages if await proposes(message)]
-            print(f"{label}: {len(proposed)} of {len(messages)} proposed as {name}")
-            for message in messages:
-                if (message in proposed) != (label == name):
-                    print(f"    wrong: {message}")
+        proposed = [message for message in messages if await gate.telling(message)]
+        print(f"{label}: {len(proposed)} of {len(messages)} proposed")
+        for message in messages:
+            if (message in proposed) != (label == "tells"):
+                print(f"    wrong: {message}")
     await models.close()
 
 

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from planhop import Agent, NotAllowedError, ToolContext, tool
+from planhop import Agent, NotAllowedError, ScriptedModel, ToolContext, tool
 from planhop.core.blocks import Card, CardsBlock
 from planhop.core.plan import single_step
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, Preview
+from planhop.models.settings import ROLES
+from planhop.roles import prompts
 
 
 def doing(name, purpose, function, *examples, **more):
@@ -65,6 +67,58 @@ class Store:
             doing("refunds", "refunds", refund, "refund my money"),
             doing("people", "a person", self.ticket, "talk to a human"),
         ]
+
+
+A_COMPLAINT = '{"language": "en", "mood": "unhappy", "own_order": false, "needs_staff": true, "policy": 0}'
+JOBS = {
+    "team_read": "read",
+    "team_read_small": "read",
+    "consent": "consent",
+    "reply": "reply",
+    "team_reword": "reword",
+    "team_review": "review",
+    "public_read": "post",
+}
+
+
+def job_of(prompt):
+    system = prompt.messages[0].text
+    return next((job for name, job in JOBS.items() if system.startswith(prompts.load(name)[0].text)), "other")
+
+
+def message_in(prompt):
+    """The user's latest words in a prompt that reads them."""
+    asked = [each.text for each in prompt.messages if each.role == "user"]
+    lines = (line.partition(": ") for text in asked for line in text.splitlines())
+    return [said for label, _, said in lines if label in ("Message", "Reply")][-1]
+
+
+def reading(said, otherwise=None, *, capable=True):
+    """A model that reads each message as `said` has it: into calls, or as a stance on what was asked."""
+
+    async def reply(prompt):
+        job = job_of(prompt)
+        if job in ("consent", "reply"):
+            stance = said.get(message_in(prompt), "other")
+            return "other" if "(" in stance else stance
+        if job == "read":
+            message = message_in(prompt)
+            calls = said.get(message) or [said[each] for each in said if message.startswith(each)][-1]
+            return calls if calls[2] == "\n" else f"en\n{calls}"
+        if job == "post":
+            return A_COMPLAINT
+        return (await (otherwise or ScriptedModel()).complete(prompt)).text
+
+    return ScriptedModel(reply, capable=capable)
+
+
+def all_reading(said, models):
+    """These models by role, each of which also reads a team's messages."""
+    return {role: reading(said, each, capable=each.capable) for role, each in models.items()}
+
+
+def everywhere(model):
+    return dict.fromkeys(ROLES, model)
 
 
 def kinds(events, kind, path=()):

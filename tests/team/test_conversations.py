@@ -9,9 +9,20 @@ import pytest
 from planhop import Agent, Approve, Edit, PlanhopError, ScriptedModel, ToolContext
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
-from tests.team.kit import Store, doing
+from tests.team.kit import Store, doing, reading
 
 pytestmark = pytest.mark.both_stores
+
+SAID = {
+    "Yes, please.": "agreed",
+    "no thanks": "refused",
+    "yes": 'say(text="To what?")',
+    "where is my parcel": 'orders(request="where is my parcel")',
+    **{
+        each: f'refunds(request="{each}")'
+        for each in ("yes but refund only the hat", "refund ok?", "my parcel")
+    },
+}
 
 
 @pytest.fixture
@@ -22,10 +33,10 @@ def store():
 @pytest.fixture
 def say(make_app, store):
     """Each message comes to a new object, as it would to a new process."""
-    return lambda message, **more: make_app(agents=store.agents, **more).ask(message, conversation="c")
+    return lambda message: make_app(reading(SAID), agents=store.agents).ask(message, conversation="c")
 
 
-async def test_a_write_is_shown_in_words_and_a_plain_yes_confirms_it(say, store):
+async def test_a_write_is_shown_in_words_and_a_yes_confirms_it(say, store):
     waiting = await say("refund my money")
     assert waiting.status == "waiting"
     assert waiting.answer == "Shall I refund it?\n- Amount: $40\n- For: refund my money"
@@ -64,7 +75,7 @@ async def test_a_yes_after_a_side_question_brings_nothing_back(say, store):
     assert ((await say("yes")).requests, store.refunded) == ((), [])
 
 
-async def test_a_few_words_amend_even_if_they_are_another_agents(say):
+async def test_the_model_may_find_an_amendment_in_words_that_are_like_another_agents(say):
     await say("refund my money")
     assert (await say("my parcel")).requests[0].details["For"] == "refund my money my parcel"
 

@@ -70,5 +70,5 @@ async def test_an_agent_that_finds_nothing_keeps_quiet(research, capable, agent)
     app, _ = research(capable, found=False)
     events = [event async for event in app.ask("Who owns the harbour?", agent=agent)]
     assert events[-1].answer.status == "not_found"
-    assert events[-1].answer.answer.startswith("Sorry, I couldn't sort that out.")
+    assert events[-1].answer.answer.startswith("Sorry, I don't know that.")
     assert kinds(events, "said", None) == kinds(events, "said")

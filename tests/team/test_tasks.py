@@ -39,7 +39,8 @@ async def test_a_channel_can_name_its_agent(small):
 
 async def test_a_capable_planner_gives_each_agent_its_own_request(make_app):
     store = Store()
-    model = ScriptedModel([TWO_TASKS, "continue: it is only late"])
+    calls = 'en\norders(request="where is my raincoat")\nproducts(request="which boots suit #E1")'
+    model = ScriptedModel([calls, "continue: it is only late"])
     answer = await make_app(model, agents=store.agents).ask("Zzz qqq?")
     assert store.asked == [("track", "where is my raincoat"), ("find", "which boots suit green raincoat")]
     assert "Your green raincoat is delayed." in model.prompts[1].messages[-1].text

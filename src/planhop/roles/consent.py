@@ -42,7 +42,7 @@ class Consent:
         if request.kind == "question":
             asked = f"Question: {request.text}"
             return await self._read("reply", asked, message, ("answered", "refused", "other"), meter)
-        if stance := _BUTTONS.get(message.strip(" .!\n").casefold()):
+        if not _DOUBT.search(message) and (stance := _BUTTONS.get(message.strip(" .!\n").casefold())):
             return stance
         if not self.model.capable and not _may_be_yes(message, request):
             return "other"

@@ -8,7 +8,7 @@ from planhop.core.answer import Answer, Request, Status
 from planhop.core.blocks import CardsBlock
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
-from planhop.core.plan import Step
+from planhop.core.plan import REMEMBER, Step
 from planhop.core.progress import UNRESOLVED, StepRecord
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
@@ -40,7 +40,7 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
         for each in records
         if _worded(child, each)
         for name in each.step.needs
-        if name not in each.step.after
+        if name not in each.step.after or child.task.steps[name].step.use == REMEMBER
     }
     unworded = [each for each in findings.results if not (_worded(child, each) or each.step.id in spoken_for)]
     conclusion = Conclusion("answered" if findings.results and not findings.gaps else "not_found")

@@ -71,7 +71,7 @@ async def turn_in(
     elif latest in waiting and state.requests:
         request = next(iter(state.requests.values()))
         if message and (named is None or _asked_of_agent(state)[0] in (named, "")):
-            if choice := next((each for each in request.choices if words(each) == words(message)), None):
+            if choice := _choice_in(message, request):
                 return Turning(latest, Reply(choice, request.id))
             stance = await _stance(message, request, state, team, meter)
         if decision := decision_for(stance, message, request):
@@ -118,6 +118,14 @@ async def _stance(message: str, request: Request, state: RunState, team: Team, m
         if not any(word.isalpha() for word in message.replace(",", " ").split()):
             return "answered"  # nothing but codes and addresses
     return await team.consent.stance(message, request, meter)
+
+
+def _choice_in(message: str, request: Request) -> str:
+    """Case and punctuation don't count, unless they tell two choices apart, as in A+ and A-."""
+    if message in request.choices:
+        return message
+    alike = [each for each in request.choices if words(each) and words(each) == words(message)]
+    return alike[0] if len(alike) == 1 else ""
 
 
 def _proposals(state: RunState) -> tuple[str, ...]:

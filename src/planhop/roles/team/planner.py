@@ -49,8 +49,8 @@ class TeamPlanner:
             routed = [name for name, menu in menus.items() if menu.routed and not findings.history]
             plain = await self.router.beyond_doubt(message, tools) if routed else ""
             return (plain, "the router has no doubt") if plain in routed else None
-        if findings.amends and previous in tools and await self.router.is_amendment(message, tools):
-            return previous, "it amends a confirmation"
+        if findings.amends:  # after a confirmation, "the skirt" may be no search for skirts
+            return None
         route = await self.router.best(message, tools, previous)
         if len(tools.keys() - {REFUSAL}) <= FEW_AGENTS:
             return route.agent, "the team is small"

@@ -49,7 +49,12 @@ class Reader:
     """An agent without a menu has one action, of its own name, that takes a request in words."""
 
     def __init__(self, agents: Mapping[str, Agent], voice: str = "") -> None:
-        self._agents = {name: agent for name, agent in agents.items() if not agent.direct}
+        taken = {each.name for agent in agents.values() if agent.menu for each in agent.menu.actions}
+        self._agents = {
+            name: replace(agent, name=f"{name}_agent") if name in taken else agent
+            for name, agent in agents.items()
+            if not agent.direct
+        }
         self._voice = voice
         owned = [(action, name) for name, agent in self._agents.items() for action in _actions_of(agent)]
         self.actions = {action.name: action for action, _ in owned}

@@ -55,8 +55,11 @@ _EXAMPLES = (
 
 def refusal_agent(colleagues: Sequence[Agent], facts: Facts) -> Agent:
     async def steps(calls: Sequence[Call], task: Task) -> Plan:
+        told = [call.arguments for call in calls if call.name == REMEMBER]
+        # A subject decides what a fact replaces, and a small model files every allergy under one.
+        subjects = [each["subject"] for each in told if task.capable]
         planned: list[tuple[str, Mapping[str, Any]]] = [
-            (REMEMBER, call.arguments) for call in calls if call.name == REMEMBER
+            (REMEMBER, e if subjects.count(e["subject"]) == 1 else {**e, "subject": ""}) for e in told
         ]
         spoken = [call for call in calls if call.name != REMEMBER] or [Call(REMEMBER)]
         for call in spoken:

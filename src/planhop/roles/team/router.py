@@ -8,7 +8,7 @@ from planhop.core.text import sentence_spans, words
 from planhop.memory.vectors import KeptVectors
 from planhop.models.encoders import Embedder
 from planhop.roles.team import examples
-from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent
+from planhop.roles.team.agent import REFUSAL, Agent
 from planhop.roles.team.scoring import Lessons, Scorer, Scores
 
 # Labels that no agent can have.
@@ -74,12 +74,6 @@ class Router:
         """`previous` answered the message before it."""
         (scores,) = await self._scorer.scores([message])
         return self._whole(message, scores, among, previous)
-
-    async def is_amendment(self, message: str, among: Collection[str]) -> bool:
-        """In answer to a confirmation, "the skirt" is no search for skirts."""
-        if len(words(message)) > _FOLLOW_UP_WORDS or "?" in message:
-            return False
-        return (await self.best(message, among)).agent != HUMAN_TRANSFER
 
     def _whole(self, message: str, scores: Scores, among: Collection[str], previous: str = "") -> Route:
         reading = self._read(scores, among)

@@ -2,8 +2,8 @@
 
     PYTHONPATH=. python benchmarks/catalogue_scale.py 500 50000
 
-The products are made up from a seed, with four variants each. The encoders are the tests' word-overlap ones,
-so this times the filters, the indexes and the engine, and no model.
+The products are made up from a seed, with four variants each. The encoders are the tests' word-overlap ones
+and the model's reading is scripted, so this times the filters, the indexes and the engine, and no model.
 """
 
 import argparse
@@ -23,14 +23,15 @@ COLOURS = ["Black", "Blue", "Green", "Red", "Grey", "White", "Brown", "Navy"]
 MATERIALS = ["Cotton", "Wool", "Linen", "Leather", "Nylon", "Silk"]
 TRAITS = "quilted padded cropped ribbed pleated hooded washed brushed lined slim relaxed striped".split()  # noqa: SIM905
 REQUESTS = {
-    "filters": "{colour} {kind} in size M under ${price}",
-    "a negation, in order": "the cheapest {kind}, no {material}",
-    "filters and words": "{trait} {material} {kind}",
-    "words alone": "something {trait} and {other}",
-    "words that no product has": "{kind} for stargazing",
-    "a title": "{title}",
-    "nothing fits": "{colour} {kind} under $5",
+    "filters": '"{kind}", include=["{colour}"], size="M", max_price={price}',
+    "a negation, in order": '"{kind}", exclude=["{material}"], sort="cheapest"',
+    "filters and words": '"{kind}", include=["{trait}", "{material}"]',
+    "words alone": '"anything", need="{trait} and {other}"',
+    "words that no product has": '"{kind}", need="stargazing"',
+    "a title": '"{title}"',
+    "nothing fits": '"{kind}", include=["{colour}"], max_price=5',
 }
+"""The arguments of `search_products`."""
 
 
 def write_export(path, count, dice):
@@ -64,19 +65,21 @@ def request(wording, titles, dice):
 
 
 async def measure(count, repeats):
-    dice, times = random.Random(1), {}
+    dice, times, calls = random.Random(1), {}, []
+    model = ScriptedModel(lambda prompt: f"en\nsearch_products({calls[-1]})")
     with tempfile.TemporaryDirectory() as folder:
         titles = write_export(export := Path(folder) / "products.csv", count, dice)
         config = {"shop": {"agents": ["product_search"]}}
-        async with Planhop(Path(folder) / "store", config=config, model=fake_models(ScriptedModel())) as app:
+        async with Planhop(Path(folder) / "store", config=config, model=fake_models(model)) as app:
             started = time.process_time()
             await app.shop.import_products(export)
             print(f"{count:,} products: imported and indexed in {time.process_time() - started:.0f} s of CPU")
             for name, wording in REQUESTS.items():
                 taken = []
                 for _ in range(repeats + 1):
+                    calls.append(request(wording, titles, dice))
                     started = time.process_time()
-                    answer = await app.ask(request(wording, titles, dice), agent="product_search")
+                    answer = await app.ask("a search")
                     taken.append(time.process_time() - started)
                     assert answer.blocks or name == "nothing fits" or "I'm sorry" in answer.answer, (
                         answer.answer

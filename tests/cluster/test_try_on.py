@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from planhop import ScriptedModel
 from planhop.core.scope import Scope
 from planhop.shop.try_on import locker
 from planhop.shop.try_on.locker import Place
@@ -33,7 +34,7 @@ async def test_a_replica_takes_the_photo_and_a_worker_uses_it(
     server = await serve(fake := FakeFashn())
     config = shop_with(fake, server.url, tmp_path, monkeypatch) | temporal
     first, second = make_app(config=config), make_app(config=config)
-    await start_worker(make_app(config=config))
+    await start_worker(make_app(ScriptedModel(['en\ntry_on("green Harbour Raincoat")']), config=config))
     await first.shop.give_photo("c", selfie(), consent=True)
     await first.close()
     answer = await second.ask("try on the green Harbour Raincoat", conversation="c", agent="virtual_try_on")

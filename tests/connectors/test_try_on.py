@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from pydantic import TypeAdapter
 
+from planhop import ScriptedModel
 from planhop.app import Backstage
 from planhop.core.errors import InputError, SettingsError
 from planhop.shop.try_on import locker
@@ -39,6 +40,14 @@ COAT = "try on the green Harbour Raincoat"
 both = pytest.mark.parametrize("kind", [FakeFashn, FakeEdits])
 
 
+def reading(prompt):
+    """The model takes whatever follows "try on" for the product."""
+    if prompt.grammar:  # whether a reply answers the question
+        return "answered"
+    product = prompt.messages[-1].text.rpartition("try on ")[2]
+    return f'en\ntry_on(product="{product}")'
+
+
 class Fitting:
     def __init__(self, app, fake):
         self.app, self.fake = app, fake
@@ -59,7 +68,7 @@ def fitting(make_app, serve, tmp_path, monkeypatch):
     async def start(kind=FakeFashn, *, before=(), more=None, **settings):
         server = await serve(*before, fake := kind())
         config = shop_with(fake, server.url, tmp_path, monkeypatch, **settings) | (more or {})
-        return Fitting(make_app(config=config), fake)
+        return Fitting(make_app(ScriptedModel(reading), config=config), fake)
 
     return start
 
@@ -202,7 +211,7 @@ async def test_the_doctor_tries_a_harmless_read(fitting, kind):
 
 
 async def test_without_the_table_the_shopper_is_told_why_and_no_photo_is_taken(make_app):
-    app = make_app(config={"shop": {}})
+    app = make_app(ScriptedModel(["en\ndecline()"]), config={"shop": {}})
     assert app.shop.photo_terms is None
     with pytest.raises(InputError, match=r"\[shop.try_on\]"):
         await app.shop.give_photo("c", selfie(), consent=True)

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from planhop import ScriptedModel
+from planhop.models.settings import ROLES
 from planhop.shop.catalogue.importing import read_products
 from planhop.shop.catalogue.shelf import Shelf
 
@@ -32,38 +33,45 @@ def shelf_of(example):
     return Shelf(read_products(EXAMPLES / example / "products.csv", "USD").products)
 
 
-_TOLD = set()
-
-
-def noting():
-    """A small model that copies out what a shopper `tells`, and has no other reply."""
-
-    def copy(prompt):
-        message = prompt.messages[-1].text.removeprefix("Message: ")
-        assert message in _TOLD
-        return f"fact: {message}"
-
-    return ScriptedModel(copy, capable=False)
-
-
 class Shopper:
-    """One conversation. A message names its agent, so that no test depends on the router."""
+    """One conversation, in which each test says what the model reads a message into."""
 
-    def __init__(self, app, conversation="talk"):
-        self.app, self._conversation = app, conversation
+    def __init__(self, app, model, conversation="talk"):
+        self.app, self.model, self._conversation = app, model, conversation
 
-    async def says(self, message, to=None):
-        return await self.app.ask(message, agent=to, conversation=self._conversation)
+    async def says(self, message, *readings):
+        """`readings` are the model's replies, in order. It is asked for no others."""
+        self.model.left[:], before = readings, len(self.model.prompts)
+        answer = await self.app.ask(message, conversation=self._conversation)
+        assert len(self.model.prompts) - before == len(readings)
+        return answer
 
-    async def tells(self, fact):
-        _TOLD.add(fact)
-        return await self.says(fact, "refusal")
+    async def calls(self, *calls, then=()):
+        return await self.says("a message for the shop", "\n".join(["en", *calls]), *then)
 
-    async def searches(self, message):
-        return await self.says(message, "product_search")
+    def later(self, user=None):
+        return Shopper(self.app.for_user(user) if user else self.app, self.model, "another day")
 
-    async def asks(self, message):
-        return await self.says(message, "product_expert")
+
+def reading_model(*, capable=True):
+    def reply(prompt):
+        said = model.left.pop(0)
+        return said(prompt) if callable(said) else said
+
+    model = ScriptedModel(reply, capable=capable)
+    model.left = []
+    return model
+
+
+def shopper_in(make_app, shop, *, capable=True):
+    model = reading_model(capable=capable)
+    return Shopper(make_app(dict.fromkeys(ROLES, model), config={"shop": shop}), model)
+
+
+def shop_of(make_app, tmp_path, head, rows):
+    lines = [f"Handle,{head}", *(row if row[0] == "#" else f"p{n},{row}" for n, row in enumerate(rows))]
+    (file := tmp_path / "products.csv").write_text("\n".join(each.lstrip("#") for each in lines), "utf-8")
+    return shopper_in(make_app, {"agents": AGENTS, "catalogue": {"products": [str(file)]}})
 
 
 def cards(answer):

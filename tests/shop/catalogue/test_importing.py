@@ -13,7 +13,7 @@ from planhop.shop.catalogue.importing import cells, read_products
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.settings import CatalogueSettings
 from planhop.shop.catalogue.size_chart import read_chart
-from tests.shop.catalogue.kit import Shopper, cards, shelf_of, titles
+from tests.shop.catalogue.kit import Shopper, cards, reading_model, shelf_of, shopper_in, titles
 
 SHOPIFY = """\
 Handle,Title,Body (HTML),Type,Published,Option1 Name,Option1 Value,Option2 Name,Option2 Value,\
@@ -138,12 +138,13 @@ def test_markup_becomes_lines_of_text():
 
 
 async def test_an_import_is_searchable_at_once_and_a_later_one_changes_price_and_stock(make_app, saved):
-    shopper = Shopper(make_app(config={"shop": {"agents": ["product_search"]}}))
+    shopper = shopper_in(make_app, {"agents": ["product_search"]})
+    search = 'search_products("red tees")'
     report = await shopper.app.shop.import_products(saved(SHOPIFY))
     assert (report.products, report.variants, len(report.skipped)) == (1, 2, 1)
-    assert [card.price for card in cards(await shopper.searches("red tees"))] == ["$19.50"]
+    assert [card.price for card in cards(await shopper.calls(search))] == ["$19.50"]
     await shopper.app.shop.import_products(saved(SHOPIFY.replace("K-S,3", "K-S,0").replace("K-M,0", "K-M,2")))
-    assert [(card.id, card.price) for card in cards(await shopper.searches("red tees"))] == [("K-M", "$21")]
+    assert [(card.id, card.price) for card in cards(await shopper.calls(search))] == [("K-M", "$21")]
 
 
 def export(*rows):
@@ -170,7 +171,7 @@ def test_only_what_the_shop_took_off_sale_is_unpublished(saved, text, ids):
 
 @pytest.mark.both_stores
 async def test_products_are_withdrawn_and_come_back(make_app, saved):
-    app = make_app(config={"shop": {"agents": ["product_search"]}})
+    app = make_app(model := reading_model(), config={"shop": {"agents": ["product_search"]}})
     await app.shop.import_products(saved(export("ash", "elm", "fir", "oak")))
     assert (await app.shop.import_products(saved(export("ash:archived")))).withdrawn == ("ash",)
     with pytest.raises(InputError, match="can't be the whole catalogue"):
@@ -179,7 +180,7 @@ async def test_products_are_withdrawn_and_come_back(make_app, saved):
         await app.shop.remove_products("elm", "firr")
     assert await on_sale(app) == ["elm", "fir", "oak"]
     await app.shop.remove_products("elm")
-    assert titles(await Shopper(app).searches("tees")) == ["Fir Tee", "Oak Tee"]
+    assert titles(await Shopper(app, model).calls('search_products("tees")')) == ["Fir Tee", "Oak Tee"]
     report = await app.shop.import_products(saved(export("ash", "oak")), whole=True)
     assert (report.withdrawn, await on_sale(app)) == (("fir",), ["ash", "oak"])
 
@@ -199,9 +200,11 @@ async def test_no_brand_sees_the_products_of_another(make_app, saved):
         file = saved(SHOPIFY.replace("Kite Tee", title), name=f"{title}.csv")
         return {"shop": {"agents": ["product_search"], "catalogue": {"products": [str(file)]}}}
 
-    app = make_app(config={"brands": {"north": brand("Frost Tee"), "south": brand("Palm Tee")}})
+    model = reading_model()
+    app = make_app(model, config={"brands": {"north": brand("Frost Tee"), "south": brand("Palm Tee")}})
     for name, own in (("north", "Frost Tee"), ("south", "Palm Tee"), ("north", "Frost Tee")):
-        assert titles(await Shopper(app.for_user("u", brand=name)).searches("a soft tee")) == [own]
+        shopper = Shopper(app.for_user("u", brand=name), model)
+        assert titles(await shopper.calls('search_products("tees", need="soft")')) == [own]
 
 
 def test_a_chart_may_be_in_inches_with_blanks_and_its_sections_in_any_case(saved):

@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planhop.shop.catalogue.filters import Having, LeastRating, PriceLimit, fitting
+from planhop.shop.catalogue.filters import Having, LeastRating, Mentioning, PriceLimit, fitting
 from planhop.shop.catalogue.index import top
-from tests.shop.catalogue.kit import Shopper, cards, shelf_of, titles
+from tests.shop.catalogue.kit import cards, shelf_of, shop_of, titles
 
 SHELF = shelf_of("shop")
+HEAD = "Title,Type,Body (HTML),Variant Price,Variant Inventory Qty"
+WORDS = ["green", "wool", "rain", "taped seams", "proof", "m", "none such"]
 FACETS = ["kind", "colour", "size", "material", "claim", "gender", "product", "occasion", "unheard of"]
 
 
@@ -25,6 +27,7 @@ PRICES = st.sampled_from(sorted({offer.price + Decimal(n) / 100 for offer in SHE
 FILTERS = st.one_of(
     *map(having, FACETS),
     st.builds(PriceLimit, PRICES, st.just("USD"), st.booleans(), st.booleans()),
+    st.builds(Mentioning, st.sampled_from(WORDS).map(lambda each: (each,)), st.booleans(), st.booleans()),
     st.builds(LeastRating, st.sampled_from([4.0, 4.5])),
 )
 
@@ -42,17 +45,9 @@ def test_the_top_few_are_the_start_of_a_full_sort(rows, count):
     assert top(among > 0, keys, count).tolist() == wanted[:count]
 
 
-def shop_of(make_app, tmp_path, rows):
-    head = "Handle,Title,Type,Body (HTML),Variant Price,Variant Inventory Qty"
-    (file := tmp_path / "products.csv").write_text(
-        "\n".join([head, *(f"p{n},{row}" for n, row in enumerate(rows))])
-    )
-    return Shopper(make_app(config={"shop": {"catalogue": {"products": [str(file)]}}}))
-
-
 async def test_a_title_alone_finds_its_product_whatever_its_words_would_mean(make_app, tmp_path):
     names = ["Cancel Order", "No Gold Under 50", "Size Guide", "Yes", "The Outfit™", "Größe 5 Mütze", "Help"]
-    shopper = shop_of(make_app, tmp_path, [f"{name},Art,,80,{n % 2}" for n, name in enumerate(names)])
+    shopper = shop_of(make_app, tmp_path, HEAD, [f"{name},Art,,80,{n % 2}" for n, name in enumerate(names)])
     for place, name in enumerate(names):
         answer = await shopper.says(name.lower() + "!")
         assert (titles(answer), "sold out" in answer.answer) == ([name], place % 2 == 0)
@@ -61,14 +56,14 @@ async def test_a_title_alone_finds_its_product_whatever_its_words_would_mean(mak
 @pytest.mark.parametrize(
     ("message", "first", "told"),
     [
-        ("the cheapest jackets", "$10", "600 matches"),
-        ("the most expensive jackets under $300", "$299", "290 matches"),
-        ("a quilted jacket over $400", "$433", "one match"),
-        ("quilted or waxed jackets", "$433", "matches"),
+        ('"jackets", sort="cheapest"', "$10", "600 matches"),
+        ('"jackets", max_price=299, sort="most expensive"', "$299", "290 matches"),
+        ('"quilted jacket", min_price=400', "$433", "one match"),
+        ('"jackets", need="quilted or waxed"', "$433", "matches"),
     ],
 )
 async def test_the_best_of_many_is_found(make_app, tmp_path, message, first, told):
     prices = [10 + n * 7 % 600 for n in range(600)]
     rows = [f"Plain Jacket,Jackets,{'Quilted' if each == 433 else 'Warm'},{each},1" for each in prices]
-    answer = await shop_of(make_app, tmp_path, rows).searches(message)
+    answer = await shop_of(make_app, tmp_path, HEAD, rows).calls(f"search_products({message})")
     assert (cards(answer)[0].price, told in answer.answer) == (first, True)

@@ -6,37 +6,45 @@ import pytest
 
 from planhop.shop.catalogue.fit import history_for
 from planhop.shop.commerce import Order, OrderLine
-from tests.shop.catalogue.kit import Shopper, cards, offers, shelf_of, titles, total
+from tests.shop.catalogue.kit import cards, offers, shelf_of, titles, total
 
 
 @pytest.mark.parametrize(
-    ("question", "told"),
+    ("given", "told"),
     [
-        ("My chest is 98 cm, what size in the Harbour Raincoat?", "take size M"),
-        ("chest 41 inches, waist 70 cm: which size Oxford Shirt?", "take size L"),
-        ("waist 80 cm and hips 108 cm, what size in the Straight Jeans?", "between sizes M and L"),
-        ("I'm a UK 6, what size boots?", "take size 39"),
-        ("my chest is 150 cm, what size in the Harbour Raincoat?", "outside our size chart"),
+        ('"Harbour Raincoat", chest=98, unit="cm"', "take size M"),
+        ('"Oxford Shirt", chest=41, waist=0, unit="cm"', "take size L"),
+        ('"jeans", waist=80, hips=108', "between sizes M and L"),
+        ('"boots", shoe_size="UK 6"', "take size 39"),
+        ('"the Harbour", chest=150', "outside our size chart"),
     ],
 )
-async def test_a_size_comes_from_the_chart_and_cites_it(fashion, question, told):
-    answer = await fashion.says(question, "sizing")
+async def test_a_size_comes_from_the_chart_and_cites_it(fashion, given, told):
+    answer = await fashion.calls(f"find_size({given})")
     assert told in answer.answer
     assert answer.citations[0].document == "sizes.csv"
 
 
 async def test_a_missing_measurement_is_asked_for_once_and_stock_is_told(fashion):
-    assert "chest" in (await fashion.says("what size in the green Harbour Raincoat?", "sizing")).answer
+    assert "chest" in (await fashion.calls('find_size("green Harbour Raincoat")')).answer
     answer = await fashion.says("88")
     assert "take size S" in answer.answer and "sold out" in answer.answer
-    assert "take size S" in (await fashion.says("what size in the Weekend Hoodie?", "sizing")).answer
+    assert "take size S" in (await fashion.calls('find_size("Weekend Hoodie")')).answer
+    assert "take L" in (await fashion.calls('find_size("Weekend Hoodie", usual_size="large")')).answer
+
+
+async def test_a_reply_in_words_is_read_by_the_model(fashion):
+    await fashion.calls('find_size("boots")')
+    answer = await fashion.says("a nine, American", "answered", 'en\nfind_size("boots", shoe_size="US 9")')
+    assert answer.requests[0].choices == ("Women's", "Men's")
+    assert "take size 42" in (await fashion.says("Men's")).answer
 
 
 async def test_past_orders_count_only_for_the_customer_who_is_signed_in(fashion):
-    question = "what size should I get in the Straight Jeans?"
-    assert (await Shopper(fashion.app, "stranger").says(question, "sizing")).status == "waiting"
+    call = 'find_size("Straight Jeans")'
+    assert (await fashion.later().calls(call)).status == "waiting"
     await fashion.app.shop.sign_in("talk", await fashion.app.shop.token("ada"))
-    assert "past orders, take size M" in (await fashion.says(question, "sizing")).answer
+    assert "past orders, take size M" in (await fashion.calls(call)).answer
 
 
 def test_only_like_things_that_arrived_and_were_kept_speak_for_a_size():
@@ -59,45 +67,51 @@ def test_only_like_things_that_arrived_and_were_kept_speak_for_a_size():
 
 async def test_an_outfit_is_whole_in_stock_in_size_and_within_its_budget(fashion):
     for budget, whom in ((120, "women"), (160, "men"), (275, "women"), (600, "men")):
-        request = f"an outfit for {whom} in size M, shoes 41, under ${budget}"
-        answer = await fashion.says(request, "outfit_builder")
+        answer = await fashion.calls(
+            f'build_outfit(budget={budget}, size="M", shoe_size="41", include=["{whom}"])'
+        )
         pieces = offers(answer)
         slots = [each.listing.slot for each in pieces]
         assert len({*slots}) == len(slots) and "shoes" in slots
         assert {"tops", "bottoms"} <= {*slots} or "dresses" in slots
-        assert total(answer) < budget and f"${total(answer)}" in answer.answer
+        assert total(answer) <= budget and f"${total(answer)}" in answer.answer
         assert all(each.variant.in_stock and each.size in ("M", "41", "") for each in pieces)
         assert {each.listing.gender for each in pieces} <= {whom, ""}
 
 
 async def test_a_budget_that_no_outfit_meets_is_told_what_the_cheapest_costs(fashion):
-    answer = await fashion.says("an outfit for under $20", "outfit_builder")
+    answer = await fashion.calls("build_outfit(budget=20)")
     assert "comes to $110" in answer.answer and not cards(answer)
-    assert total(await fashion.says("an outfit for up to $110", "outfit_builder")) == 110
+    assert total(await fashion.calls("change_outfit(budget=110)")) == 110
 
 
-async def test_an_outfit_is_built_around_a_piece_and_can_be_made_cheaper(fashion):
-    first = await fashion.says("build an outfit around the Marlow Blazer", "outfit_builder")
-    second = await fashion.searches("make it cheaper")
+@pytest.mark.parametrize("cheaper", ["change_outfit(cheaper=true)", "show_cheaper()"])
+async def test_an_outfit_is_built_around_a_piece_and_can_be_made_cheaper(fashion, cheaper):
+    first = await fashion.calls('build_outfit(around="Marlow Blazer")')
+    second = await fashion.calls(cheaper)
     assert "Marlow Blazer" in {*titles(first)} & {*titles(second)}
     assert total(second) < total(first)
 
 
+async def test_a_change_keeps_the_budget_and_sizes_and_an_allergy_holds(fashion):
+    await fashion.calls('note_allergy(["wool"])')
+    await fashion.calls('build_outfit("office", 400, "medium", "UK 6")')
+    answer = await fashion.calls('change_outfit(exclude=["black"], occasion="", budget=0)')
+    assert 0 < total(answer) <= 400
+    for each in offers(answer):
+        assert each.size in ("M", "39", "") and each.colour != "Black" and "work" in each.traits("occasion")
+        assert "wool" not in each.listing.may_contain
+
+
 async def test_a_piece_that_the_customer_owns_is_not_sold_again(fashion):
-    slots = {
-        o.listing.slot for o in offers(await fashion.says("what goes with my black jeans?", "outfit_builder"))
-    }
+    answer = await fashion.calls('build_outfit(around="black jeans", owned=true)')
+    slots = {each.listing.slot for each in offers(answer)}
     assert {"tops", "shoes"} <= slots and not {"bottoms", "dresses"} & slots
 
 
 async def test_the_size_chart_is_a_table(fashion):
-    answer = await fashion.says("show me the size chart", "sizing")
+    answer = await fashion.calls("size_chart()")
     [table] = answer.blocks
     assert (table.columns[:2], table.rows[2][:2]) == (("Size", "Chest (cm)"), ("M", "92-100"))
     assert [each.title for each in answer.citations] == ["Size chart"]
-
-
-async def test_a_budget_in_a_sentence_of_its_own_binds_the_outfit(fashion):
-    answer = await fashion.says("An outfit for work. I wear a size L. Below $280")
-    assert answer.agents == ("outfit_builder",)
-    assert 0 < total(answer) < 280
+    assert "UK" in (await fashion.calls('size_chart("boots")')).blocks[0].columns

@@ -25,12 +25,12 @@ from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream, frame, problem_frame
 from planhop.server.tokens import LIFETIME, Visit, token_for
 from planhop.shop.try_on.settings import AGENT as TRY_ON
+from planhop.shop.try_on.settings import PHOTO_GIVEN
 
 router = routes("/api/shop", "shoppers")
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 _RUNS_SHOWN = 100
-_PHOTO_GIVEN = "Here is my photo."
 _A_PICTURE = {"schema": {"type": "string", "format": "binary"}}
 
 
@@ -195,7 +195,7 @@ async def give_photo(caller: Shopper, request: Request, consent: bool = False) -
         await planhop.shop.give_photo(conversation, await request.body(), consent=consent)
     except InputError as error:
         raise Problem(422, str(error)) from None
-    asking = planhop.ask(_PHOTO_GIVEN, conversation=conversation, agent=TRY_ON, approve_plan=False)
+    asking = planhop.ask(PHOTO_GIVEN, conversation=conversation, agent=TRY_ON, approve_plan=False)
     return await runs_of(request).start(caller, asking)
 
 

@@ -1,38 +1,27 @@
-"""The agents that know the products. All four plan in code."""
+"""The agents that know the products. A model reads the shopper into their actions, and code does the rest."""
 
-import re
+import json
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from functools import partial
 
-from planhop.core.statements import Statement
-from planhop.core.tool import Outcome
-from planhop.roles.team.agent import Agent
+from planhop.roles.team.agent import Agent, Task
+from planhop.roles.team.menu import Brief, Menu
+from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, MORE, REFINE
 from planhop.shop.catalogue.catalogue import Catalogue
-from planhop.shop.catalogue.expert import Expert, is_for_the_expert
-from planhop.shop.catalogue.filters import PRICE
-from planhop.shop.catalogue.mentions import points_by_place
+from planhop.shop.catalogue.expert import Expert
+from planhop.shop.catalogue.finder import Finder
 from planhop.shop.catalogue.mixing import read_rules
-from planhop.shop.catalogue.outfits import OUTFIT, Outfits
-from planhop.shop.catalogue.search import Search
+from planhop.shop.catalogue.outfits import Outfits
+from planhop.shop.catalogue.search import FIND
 from planhop.shop.catalogue.settings import CatalogueSettings
-from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.size_chart import read_chart
 from planhop.shop.catalogue.sizing import Sizing
-from planhop.shop.catalogue.visit import Visit, product_agent
-from planhop.shop.catalogue.wishes import MOST_CHARACTERS, wish_in
+from planhop.shop.catalogue.values import SHOWN, history, texts
+from planhop.shop.catalogue.visit import EXPERT, OUTFITS, SEARCH, SIZING, Visit, last_call, last_shown
 from planhop.shop.commerce import Commerce, Order
 from planhop.shop.orders.customers import Customers
 
-SEARCH, EXPERT, SIZING, OUTFITS = "product_search", "product_expert", "sizing", "outfit_builder"
-
-_AN_OUTFIT = re.compile(r"(?i)\boutfits?\b")
-_MY_SIZE = re.compile(r"(?i)\b(?:what|which) size\b|\b(?:will|would) .*\bfit\b|\bsize (?:chart|guide)\b")
-_MEDICAL = re.compile(
-    r"(?i)\b(?:pregnan\w+|breast-?feeding|nursing|eczema|psoriasis|rosacea|dermatitis|rash|medication|prescri\w+)"
-)
-_IN_STOCK = re.compile(
-    r"(?i)\b(?:do you have|have you got|got any|show me|in stock|available|any size)\b|^\W*in\b"
-)
+_ALL = (SEARCH, EXPERT, SIZING, OUTFITS)
 
 
 def product_agents(
@@ -40,94 +29,80 @@ def product_agents(
     customers: Customers,
     commerce: Commerce,
     settings: CatalogueSettings,
-    on: Collection[str] = (SEARCH, EXPERT, SIZING, OUTFITS),
+    on: Collection[str] = _ALL,
 ) -> list[Agent]:
-    """A request is handed only to an agent that is `on`. Otherwise the one that has it does what it can."""
+    """A request is handed only to an agent that is `on`."""
 
     async def past_orders(visit: Visit) -> Sequence[Order]:
         customer = await customers.known(visit.context.scope, visit.context.conversation)
         return await commerce.orders(customer.id) if customer else ()
 
+    async def brief(name: str, task: Task) -> Brief:
+        if not task.capable:
+            return Brief(choices=dict.fromkeys(_of_no_use(task, catalogue)))
+        return Brief(_notes(task, catalogue) if name == next(each for each in _ALL if each in on) else "")
+
+    def others(name: str) -> list[str]:
+        return [each for each in _ALL if each != name and each in on]
+
     chart = read_chart(settings.size_chart)
-    search = Search(catalogue, chart)
-    expert = Expert(
-        catalogue, search, read_rules(settings.ingredient_rules) if settings.ingredient_rules else ()
-    )
-    sizing, outfits = Sizing(chart, past_orders), Outfits(catalogue, past_orders)
-
-    async def find(visit: Visit) -> Outcome:
-        if visit.shelf.titled(visit.request):
-            return await search(visit)
-        if (to := _specialist_for(visit) or (EXPERT if is_for_the_expert(visit) else "")) in on:
-            return _handed(to)
-        return _without_medical_advice(await search(visit), visit)
-
-    async def explain(visit: Visit) -> Outcome:
-        if (to := _specialist_for(visit)) in on:
-            return _handed(to)
-        return _without_medical_advice(await expert(visit), visit)
-
-    async def measure(visit: Visit) -> Outcome:
-        is_a_search = _IN_STOCK.search(visit.request) and not _MY_SIZE.search(visit.request)
-        return _handed(SEARCH) if is_a_search and SEARCH in on else await sizing(visit)
-
-    async def is_a_title(message: str) -> bool:
-        return bool((await catalogue.at_hand()).titled(message))
-
-    async def is_one_outfit(message: str) -> bool:
-        return bool(_AN_OUTFIT.search(message)) and _rest_is_its_budget(message, await catalogue.at_hand())
-
-    dresser = product_agent(OUTFITS, "putting an outfit together", "build_outfit", outfits, catalogue)
-    specialists = [EXPERT, SIZING, OUTFITS]
-    finder = product_agent(SEARCH, "finding products", "find_products", find, catalogue, specialists)
+    finder = Finder(catalogue, chart, on)
+    expert = Expert(catalogue, read_rules(settings.ingredient_rules) if settings.ingredient_rules else ())
+    sizing, outfits = Sizing(catalogue, chart, past_orders), Outfits(catalogue, chart, past_orders)
     return [
-        replace(finder, claims=is_a_title),
-        product_agent(
-            EXPERT,
-            "comparing products, and their materials, ingredients and care",
-            "explain_products",
-            explain,
-            catalogue,
-            [SIZING, OUTFITS],
+        Agent(
+            name=SEARCH,
+            purpose="finding products",
+            instructions="Unless it is a gift, pass a remembered size, budget, skin type or "
+            "dislike as an argument, unless the message overrules it. Code leaves out noted allergies.",
+            tools=finder.tools,
+            handoffs=others(SEARCH),
+            menu=Menu(finder.actions, finder.steps, partial(brief, SEARCH), finder.shortcut),
+            claims=finder.is_a_title,
         ),
-        product_agent(SIZING, "finding your size", "find_size", measure, catalogue, [SEARCH]),
-        replace(dresser, claims=is_one_outfit),
+        Agent(
+            name=EXPERT,
+            purpose="comparing products, and their materials, ingredients and care",
+            instructions="Never say that a product or an ingredient is safe in pregnancy, with a medicine or "
+            "for a skin condition: refer the shopper to a doctor or pharmacist.",
+            tools=expert.tools,
+            handoffs=others(EXPERT),
+            menu=Menu(expert.actions, expert.steps, partial(brief, EXPERT)),
+        ),
+        Agent(
+            name=SIZING,
+            purpose="finding your size",
+            instructions="Pass remembered measurements and sizes to find_size.",
+            tools=sizing.tools,
+            handoffs=others(SIZING),
+            menu=Menu(sizing.actions, sizing.steps, partial(brief, SIZING)),
+        ),
+        Agent(
+            name=OUTFITS,
+            purpose="putting an outfit together",
+            instructions="Pass remembered sizes, a budget and dislikes to build_outfit.",
+            tools=outfits.tools,
+            handoffs=others(OUTFITS),
+            menu=Menu(outfits.actions, outfits.steps, partial(brief, OUTFITS)),
+        ),
     ]
 
 
-def _rest_is_its_budget(message: str, shelf: Shelf) -> bool:
-    """Whether the other clauses hold a price and only filters. Split off, the budget would bind nothing."""
-    text = message[:MOST_CHARACTERS]
-    others = [clause for clause in re.split(r"[.,;!?]\s", text) if not _AN_OUTFIT.search(clause)]
-    wishes = [wish_in(clause, shelf) for clause in others]
-    priced = any(each.facet == PRICE for wish in wishes for each in wish.filters)
-    return priced and bool(shelf.slots) and not any(wish.things or wish.topic for wish in wishes)
+def _of_no_use(task: Task, catalogue: Catalogue) -> list[str]:
+    return [
+        *([REFINE.name] if last_call(task, FIND) is None else []),
+        *([] if last_shown(task, catalogue) else [CHEAPER.name, MORE.name]),
+        *([CHANGE_OUTFIT.name] if last_call(task, BUILD_OUTFIT.name) is None else []),
+    ]
 
 
-def _specialist_for(visit: Visit) -> str:
-    is_clothing = bool(visit.shelf.slots)
-    if is_clothing and (_AN_OUTFIT.search(visit.request) or _changes_an_outfit(visit)):
-        return OUTFITS
-    return SIZING if is_clothing and _MY_SIZE.search(visit.request) else ""
-
-
-def _changes_an_outfit(visit: Visit) -> bool:
-    """ "For men" and "no leather" do. "Show me boots" and "what is the first one made of?" don't."""
-    if not visit.trail(OUTFIT, turns=1) or points_by_place(visit.request) or is_for_the_expert(visit):
-        return False
-    wish = wish_in(visit.request, visit.shelf)
-    return bool(wish.cheaper or wish.filters) and not (wish.things or wish.unknown_thing)
-
-
-def _without_medical_advice(outcome: Outcome, visit: Visit) -> Outcome:
-    if "ingredients" not in visit.shelf.attributes or not _MEDICAL.search(visit.request):
-        return outcome
-    caution = Statement(
-        "I can't tell what is safe in pregnancy, with a medicine or for a skin condition, "
-        "so please ask a doctor or pharmacist."
-    )
-    return outcome.model_copy(update={"reply": (caution, *(outcome.reply or ()))})
-
-
-def _handed(to: str) -> Outcome:
-    return Outcome(value=to, handoff=to, note=f"this is for {to}")
+def _notes(task: Task, catalogue: Catalogue) -> str:
+    shelf = catalogue.last_read
+    lines = [shelf.overview]
+    for what, tool in (("search", FIND), ("outfit", BUILD_OUTFIT.name)):
+        if (last := last_call(task, tool)) is not None:
+            calls = ({name: v for name, v in each.items() if name != SHOWN} for each in history(last))
+            lines.append(f"Last {what}: {', then '.join(json.dumps(c, ensure_ascii=False) for c in calls)}")
+    if shown := shelf.offers_in(texts(last_shown(task, catalogue), SHOWN)):
+        lines.append(f"Last shown, in order: {'; '.join(each.listing.title for each in shown)}")
+    return "\n".join(filter(None, lines))

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 from planhop.knowledge.files import Supplied
 from planhop.knowledge.within import Within
-from planhop.shop.catalogue.lexicon import COLOURS
-from planhop.shop.catalogue.listings import KIND, Listing
-from planhop.shop.catalogue.prices import limits_in
+from planhop.shop.catalogue.lexicon import COLOURS, tokens
+from planhop.shop.catalogue.listings import Listing
 from planhop.shop.catalogue.settings import CatalogueSettings
 from planhop.shop.catalogue.shelf import DOCUMENT, Shelf
-from planhop.shop.catalogue.traits import Reading
 from planhop.shop.commerce import Commerce
 from planhop.shop.services import Services
 
@@ -24,6 +22,7 @@ _FROM_PLATFORM = 50
 class Catalogue:
     def __init__(self, settings: CatalogueSettings, services: Services, commerce: Commerce) -> None:
         self.settings, self._services, self._commerce = settings, services, commerce
+        self.facts = services.memory.facts
         self._shelf = Shelf(())
         self._version: str | None = None
         self._indexed: Shelf | None = None
@@ -40,11 +39,11 @@ class Catalogue:
                 await self._services.knowledge.add([rows], self._services.scope, collection=COLLECTION)
                 self._indexed = shelf
 
-    async def shelf(self, *requests: str) -> Shelf:
-        """The products as they are now. A platform that can't list them is searched for `requests`."""
+    async def shelf(self, *names: str) -> Shelf:
+        """The products as they are now. A platform that can't list them is searched for `names`."""
         if not self._is_listed:
             searchable = "search_products" in self._commerce.abilities
-            queries = dict.fromkeys(filter(None, map(_keywords, requests if searchable else ())))
+            queries = dict.fromkeys(filter(None, map(_keywords, names if searchable else ())))
             found = await asyncio.gather(
                 *(self._commerce.search_products(q, _FROM_PLATFORM) for q in queries)
             )
@@ -54,6 +53,11 @@ class Catalogue:
             if version != self._version:
                 self._shelf = await asyncio.to_thread(Shelf, await self._commerce.products(), self._shelf)
                 self._version = version
+        return self._shelf
+
+    @property
+    def last_read(self) -> Shelf:
+        """Asks no platform. It stays empty for one that can only be searched."""
         return self._shelf
 
     async def at_hand(self) -> Shelf:
@@ -94,12 +98,10 @@ class Catalogue:
         return "list_products" in self._commerce.abilities
 
 
-def _keywords(request: str) -> str:
-    """A platform's search wants "quilted jacket", and finds nothing for a sentence with a price in it."""
-    reading = Reading(limits_in(request, "USD")[1], Shelf(()))
-    things = (hit for hit in reading.hits if hit.term.facet == KIND and not hit.negated)
-    places = sorted([*reading.rest, *(at for hit in things for at in range(hit.start, hit.end))])
-    return " ".join(reading.tokens[at] for at in places if (reading.tokens[at],) not in COLOURS)
+def _keywords(name: str) -> str:
+    """A colour is an option, by which a platform's search may find nothing."""
+    plain = [word for word in name.split() if tuple(tokens(word)) not in COLOURS]
+    return " ".join(plain) or name
 
 
 def _text(listing: Listing) -> str:

@@ -1,13 +1,14 @@
-"""Hard filters. Each one's label reads back as the same filter, which is how a search is followed up."""
+"""Hard filters, each of which holds on one variant or does not."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import ClassVar
 
+from planhop.shop.catalogue.lexicon import key_words
 from planhop.shop.catalogue.listings import CLAIM, COLOUR, CONTENT, GENDER, KIND, PRODUCT, SIZE, Offer
 
-PRICE, RATING = "price", "rating"
+PRICE, RATING, WORDS = "price", "rating", "words"
 SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 
 _PREFIXES = {KIND: "", PRODUCT: "", COLOUR: "", CONTENT: "", CLAIM: "", SIZE: "size ", GENDER: "for "}
@@ -44,6 +45,34 @@ class Having:
 
 
 @dataclass(frozen=True)
+class Mentioning:
+    """Its title, attributes or options have the words of one of `values`; or, when `negated`, of none."""
+
+    values: tuple[str, ...]
+    negated: bool = False
+    described: bool = True
+    """The description counts too."""
+    facet: ClassVar[str] = WORDS
+
+    def holds(self, offer: Offer) -> bool:
+        own = offer.option_words | (offer.listing.words if self.described else offer.listing.labels)
+
+        def has(word: str) -> bool:
+            return any(is_part_of(word, each) for each in own) if self.negated else word in own
+
+        return any(all(map(has, key_words(value))) for value in self.values) != self.negated
+
+    def __str__(self) -> str:
+        return f"{'without' if self.negated else 'with'} {' or '.join(self.values)}"
+
+
+def is_part_of(word: str, compound: str) -> bool:
+    """What is ruled out is also looked for in compounds, such as "Goldkette" and "Schurwolle"."""
+    begins = compound.startswith(word) if len(word) >= 4 else compound == word
+    return begins or (len(word) >= 5 and compound.endswith(word))
+
+
+@dataclass(frozen=True)
 class PriceLimit:
     amount: Decimal
     currency: str
@@ -74,7 +103,7 @@ class LeastRating:
         return f"at least {self.stars:g} stars"
 
 
-Filter = Having | PriceLimit | LeastRating
+Filter = Having | Mentioning | PriceLimit | LeastRating
 
 
 def fitting(offers: Iterable[Offer], filters: Sequence[Filter], *, sold_out_too: bool = False) -> list[Offer]:
@@ -89,4 +118,4 @@ def wanted(filters: Iterable[Filter], facet: str) -> tuple[str, ...]:
 
 
 def rules_out(each: Filter) -> bool:
-    return isinstance(each, Having) and each.negated
+    return isinstance(each, Having | Mentioning) and each.negated

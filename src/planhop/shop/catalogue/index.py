@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from planhop.shop.catalogue.filters import Filter, Having, LeastRating
+from planhop.shop.catalogue.filters import Filter, Having, LeastRating, Mentioning, is_part_of
+from planhop.shop.catalogue.lexicon import key_words
 from planhop.shop.catalogue.listings import (
     CLAIM,
     COLOUR,
@@ -74,10 +75,12 @@ class Index:
         self.kinds = Postings(each.kinds for each in listings)
         self.titles = Postings([each.title] for each in listings)
         self.title_words = Postings(each.name for each in listings)
-        self.first_words = Postings(each.name[:1] for each in listings)
+        self._labels = Postings(each.labels for each in listings)
+        self._option_words = Postings(each.option_words for each in offers)
+        self._vocabulary = {*self.words.places, *self._labels.places, *self._option_words.places}
+        self._compounds = lru_cache(maxsize=1024)(self._compounds_of)
         self.later_words = Postings(each.name[1:] for each in listings)
         self.title_lengths = np.array([len({*each.name}) for each in listings], np.int16)
-        self.is_sized = np.array([bool(each.size_system) for each in listings], np.bool_)
         self._systems = Postings([each.listing.size_system] for each in offers)
         looks: dict[Hashable, tuple[int, Offer]] = {}
         self._looks = np.array([looks.setdefault(_look(o), (len(looks), o))[0] for o in offers], np.intp)
@@ -97,6 +100,9 @@ class Index:
         """As `each.holds` would say of every offer."""
         if isinstance(each, LeastRating):
             return (self.ratings >= each.stars)[self.owners]
+        if isinstance(each, Mentioning):
+            mentioned: Mask = np.any([self._mentioning(value, each) for value in each.values], axis=0)
+            return mentioned ^ each.negated
         if isinstance(each, Having):
             mask = self._postings(each.facet, to_rule_out=each.negated).any_of(each.values) ^ each.negated
             return mask | ~self._systems.any_of([each.size_system]) if each.size_system else mask
@@ -107,6 +113,16 @@ class Index:
     def by_look(self, judge: Callable[[Offer], float], places: Places) -> Scores:
         """For a judgement that goes only by colour, occasion, gender and the part of an outfit."""
         return np.array([judge(each) for each in self._samples], np.float64)[self._looks[places]]
+
+    def _mentioning(self, value: str, each: Mentioning) -> Mask:
+        own, mask = self.words if each.described else self._labels, np.ones_like(self.in_stock)
+        for word in key_words(value):
+            forms = self._compounds(word) if each.negated else [word]
+            mask &= own.any_of(forms)[self.owners] | self._option_words.any_of(forms)
+        return mask
+
+    def _compounds_of(self, word: str) -> list[str]:
+        return [each for each in self._vocabulary if word in each and is_part_of(word, each)]
 
     def _postings(self, facet: str, *, to_rule_out: bool) -> Postings[str]:
         key = (facet, to_rule_out and facet in (COLOUR, CONTENT, GENDER))  # the others read alike both ways

@@ -1,4 +1,4 @@
-"""The English of shopping: things, colours, materials and sizes, whether or not a given shop has them."""
+"""A taxonomy of things, colours, materials and sizes, which adds to the terms of a shop's own data."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -49,8 +49,8 @@ def found_in(text: str, known: Mapping[Phrase, T]) -> Iterator[T]:
             yield found[0]
 
 
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+def key_words(text: str) -> Phrase:
+    return tuple(stem(token) for token in tokens(text) if token[0].isalnum() and token not in STOPWORDS)
 
 
 def _names(table: str) -> tuple[dict[Phrase, str], dict[str, tuple[str, ...]]]:
@@ -88,9 +88,6 @@ THINGS, BROADER_THINGS = _names("""
     moisturisers, moisturizer, cream, lotion; serums; toners; cleansers, face wash; shampoos; lipsticks
     sunscreens, sunblock, sun cream; perfumes
 """)
-ALSO_ADJECTIVES = word_set("short top flat tight bottom cream")
-"""In the singular, these are things only where no other thing is named."""
-
 SLOTS = ("shoes", "accessories", "outerwear", "dresses", "bottoms", "tops")
 """The parts of an outfit. A jacket that is filed under Tops is outerwear, as that comes first."""
 
@@ -111,6 +108,9 @@ NEAR_COLOURS = SHADE_OF | {
 }
 """Too far off for someone who asks for the plain colour, and too near for someone who rules it out."""
 
+METALS = ("gold", "silver")
+"""Colours that are materials too."""
+
 CONTENTS, BROADER_CONTENTS = _names("""
     cotton; organic cotton < cotton; denim; linen; hemp; silk; wool, woollen, woolen, lambswool; merino < wool
     cashmere; leather; suede < leather; faux leather, vegan leather; polyester; nylon; acrylic; fleece; velvet
@@ -123,29 +123,12 @@ CONTENTS, BROADER_CONTENTS = _names("""
 CLAIMS, _ = _names("waterproof, water proof, rainproof; windproof; vegan; cruelty free")
 """Said of a product only if its own data says so."""
 
-GENDERS, _ = _names("""
-    men, man, mens, male, menswear, guy, gents, gentlemen, him, husband, boyfriend, dad, father, brother, son
-    women, woman, womens, female, womenswear, lady, her, wife, girlfriend, mum, mom, mother, sister, daughter
-""")
+GENDERS, _ = _names("men, man, mens, male, menswear, gents; women, woman, womens, female, womenswear, lady")
 
 LETTER_SIZES = ("XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL")
 SIZE_WORDS, _ = _names("""
     XXS; XS, extra small, x small, xsmall; S, small; M, medium, med; L, large
     XL, extra large, x large, xlarge; XXL, 2xl, xx large, extra extra large; XXXL, 3xl
-""")
-
-FILLER = STOPWORDS | word_set("""
-    all another anything available buy buying carry choose colour color colours colors coloured colored
-    come comes cost costs costing decide else either find fine fit get give good got great
-    hello help hey hi i'd i'm i'll
-    i've idea ideas ideally instead it's item items just kind let's like look looking love made make material
-    maybe may must need needs new nice now offer ok okay one ones only option options other out pair pairs
-    perhaps pick please preferably prefer price priced prices product products quiz range really recommend
-    recommendation recommendations search searching see sell shop shopping show similar size sized sizes some
-    something sort spend stock stuff suggest suggestions suitable sure take thank thanks that's thing things
-    think too try type u up us use very want wanted way wear what's whats wondering yes clothes clothing gear
-    gift gifts present presents same best budget browse list more no not don't know skin well right
-    build routine helps birthday christmas anniversary
 """)
 
 

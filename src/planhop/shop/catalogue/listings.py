@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from planhop.core.text import words
 from planhop.shop.catalogue import lexicon
@@ -22,7 +22,10 @@ KIND, COLOUR, SIZE, CONTENT, CLAIM = "kind", "colour", "size", "material", "clai
 GENDER, PRODUCT, OCCASION = "gender", "product", "occasion"
 CONTENT_ATTRIBUTES = ("material", "ingredients", "composition")
 
-_DENIED = re.compile(r"\b(?:not|no|non|without|free (?:of|from))[ -](?:fully |an? )?\w+|\w+[ -]free\b", re.I)
+DENIED = re.compile(
+    r"\b(?:not|no|non|without|free (?:of|from))[ -](?:fully |an? )?(\w+)|(\w+)[ -]free\b", re.I
+)
+"""How a label says that something is absent."""
 _AND = re.compile(r"\s*(?:&|,|/|\band\b)\s*")
 
 
@@ -34,7 +37,7 @@ class Listing:
         self.name = phrase(product.title)
         attributes = product.attributes
         self.contents = tuple(value for name in CONTENT_ATTRIBUTES for value in attributes.get(name, ()))
-        self.affirmed = _DENIED.sub(" ", ". ".join([product.title, *self.facts]))
+        self.affirmed = DENIED.sub(" ", ". ".join([product.title, *self.facts]))
         """All that is said of it, less "not waterproof" and "fragrance-free"."""
         self.kinds = _kinds(product)
         self.slot = next((slot for slot in lexicon.SLOTS if slot in self.kinds), "")
@@ -62,6 +65,13 @@ class Listing:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(phrase(" ".join([self.affirmed, *self.kinds])))
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The words of its title and attributes. One that lists its variants' options is left to them."""
+        options = self.product.variants[0].options
+        values = (v for name, own in self.product.attributes.items() if name not in options for v in own)
+        return frozenset(phrase(f"{self.title}. {DENIED.sub(' ', '. '.join(values))}"))
 
     @cached_property
     def may_contain(self) -> frozenset[str]:
@@ -93,7 +103,22 @@ class Offer:
 
     @cached_property
     def size(self) -> str:
-        return next((size_name(v) for name, v in self.variant.options.items() if "size" in name), "")
+        options = self.variant.options
+        lettered = next((value for value in options.values() if value in lexicon.LETTER_SIZES), "")
+        return next((size_name(value) for name, value in options.items() if "size" in name), lettered)
+
+    @property
+    def other_options(self) -> dict[str, str]:
+        """Beside its colour and size."""
+        return {
+            name: value
+            for name, value in self.variant.options.items()
+            if name not in ("color", "colour") and "size" not in name and value != self.size
+        }
+
+    @property
+    def option_words(self) -> frozenset[str]:
+        return _words_of(" ".join(self.variant.options.values()))
 
     @cached_property
     def colour(self) -> str:
@@ -118,6 +143,11 @@ class Offer:
         if to_rule_out and facet in (CONTENT, GENDER):
             return self.listing.may_contain if facet == CONTENT else frozenset([self.listing.gender])
         return self.listing.traits.get(facet, frozenset())
+
+
+@lru_cache(maxsize=4096)
+def _words_of(options: str) -> frozenset[str]:
+    return frozenset(phrase(DENIED.sub(" ", options)))
 
 
 def title_key(text: str) -> str:

@@ -73,26 +73,17 @@ def _holds(text: str, name: str) -> bool:
     return f" {' '.join(phrase(name))} " in f" {' '.join(phrase(text))} "
 
 
-def applied_in(
-    request: str, listings: Sequence[Listing], rules: Sequence[Rule], shelf: Shelf
-) -> list[Applied]:
-    """The products, and then the ingredients that the request names beside them."""
-    products = [Applied(f"the {each.title}", each.contents, each) for each in listings]
-    known = [name for rule in rules for side in rule.sides for name in side]
-    known += [content.lower() for each in shelf.listings for content in each.contents]
-    named = {
-        phrase(name): name
-        for name in reversed(known)
-        if _holds(request, name.removesuffix(" acid"))
-        and not any(_holds(p.name, name.removesuffix(" acid")) for p in products)
-    }
-    return [*products, *(Applied(name, (name,)) for name in reversed(named.values()))]
+def ingredient_named(text: str, rules: Sequence[Rule], shelf: Shelf) -> Applied | None:
+    """One that the rules or the products know, by its whole name or the start of it."""
+    known = [*(name for rule in rules for side in rule.sides for name in side), *sorted(shelf.contents)]
+    said_ = phrase(text)
+    fits = [name for name in known if said_ and phrase(name)[: len(said_)] == said_]
+    name = next((each for each in fits if phrase(each) == said_), fits[0] if fits else "")
+    return Applied(name, (name,)) if name else None
 
 
 def can_they_mix(applied: Sequence[Applied], rules: Sequence[Rule]) -> Outcome:
     names = listed(each.name for each in applied)
-    if not rules:
-        return said(Statement("I have no guidance on which ingredients mix, so I can't tell."), found=False)
     clashes = [*_clashes(applied, rules)] if len(applied) > 1 else [*_cautions(applied[0], rules)]
     unlisted = [each.name for each in applied if not each.ingredients]
     gap = (

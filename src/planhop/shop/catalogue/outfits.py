@@ -1,13 +1,17 @@
 """outfit_builder: a whole outfit, every piece in stock, with a total that is within the budget."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 
+from planhop.core.plan import Plan
 from planhop.core.statements import Statement
-from planhop.core.tool import Outcome
+from planhop.core.tool import Arguments, Outcome
+from planhop.roles.team.agent import Task
+from planhop.roles.team.menu import Call
+from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT
+from planhop.shop.catalogue.allergies import allergy_warnings, avoiding
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.ensembles import Merit, Outfit, appeal, bases, total_of, with_extras
 from planhop.shop.catalogue.filters import (
@@ -21,41 +25,41 @@ from planhop.shop.catalogue.filters import (
     wanted,
 )
 from planhop.shop.catalogue.fit import history_for
-from planhop.shop.catalogue.follow_ups import in_own_currency
-from planhop.shop.catalogue.lexicon import LETTER_SIZES, word_set
+from planhop.shop.catalogue.lexicon import LETTER_SIZES
 from planhop.shop.catalogue.listings import (
     CLAIM,
     COLOUR,
     CONTENT,
     GENDER,
-    KIND,
     OCCASION,
-    PRODUCT,
     SIZE,
     Listing,
     Offer,
     by_listing,
 )
-from planhop.shop.catalogue.mentions import mentions_in, referred_to, without_places
-from planhop.shop.catalogue.pairing import Companion, companion_of, piece_at, suits
-from planhop.shop.catalogue.showing import listed, remembered, said
+from planhop.shop.catalogue.naming import offers_named
+from planhop.shop.catalogue.pairing import Companion, companion_named, suits
+from planhop.shop.catalogue.shelf import Shelf
+from planhop.shop.catalogue.showing import listed, said
+from planhop.shop.catalogue.size_chart import SizeChart
 from planhop.shop.catalogue.sizing import PastOrders
-from planhop.shop.catalogue.visit import Visit, trail_source
-from planhop.shop.catalogue.wishes import Wish, wish_in, wish_of_trail
-from planhop.shop.catalogue.wording import condition
-
-OUTFIT = "outfit"
-
-_AROUND = re.compile(r"(?i)\b(?:around|with|including|featuring|using|based on|style) (?=(my )?)(?!\W?\d)")
-_AFRESH = re.compile(
-    r"(?i)\b(?:an?|new|another|whole|full|complete) (?:[\w'-]+ ){0,3}(?:outfit|look)\b"
-    r"|\bwhat (?:should|can|to)\b"
+from planhop.shop.catalogue.values import (
+    CALL_LIST,
+    REFINES,
+    SHOWN,
+    history,
+    number,
+    refining,
+    text,
+    texts,
+    tidied,
 )
-_ASKING = word_set(
-    "outfit outfits build put together create whole full complete total style dress head toe plan "
-    "altogether including goes"
-)
+from planhop.shop.catalogue.visit import OUTFITS, Visit, last_call, last_shown, plan_of, product_tool
+from planhop.shop.catalogue.wishes import Wish, size_terms, wish_of
+from planhop.shop.catalogue.wording import conditions
+
 _ORDER = ("outerwear", "dresses", "tops", "bottoms", "shoes", "accessories")
+_MOST_ANCHORS = 50
 
 
 @dataclass(frozen=True)
@@ -68,47 +72,57 @@ class _Brief:
 
 
 class Outfits:
-    def __init__(self, catalogue: Catalogue, past_orders: PastOrders) -> None:
-        self._catalogue, self._past_orders = catalogue, past_orders
+    actions = (BUILD_OUTFIT, CHANGE_OUTFIT)
 
-    async def __call__(self, visit: Visit) -> Outcome:
-        brief = _brief_of(visit)
-        wish, shelf = brief.wish, visit.shelf
-        budget = [f for f in visit.preferences.filters if f.facet == PRICE and not wish.for_someone_else]
-        everything = shelf.index.matching(sold_out_too=True)
-        recalled = [f for f in visit.preferences.bearing_on(wish, everything) if f.facet != PRICE]
-        recalled += budget if PRICE not in {*wish.freed, *(each.facet for each in wish.filters)} else []
-        sizes = (
-            await self._sizes_from_orders(visit, [*wish.filters, *recalled])
-            if not wish.for_someone_else
-            else {}
-        )
-        filters = [*wish.filters, *recalled]
+    def __init__(self, catalogue: Catalogue, chart: SizeChart, past_orders: PastOrders) -> None:
+        self._catalogue, self._chart, self._past_orders = catalogue, chart, past_orders
+        name, parameters = BUILD_OUTFIT.name, {**CHANGE_OUTFIT.parameters, REFINES: CALL_LIST}
+        self.tools = [
+            product_tool(OUTFITS, name, BUILD_OUTFIT.description, parameters, self._build, catalogue)
+        ]
+
+    async def steps(self, calls: Sequence[Call], task: Task) -> Plan:
+        outfits: list[Arguments] = []
+        for call in calls:
+            given = tidied(call.arguments)
+            given |= last_shown(task, self._catalogue) if given.keys() & {"around", "cheaper"} else {}
+            if call.name == CHANGE_OUTFIT.name:
+                given = refining(outfits.pop() if outfits else last_call(task, BUILD_OUTFIT.name), given)
+            outfits.append(given)
+        return plan_of(Call(BUILD_OUTFIT.name, each) for each in outfits)
+
+    async def _build(self, arguments: Arguments, visit: Visit) -> Outcome:
+        brief, shelf = _Brief(Wish()), visit.shelf
+        for call in history(arguments):
+            brief = _changed(brief, call, shelf, self._chart)
+        wish, about = brief.wish, _in_words(brief)
+        filters = [*wish.filters, *avoiding(visit.allergies)]
+        sizes = await self._sizes_from_orders(visit, filters)
         limits = [each for each in filters if isinstance(each, PriceLimit) and each.is_ceiling]
         offers = [o for o in shelf.offers if o.listing.slot and _will_do(o, filters, sizes)]
-        terms = [*wish.trail, *([f"including the {brief.anchor_name}"] if brief.anchor_name else [])]
-        trail, about = (trail_source(OUTFIT, terms),), _in_words(brief)
-        merit = await self._merit(wish, offers, visit)
+        merit = await self._merit(wish, offers)
+        avoided = [Statement(f"For your allergy, I left out what has {listed(visit.allergies, 'or')}.")]
+        avoided = avoided if visit.allergies else []
         options = _options(brief, offers, filters, sizes, merit, visit)
         affordable = [each for each in options if all(limit.allows(total_of(each)) for limit in limits)]
         if not affordable:
-            text = _why_not(options, limits, about, shelf.currency)
-            return said(Statement(text, trail), *remembered(recalled), found=False)
+            anchors = [*by_listing(brief.anchor)]
+            warned = allergy_warnings(anchors, visit.allergies) if len(anchors) == 1 else []
+            why = Statement(_why_not(options, limits, about, shelf.currency))
+            return said(why, *(warned or avoided), found=False)
         base = max(affordable, key=lambda each: appeal(each, merit))
         outfit = with_extras(
             base, _extras(base, offers, wish), merit, lambda sum_: all(f.allows(sum_) for f in limits)
         )
         outfit = tuple(sorted(outfit, key=lambda offer: _ORDER.index(offer.listing.slot or "accessories")))
         total = money(total_of(outfit), shelf.currency)
-        told = [
-            Statement(f"Here is an outfit{about}: {len(outfit)} pieces, all in stock, for {total}.", trail)
-        ]
-        told += [*_remarks(outfit, wish, filters, sizes, visit), *remembered(recalled)]
+        told = [Statement(f"Here is an outfit{about}: {len(outfit)} pieces, all in stock, for {total}.")]
+        told += [*_remarks(outfit, wish, filters, sizes, visit), *avoided]
         shown = [
             [
                 o
                 for o in piece.listing.offers
-                if (o.colour, o.price) == (piece.colour, piece.price) and _in_size(o, filters, sizes)
+                if (o.colour, o.price) == (piece.colour, piece.price) and _will_do(o, _musts(filters), sizes)
             ]
             for piece in outfit
         ]
@@ -122,84 +136,73 @@ class Outfits:
         sizes = {slot: history_for(each, orders, visit.shelf).best for slot, each in sized.items()}
         return {slot: size for slot, size in sizes.items() if size}
 
-    async def _merit(self, wish: Wish, offers: Sequence[Offer], visit: Visit) -> Merit:
+    async def _merit(self, wish: Wish, offers: Sequence[Offer]) -> Merit:
         listings = [*by_listing(offers)]
         near: dict[Listing, float] = {}
         for slot in _ORDER if wish.topic else ():
             near |= await self._catalogue.relevance(
                 " ".join(wish.topic), [e for e in listings if e.slot == slot]
             )
-        liked = visit.preferences.colours_for(wish)
 
         @cache
         def merit(offer: Offer) -> float:
             topical = (near.get(offer.listing, -12) + 12) / 6
             fit = suits(offer, wish.companion) if wish.companion else 0
             thrift = -float(offer.price) if wish.order == "cheapest" else 0
-            return (
-                topical
-                + fit
-                + thrift
-                + 0.5 * bool(liked & offer.traits(COLOUR))
-                + (offer.listing.product.rating or 4) / 5
-            )
+            return topical + fit + thrift + (offer.listing.product.rating or 4) / 5
 
         return merit
 
 
-def _brief_of(visit: Visit) -> _Brief:
-    brief = _read(visit.request, visit)
-    trail = visit.trail(OUTFIT, turns=2)
-    if trail and not _AFRESH.search(visit.request):
-        kept = _read(trail[-1], visit) if trail[-1].startswith("including ") else _Brief(Wish())
-        earlier = wish_of_trail(trail[:-1] if kept.anchor else trail, visit.shelf)
-        brief = replace(brief if brief.anchor else kept, wish=earlier.then(brief.wish))
-    wish = in_own_currency(brief.wish, visit)
-    if wish.cheaper and visit.shown:
-        limit = PriceLimit(total_of(visit.shown[0]), visit.shelf.currency, strict=True)
-        wish = wish.then(replace(wish, filters=(limit,)))
+def _changed(brief: _Brief, call: Arguments, shelf: Shelf, chart: SizeChart) -> _Brief:
+    shown = shelf.offers_in(texts(call, SHOWN))
+    traits: Arguments = {
+        "include": [*texts(call, "occasion"), *texts(call, "include")],
+        "exclude": [*texts(call, "exclude")],
+        "size": text(call, "size"),
+        "max_price": number(call, "budget"),
+    }
+    later = wish_of(traits, shelf, chart)
     filters = [
-        _by_system(each, visit)
-        for each in wish.filters
-        if each.facet not in (KIND, PRODUCT) or rules_out(each)
+        f for each in later.filters if each not in later.thing_filters for f in _by_system(each, shelf)
     ]
-    topic = tuple(word for word in wish.topic if word not in _ASKING)
-    return replace(brief, wish=replace(wish, filters=tuple(f for each in filters for f in each), topic=topic))
+    whose = "".join(wanted([*filters, *brief.wish.filters], GENDER)[:1])
+    if shoes := size_terms(text(call, "shoe_size"), shelf, chart, whose):
+        filters.append(Having(SIZE, tuple(each.value for each in shoes), size_system="shoes"))
+    if call.get("cheaper") and not number(call, "budget"):
+        if len(shown) > 1:
+            filters.append(PriceLimit(total_of(shown), shelf.currency, strict=True))
+        else:
+            later = replace(later, order="cheapest")
+    wish = brief.wish.then(replace(later, filters=tuple(filters)))
+    name = text(call, "around") or "".join(later.things[:1])
+    if not name:  # a piece that has since been ruled out is no longer built around
+        ruled_out = [each for each in filters if rules_out(each)]
+        kept = fitting(brief.anchor, ruled_out, sold_out_too=True)
+        return _Brief(wish, kept, brief.anchor_name if kept else "")
+    piece, named = companion_named(name, shelf, shown), offers_named(name, shelf, shown, _MOST_ANCHORS)
+    anchor = [o for each in named for o in each.listing.offers if piece.colours <= o.traits(COLOUR)]
+    if call.get("owned") or not anchor:
+        return _Brief(replace(wish, companion=piece))
+    return _Brief(wish, anchor, name)
 
 
-def _read(text: str, visit: Visit) -> _Brief:
-    text = re.sub(r"(?i)\bdress me\b", "", text)
-    for cue in _AROUND.finditer(text):
-        before, after = text[: cue.start()], text[cue.end() :]
-        if piece := piece_at(after, visit.shelf):
-            wish = wish_in(f"{before} | {piece[1]}", visit.shelf)
-            if cue[1] or re.search(r"(?i)\b(?:go|goes|wear) $", before):
-                return _Brief(replace(wish, companion=piece[0]))
-            mention = next(mentions_in(after, visit.shelf), None)
-            offers = [o for each in (mention.listings if mention else ()) for o in each.offers]
-            return _Brief(wish, [o for o in offers if piece[0].colours <= o.traits(COLOUR)], piece[0].name)
-        if pointed := referred_to(after, visit.shown):
-            offers = [o for o in pointed[0].listing.offers if o.colour == pointed[0].colour]
-            return _Brief(
-                wish_in(f"{before} | {without_places(after)}", visit.shelf),
-                offers,
-                companion_of(pointed[0]).name,
-            )
-    return _Brief(wish_in(text, visit.shelf, visit.shown))
-
-
-def _by_system(each: Filter, visit: Visit) -> list[Filter]:
+def _by_system(each: Filter, shelf: Shelf) -> list[Filter]:
     """In "size M, shoes 39", each size is for the pieces that are sized that way."""
     if not (isinstance(each, Having) and each.facet == SIZE) or each.negated:
         return [each]
-    shoes = {offer.size for offer in visit.shelf.offers if offer.listing.size_system == "shoes"}
-    systems = {
-        v: "letters" if v in LETTER_SIZES else "shoes" if v in shoes else "numbers" for v in each.values
-    }
+    systems = {offer.size: "shoes" for offer in shelf.offers if offer.listing.size_system == "shoes"}
+    systems |= dict.fromkeys(LETTER_SIZES, "letters")
+    own = {value: systems.get(value, "numbers") for value in each.values}
     return [
-        Having(SIZE, tuple(v for v in systems if systems[v] == s), size_system=s)
-        for s in dict.fromkeys(systems.values())
+        Having(SIZE, tuple(v for v in own if own[v] == system), size_system=system)
+        for system in dict.fromkeys(own.values())
     ]
+
+
+def _musts(filters: Sequence[Filter]) -> list[Filter]:
+    """Those that hold even for a piece that was asked for."""
+    return [each for each in filters if rules_out(each) or each.facet in (SIZE, GENDER)]
 
 
 def _in_size(offer: Offer, filters: Sequence[Filter], sizes: dict[str, str]) -> bool:
@@ -225,13 +228,7 @@ def _options(
 ) -> list[Outfit]:
     """Every piece of one outfit is for the same gender."""
     owned: Companion | None = brief.wish.companion
-    anchors = _one_of_each(
-        [
-            o
-            for o in brief.anchor
-            if _will_do(o, [f for f in filters if rules_out(f) or f.facet in (SIZE, GENDER)], sizes)
-        ]
-    )
+    anchors = _one_of_each([o for o in brief.anchor if _will_do(o, _musts(filters), sizes)])
     no_shoes = {"shoes"} - visit.shelf.slots
     genders = wanted(filters, GENDER) or (
         (owned.listing.gender,) if owned and owned.listing and owned.listing.gender else ("women", "men")
@@ -241,7 +238,8 @@ def _options(
         pieces: dict[str, list[Offer]] = {}
         for offer in _one_of_each([o for o in offers if gender in o.traits(GENDER)]):
             pieces.setdefault(offer.listing.slot, []).append(offer)
-        best = sorted((o for o in anchors if gender in o.traits(GENDER)), key=merit, reverse=True)[:3]
+        best = sorted((o for o in anchors if gender in o.traits(GENDER)), key=merit, reverse=True)
+        best = [*dict.fromkeys([*best[:3], *sorted(best, key=lambda offer: offer.price)[:1]])]
         for given in [(each,) for each in best] if brief.anchor_name else [()]:
             filled = frozenset([*no_shoes, *(o.listing.slot for o in given), owned.slot if owned else ""])
             options += [(*given, *base) for base in bases(pieces, merit, without=filled)]
@@ -270,8 +268,8 @@ def _extras(base: Outfit, offers: Sequence[Offer], wish: Wish) -> list[list[Offe
 
 
 def _in_words(brief: _Brief) -> str:
-    terms = [*map(condition, brief.wish.filters)]
-    terms += [f"to go with your {brief.wish.companion.name}"] if brief.wish.companion else []
+    terms = [conditions(brief.wish.filters)] if brief.wish.filters else []
+    terms += [f"to go with the {brief.wish.companion.name}"] if brief.wish.companion else []
     terms += [f"around the {brief.anchor_name}"] if brief.anchor_name else []
     return f" {', '.join(terms)}".rstrip()
 
@@ -282,7 +280,7 @@ def _why_not(options: Sequence[Outfit], limits: Sequence[PriceLimit], about: str
     cheapest: Outfit = min(options, key=total_of)
     least: Decimal = total_of(cheapest)
     return (
-        f"I can't make a whole outfit for {limits[0]}. The cheapest that fits comes to "
+        f"I can't make a whole outfit for {limits[-1]}. The cheapest that fits comes to "
         f"{money(least, currency)}: the {listed(offer.listing.title for offer in cheapest)}."
     )
 
@@ -301,7 +299,5 @@ def _remarks(
         told.append("We don't sell shoes, so it has none.")
     gender = next((offer.listing.gender for offer in outfit if offer.listing.gender), "")
     if gender and not wanted(filters, GENDER):
-        told.append(
-            f"It is {gender}swear; say “for {'men' if gender == 'women' else 'women'}” to change that."
-        )
+        told.append(f"It is {gender}swear; tell me if it is for {'men' if gender == 'women' else 'women'}.")
     return [*map(Statement, told)]

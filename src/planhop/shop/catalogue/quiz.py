@@ -1,13 +1,13 @@
 """A guided quiz. Each question is the one whose answer tells most about which product is meant."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING
 from math import log2
 
-from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit
+from planhop.core.tool import Arguments
+from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit, rules_out
 from planhop.shop.catalogue.lexicon import phrase
 from planhop.shop.catalogue.listings import (
     COLOUR,
@@ -21,7 +21,6 @@ from planhop.shop.catalogue.listings import (
 )
 from planhop.shop.catalogue.shelf import CONCERN, SKIN_TYPE
 from planhop.shop.catalogue.visit import Visit
-from planhop.shop.catalogue.wishes import Wish, wish_in
 
 MOST_QUESTIONS = 3
 FEW_ENOUGH = 2
@@ -41,7 +40,6 @@ _QUESTIONS = {
     CONCERN: "What would you most like it to help with?",
     OCCASION: "What is the occasion?",
 }
-_ENOUGH = re.compile(r"(?i)\b(?:stop|enough|just show|show me (?:them|all|everything|what))\b")
 
 
 @dataclass(frozen=True)
@@ -51,27 +49,30 @@ class Question:
     choices: Mapping[str, Filter]
 
 
-def quizzed(wish: Wish, visit: Visit) -> Wish:
-    """`wish` with the customer's answers. Until each is given, the run waits."""
+def answers_to_quiz(filters: Sequence[Filter], visit: Visit) -> list[Arguments]:
+    """Each as a search's arguments. Until they are given, the run waits."""
     asked: set[str] = set()
-    index = visit.shelf.index
+    answers: list[Arguments] = []
     for _ in range(MOST_QUESTIONS):
-        filters = [*wish.filters, *visit.preferences.bearing_on(wish, index.matching(sold_out_too=True))]
-        offers = index.matching(filters).sample(_WEIGHED)
-        settled = {each.facet for each in filters if each.facet != KIND} | wish.freed
+        offers = visit.shelf.index.matching(filters).sample(_WEIGHED)
+        settled = {each.facet for each in filters if each.facet != KIND and not rules_out(each)}
         question = best_question(offers, settled, asked) if len(by_listing(offers)) > FEW_ENOUGH else None
         if question is None:
             break
-        reply = visit.context.ask(question.text, [*question.choices, NO_PREFERENCE])
         asked.add(question.text)
-        if chosen := _chosen(question, reply):
-            is_a_kind = chosen.facet == KIND  # a narrower one, which takes the broader one's place
-            wish = wish.then(Wish((chosen,))) if is_a_kind else wish.with_filters(chosen)
-        elif _ENOUGH.search(reply):
-            break
-        elif (answer := wish_in(reply, visit.shelf)).filters:
-            wish = wish.then(Wish(answer.filters))
-    return wish
+        label = visit.choice(question.text, [*question.choices, NO_PREFERENCE])
+        if chosen := question.choices.get(label):
+            filters = [*filters, chosen]
+            answers.append(_as_arguments(label, chosen))
+    return answers
+
+
+def _as_arguments(label: str, chosen: Filter) -> Arguments:
+    if isinstance(chosen, PriceLimit):
+        return {"max_price" if chosen.is_ceiling else "min_price": float(chosen.amount)}
+    if chosen.facet == KIND:
+        return {"kind": label}
+    return {"include": [label if chosen.facet in (GENDER, COLOUR) else f"{chosen.facet}: {label}"]}
 
 
 def best_question(offers: Sequence[Offer], settled: set[str], asked: set[str]) -> Question | None:
@@ -125,12 +126,5 @@ def _questions(offers: Sequence[Offer]) -> Iterator[Question]:
             yield Question(text, facet, {v.capitalize(): Having(facet, (v,)) for v in values[:_MOST_CHOICES]})
     middle = sorted(offer.price for offer in offers)[len(offers) // 2]
     amount, currency = (middle / 5).to_integral_value(ROUND_CEILING) * 5, listings[0].product.currency
-    limits = (PriceLimit(amount, currency), PriceLimit(amount, currency, is_ceiling=False, strict=True))
+    limits = (PriceLimit(amount, currency), PriceLimit(amount, currency, is_ceiling=False))
     yield Question(_QUESTIONS[PRICE], PRICE, {str(each).capitalize(): each for each in limits})
-
-
-def _chosen(question: Question, reply: str) -> Filter | None:
-    choices, said = [*question.choices.values()], phrase(reply)
-    if len(said) == 1 and said[0].isdecimal() and 1 <= int(said[0]) <= len(choices):
-        return choices[int(said[0]) - 1]
-    return next((choice for label, choice in question.choices.items() if phrase(label) == said), None)

@@ -28,15 +28,13 @@ _NEAREST = 100
 """Of more, it gives this many from the whole catalogue, and the filters choose among those."""
 
 
-async def ranked(
-    matches: Matches, wish: Wish, liked: frozenset[str], shelf: Shelf, catalogue: Catalogue
-) -> list[list[Offer]]:
+async def ranked(matches: Matches, wish: Wish, shelf: Shelf, catalogue: Catalogue) -> list[list[Offer]]:
     """The best products, enough for any number of cards. For each its variants, the best first."""
     companion, asked = wish.companion, frozenset(wanted(wish.filters, COLOUR))
 
     def appeal(offer: Offer) -> float:
         fit = suits(offer, companion) if companion else 0
-        return fit + 0.75 * bool(liked & offer.traits(COLOUR)) + 0.5 * bool(asked & offer.colours)
+        return fit + 0.5 * bool(asked & offer.colours)
 
     if companion and not wish.things:
         matches = matches.looking(lambda offer: can_be_worn_with(offer.listing, companion))
@@ -44,7 +42,7 @@ async def ranked(
         return []
     index = shelf.index
     first, appeals = _by_order(matches, wish), np.zeros_like(index.ratings)
-    if companion or liked or asked:
+    if companion or asked:
         appeals = matches.best_of_each(index.by_look(appeal, matches.places))
     judge = _Judge(shelf, catalogue, (first, appeals, index.ratings))
     relevance = await judge.relevance(matches, wish)
@@ -84,6 +82,8 @@ class _Judge:
             return {each: 0 for group in groups for each in self._best(group)}
         if wish.unknown_thing:
             among = await self._called(wish.unknown_thing, among)
+        if not among.any():
+            return {}
         words = {*phrase(" ".join(wish.topic))}
         described = among & self.shelf.index.words.all_of(words)
         among = described if described.any() else among
@@ -115,9 +115,10 @@ class _Judge:
 
     async def _called(self, thing: str, among: Mask) -> Mask:
         """Those that are such a thing. A bag that holds a laptop is no laptop, so only names count."""
-        noun = phrase(thing)[-1]
-        if (titled := among & self.shelf.index.later_words.any_of([noun])).any():
-            return titled
+        noun, index = phrase(thing)[-1], self.shelf.index
+        for titled in (index.title_words.all_of(phrase(thing)), index.later_words.any_of([noun])):
+            if titled.any():
+                return among & titled
         near = [*await self._scores(thing, among, by_meaning=True)]
         names = [", ".join([each.title, *(path[-1] for path in each.product.categories)]) for each in near]
         for each, score in zip(near, await self.catalogue.score(noun, names), strict=True):

@@ -1,43 +1,35 @@
-"""product_search: filters first and ranking second, so that no card can break a filter."""
+"""The search tool: filters first and ranking second, so that no card can break a filter."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 
 from planhop.core.statements import Statement
-from planhop.core.tool import Outcome
+from planhop.core.tool import Arguments, Outcome
 from planhop.roles.draft import as_sentence, counted
+from planhop.shop.catalogue.allergies import allergy_warnings, avoiding
 from planhop.shop.catalogue.catalogue import Catalogue
-from planhop.shop.catalogue.filters import PRICE, Filter, Having, rules_out, wanted
-from planhop.shop.catalogue.follow_ups import wish_of
+from planhop.shop.catalogue.filters import PRICE, SIGNS, Filter, Having, PriceLimit, rules_out, wanted
 from planhop.shop.catalogue.index import Matches
-from planhop.shop.catalogue.lexicon import stem
-from planhop.shop.catalogue.listings import COLOUR, GENDER, KIND, PRODUCT, SIZE, Listing, Offer
-from planhop.shop.catalogue.preferences import is_avoided_content
-from planhop.shop.catalogue.quiz import quizzed
+from planhop.shop.catalogue.lexicon import BROADER_THINGS, LETTER_SIZES, with_broader
+from planhop.shop.catalogue.listings import COLOUR, GENDER, KIND, PRODUCT, SIZE, Listing, Offer, kinds_named
+from planhop.shop.catalogue.naming import offers_named
+from planhop.shop.catalogue.pairing import companion_named
+from planhop.shop.catalogue.quiz import answers_to_quiz
 from planhop.shop.catalogue.ranking import ranked
 from planhop.shop.catalogue.shelf import SKIN_TYPE, Shelf
-from planhop.shop.catalogue.showing import listed, price_of, remembered, said, source
+from planhop.shop.catalogue.showing import listed, price_of, said, source
 from planhop.shop.catalogue.size_chart import SizeChart
-from planhop.shop.catalogue.visit import SEARCH, Visit, trail_source
-from planhop.shop.catalogue.wishes import REDUCED, Wish
+from planhop.shop.catalogue.values import SHOWN, history, number, refining, text, texts
+from planhop.shop.catalogue.visit import UnreadReplyError, Visit
+from planhop.shop.catalogue.wishes import Wish, is_lettered, wish_of
 from planhop.shop.catalogue.wording import described
 
-_QUIZ = re.compile(
-    r"(?i)\bquiz\b|\bhelp me (?:to )?(?:choose|pick|decide)|\b(?:not sure|no idea|don'?t know) wh|\bguide me"
-)
-_BUYING = re.compile(
-    r"(?i)\b(?:to|in|into) (?:my|the) (?:cart|basket)\b"
-    r"|\bi(?:['’]ll| will) (?:take|buy) (?:it|them|that|the \w+ one)\b"
-)
-_LIST = re.compile(r"(?i)\b(?:show|list|all)\b")
-_YES = re.compile(
-    r"(?i)\W*(?:yes|yeah|yep|sure|ok|okay|go on|go ahead|please do)\b\W*(?:please|show \w+)?\W*"
-)
+FIND = "search_products"
+
 _CATEGORIES_NAMED = 6
-_A_SLIP = 0.82
-"""How alike a word must be to a kind of product, to be taken for a slip of the keyboard."""
+_AMOUNT = re.compile(r"\s*([1-9]\d{0,8}(?:[.,]\d\d)?)")
+_YES, _NO = "Yes", "No"
 _OTHERWISE = {COLOUR: "In other colours", SIZE: "In other sizes", PRICE: "At other prices"}
 
 
@@ -45,150 +37,206 @@ class Search:
     def __init__(self, catalogue: Catalogue, chart: SizeChart) -> None:
         self._catalogue, self._chart = catalogue, chart
 
-    async def __call__(self, visit: Visit, *, best_first: bool = False) -> Outcome:
-        if not visit.shelf.listings:
+    async def __call__(self, arguments: Arguments, visit: Visit) -> Outcome:
+        shelf = visit.shelf
+        if not shelf.listings:
             return said(Statement("I can't find any products for that."), found=False)
-        if titled := visit.shelf.titled(visit.request):
+        if titled := shelf.titled(text(arguments, "title")):
             return self._titled(titled, visit)
-        if _BUYING.search(visit.request):
-            return said(Statement("I can't place an order here, but you can on the product's page."))
-        if agreed := _YES.fullmatch(visit.request):
-            visit = replace(visit, request="")
-        visit = replace(visit, request=self._chart.in_own_sizes(visit.request))
-        wish = wish_of(visit)
-        if agreed and not _fitting(wish, visit) and (relaxed := _relaxed(wish, visit)):
-            wish = relaxed[1]
-        if _QUIZ.search(visit.request):
-            wish = quizzed(replace(wish, topic=(), qualities=(), unknown_thing=""), visit)
-        elif _is_vague(wish, visit):
-            wish = quizzed(wish, visit)
-        if best_first and not (wish.order or wish.topic or wish.companion):
-            wish = replace(wish, order="best rated" if visit.shelf.index.ratings.any() else "")
-        liked = visit.preferences.colours_for(wish)
+        if foreign := _foreign_currency(arguments, shelf):
+            return _in_own_currency(arguments, foreign, visit)
+        if (like := text(arguments, "like")) and not visit.named(like):
+            return _not_sold(like, shelf)
+        wish = Wish()
+        for call in history(arguments):
+            wish = self._changed(wish, call, shelf)
+        if wish.filters == wish.thing_filters and (named := wanted(wish.filters, PRODUCT)):
+            return self._titled([each for title in named for each in shelf.titled(title)], visit)
+        wish, remarks = _sized(wish.settled(shelf), shelf)
+        is_vague = {each.facet for each in wish.filters} <= {GENDER} and wish == Wish(wish.filters)
+        if arguments.get("quiz", is_vague):
+            for answer in answers_to_quiz([*wish.filters, *_avoided(wish, visit)], visit):
+                arguments = refining(arguments, answer)
+            return visit.again(FIND, {**arguments, "quiz": False})
         matches = _fitting(wish, visit)
-        groups = await ranked(matches, wish, liked, visit.shelf, self._catalogue)
-        return self._shown(groups, matches, wish, visit) if groups else await self._nothing(wish, visit)
+        if groups := await ranked(matches, wish, shelf, self._catalogue):
+            lead = _found(min(len(groups), self._catalogue.settings.cards), matches, wish)
+            return self._shown([*lead, *remarks], groups, wish, visit)
+        return await self._nothing(wish, arguments, visit)
+
+    def _changed(self, wish: Wish, call: Arguments, shelf: Shelf) -> Wish:
+        shown = shelf.offers_in(texts(call, SHOWN))
+        freed = texts(call, "freed")
+        wish = replace(wish, filters=tuple(f for f in wish.filters if f.facet not in freed or rules_out(f)))
+        wish = wish.then(wish_of(call, shelf, self._chart))
+        if titled := shelf.titled(text(call, "title")):
+            wish = Wish((Having(PRODUCT, (titled[0].title,)),))
+        if piece := text(call, "goes_with"):
+            wish = replace(wish, companion=companion_named(piece, shelf, shown))
+        if like := text(call, "like"):
+            shown = offers_named(like, shelf, shown, most=1)
+        if like or call.get("more") or call.get("cheaper"):
+            wish = _alternatives(wish, shown, shelf, cheaper=bool(call.get("cheaper")))
+        return wish
 
     def _titled(self, listings: list[Listing], visit: Visit) -> Outcome:
-        """Its words are no filters, and it is shown even if it is sold out, or not in the customer's size."""
+        """It is shown even if it is sold out."""
         listings = listings[: self._catalogue.settings.cards]
-        first, wish = listings[0], Wish((Having(PRODUCT, tuple({each.title: 0 for each in listings})),))
         state = "" if any(each.in_stock() for each in listings) else ", but it is sold out"
-        reply = [Statement(f"I found the {first.title}{state}.", (trail_source(SEARCH, wish.trail),))]
-        if len(listings) == 1 and (about := first.product.description.partition("\n")[0]):
-            reply.append(Statement(as_sentence(about), (source(first, about),)))
-        avoided = (f for f in visit.preferences.filters if isinstance(f, Having) and is_avoided_content(f))
-        has = [
-            v for f in avoided for v in f.values if not all(f.holds(o) for e in listings for o in e.offers)
-        ]
-        reply += [Statement(f"You told me before that you avoid {listed(has)}.")] if has else []
-        return said(*reply, subject=first.title, shown=[each.in_stock() or each.offers for each in listings])
+        names = listed(dict.fromkeys(each.title for each in listings))
+        reply = [Statement(f"I found the {names}{state}."), *_about(listings)]
+        reply += allergy_warnings(listings, visit.allergies)
+        return said(*reply, subject=listings[0].title, shown=[e.in_stock() or e.offers for e in listings])
 
-    def _shown(self, groups: list[list[Offer]], matches: Matches, wish: Wish, visit: Visit) -> Outcome:
+    def _shown(self, lead: list[Statement], groups: list[list[Offer]], wish: Wish, visit: Visit) -> Outcome:
         shown = groups[: self._catalogue.settings.cards]
-        first = shown[0][0].listing
-        count = len(groups) if wish.companion and not wish.things else matches.product_count
-        count = len(shown) if wish.topic else count  # the others were not all judged
-        found = f"I found {f'{count} matches' if count > 1 else 'one match'} in stock"
-        found += re.sub(r"^ for products\b", "", f" for {described(wish.filters)}")
-        found += f", {wish.order} first" if wish.order and count > 1 else ""
-        reply = [Statement(f"{found}.", (trail_source(SEARCH, wish.trail),))]
-        if count > len(shown):
-            reply.append(Statement("Ask for more to see the rest."))
+        first, listings, reply = shown[0][0], [own[0].listing for own in shown], [*lead]
         if wish.companion:
-            pick = f"{first.title} in {shown[0][0].colour.lower()}" if shown[0][0].colour else first.title
+            pick = f"{first.listing.title} in {first.colour.lower()}" if first.colour else first.listing.title
             reply.append(Statement(f"With the {wish.companion.name}, I would pick the {pick}."))
-        if len(shown) == 1 and (about := first.product.description.partition("\n")[0]):
-            reply.append(Statement(as_sentence(about), (source(first, about),)))
-        lacking = [
-            w
-            for w in (wish.qualities if wish.filters else wish.topic[-2:])
-            if not any(stem(w) in own[0].listing.words for own in shown)
-        ]
-        if lacking:
-            reply.append(Statement(f"The product details don't say “{'” or “'.join(lacking)}”, so do check."))
-        liked = visit.preferences.colours_for(wish) & {c for own in shown for c in own[0].traits(COLOUR)}
-        reply += [*remembered(_recalled(wish, visit), liked), *_warnings(wish, visit)]
-        return said(*reply, subject=first.title, shown=shown)
+        reply += _about(listings)
+        if wish.qualities:
+            lacking = "” or “".join(wish.qualities)
+            reply.append(Statement(f"The product details don't say “{lacking}”, so do check."))
+        reply += (
+            _left_out(wish, visit) if _avoided(wish, visit) else allergy_warnings(listings, visit.allergies)
+        )
+        return said(*reply, subject=first.listing.title, shown=shown)
 
-    async def _nothing(self, wish: Wish, visit: Visit) -> Outcome:
+    async def _nothing(self, wish: Wish, arguments: Arguments, visit: Visit) -> Outcome:
         shelf = visit.shelf
-        things = replace(wish, filters=tuple(f for f in wish.filters if f.facet == KIND and not rules_out(f)))
+        things = replace(wish, filters=wish.thing_filters)
         exists = shelf.index.matching(things.filters, sold_out_too=True)
-        if not await ranked(exists, things, frozenset(), shelf, self._catalogue):
-            return _not_sold(wish, shelf)
-        recalled, trail = _recalled(wish, visit), (trail_source(SEARCH, wish.trail),)
-        asked = described([*wish.filters, *recalled])
-        if shelf.index.matching([*wish.filters, *recalled], sold_out_too=True) and not wish.others:
-            reply = [Statement(f"I'm sorry, we are sold out of {asked}.", trail)]
+        if not await ranked(exists, things, shelf, self._catalogue):
+            return _not_sold(wish.unknown_thing or listed(wish.things, "or"), shelf)
+        asked, more = described(wish.filters, wish.unknown_thing or "products"), arguments.get("more")
+        if shelf.index.matching([*wish.filters, *_avoided(wish, visit)], sold_out_too=True) and not more:
+            sorry = f"I'm sorry, we are sold out of {asked}."
         else:
             lack = "don't have" if asked.startswith("the ") else "have no"
-            reply = [Statement(f"I'm sorry, I {lack} {asked}.", trail)]
-        reply += remembered(recalled)
-        if not wish.others and (relaxed := _relaxed(wish, visit)):
-            dropped, offers = relaxed[0], _fitting(relaxed[1], visit)
-            number = counted(offers.product_count, "option")
-            price = f", {price_of(offers.price_range)}" if dropped.facet == PRICE else ""
-            way = _OTHERWISE.get(dropped.facet, f"Leaving out “{dropped}”,")
-            reply.append(Statement(f"{way} I have {number}{price}. Shall I show you?"))
-        return said(*reply, found=False)
+            sorry = f"I'm sorry, I {lack} {asked}."
+        if not more and (dropped := _easiest_to_drop(wish, visit)):
+            nearest = _without(wish, dropped)
+            matches = _fitting(nearest, visit)
+            if groups := await ranked(matches, nearest, shelf, self._catalogue):
+                way = _OTHERWISE.get(dropped.facet, f"Leaving out “{dropped}”,")
+                if dropped.facet not in (PRICE, SIZE):
+                    lead = [Statement(sorry), Statement(f"{way} this is what I have.")]
+                    return self._shown(lead, groups, nearest, visit)
+                if not arguments.get("cheaper"):
+                    count = len(groups) if wish.topic else matches.product_count
+                    prices = [o for own in groups for o in own] if wish.topic else matches.price_range
+                    offer = f"{way} I have {counted(count, 'option')}, {price_of(prices)}."
+                    return _offered(f"{sorry} {offer} Shall I show you?", dropped, arguments, visit)
+        return said(Statement(sorry), *_left_out(wish, visit), found=False)
 
 
-def _not_sold(wish: Wish, shelf: Shelf) -> Outcome:
-    asked = wish.unknown_thing or listed(wish.things, "or")
-    sorry = Statement(f"I can't find {f'“{asked}”' if asked else 'anything like that'} in this shop.")
-    if meant := get_close_matches(wish.unknown_thing.partition(" ")[0], shelf.kinds, 1, _A_SLIP):
-        trail = replace(wish, topic=()).with_filters(Having(KIND, (meant[0],))).trail
-        return said(
-            sorry, Statement(f"Did you mean {meant[0]}?", (trail_source(SEARCH, trail),)), found=False
-        )
-    return said(sorry, *_range_of(shelf), found=False)
+def _found(cards: int, matches: Matches, wish: Wish) -> list[Statement]:
+    """With words to rank by, the others were not all judged, so they are not counted."""
+    count = cards if wish.topic or (wish.companion and not wish.things) else matches.product_count
+    found = f"I found {f'{count} matches' if count > 1 else 'one match'} in stock"
+    found += re.sub(
+        r"^ for products\b", "", f" for {described(wish.filters, wish.unknown_thing or 'products')}"
+    )
+    found += f", {wish.order} first" if wish.order and count > 1 else ""
+    return [Statement(f"{found}."), *[Statement("Ask for more to see the rest.")] * (count > cards)]
 
 
-def _recalled(wish: Wish, visit: Visit) -> list[Filter]:
-    return visit.preferences.bearing_on(wish, visit.shelf.index.matching(wish.filters))
+def _about(listings: Sequence[Listing]) -> list[Statement]:
+    about = listings[0].product.description.partition("\n")[0] if len(listings) == 1 else ""
+    return [Statement(as_sentence(about), (source(listings[0], about),))] if about else []
+
+
+def _offered(question: str, dropped: Filter, arguments: Arguments, visit: Visit) -> Outcome:
+    """A reply that was read as no refusal, and as no change to the search, is a yes."""
+    was_put = any(each.document == "user" and each.title == question for each in visit.context.given)
+    if not was_put and visit.choice(question, [_YES, _NO]) == _NO:
+        return said(Statement("All right."))
+    return visit.again(FIND, refining(arguments, {"freed": [dropped.facet], "quiz": False}))
+
+
+def _foreign_currency(arguments: Arguments, shelf: Shelf) -> str:
+    given = text(arguments, "currency").upper()
+    code = given if re.fullmatch("[A-Z]{3}", given) else {s: c for c, s in SIGNS.items()}.get(given, "")
+    is_own = code == shelf.currency or (given == "$" and shelf.currency.endswith("D"))
+    return code if not is_own and (number(arguments, "max_price") or number(arguments, "min_price")) else ""
+
+
+def _in_own_currency(arguments: Arguments, foreign: str, visit: Visit) -> Outcome:
+    own = visit.shelf.currency
+    question = (
+        f"Our prices are in {own}, and I have no exchange rate for {foreign}. What is your limit in {own}?"
+    )
+    if not (
+        amount := _AMOUNT.fullmatch(visit.context.ask(question).strip().removeprefix(SIGNS.get(own, own)))
+    ):
+        raise UnreadReplyError
+    limit = "max_price" if number(arguments, "max_price") else "min_price"
+    kept = {name: each for name, each in arguments.items() if name not in ("currency", "min_price")}
+    return visit.again(FIND, {**kept, limit: float(amount[1].replace(",", "."))})
+
+
+def _alternatives(wish: Wish, seen: Sequence[Offer], shelf: Shelf, *, cheaper: bool) -> Wish:
+    """Others than those seen, and of their kind if the search names none."""
+    if not seen:
+        return replace(wish, order="cheapest") if cheaper else wish
+    if wanted(wish.filters, PRODUCT) or not (wish.filters or wish.topic or wish.companion or wish.order):
+        wish = wish.then(Wish((Having(KIND, _narrowest_kinds(seen[0].listing)),)))
+    if cheaper:
+        return wish.then(Wish((PriceLimit(min(each.price for each in seen), shelf.currency, strict=True),)))
+    return wish.then(Wish((Having(PRODUCT, tuple(each.listing.title for each in seen), negated=True),)))
+
+
+def _narrowest_kinds(listing: Listing) -> tuple[str, ...]:
+    known = listing.kinds & BROADER_THINGS.keys()
+    broader = with_broader((each for kind in known for each in BROADER_THINGS[kind]), BROADER_THINGS)
+    filed = [kind for path in listing.product.categories[:1] for kind in kinds_named(path[-1])]
+    return tuple(filed or sorted(known - broader or listing.kinds))
+
+
+def _sized(wish: Wish, shelf: Shelf) -> tuple[Wish, list[Statement]]:
+    """A size M that is remembered, or left from a search for coats, says nothing of boots."""
+    if not (sizes := wanted(wish.filters, SIZE)):
+        return wish, []
+    such = shelf.index.matching(wish.thing_filters, sold_out_too=True)
+    alike = LETTER_SIZES if is_lettered(sizes) else tuple(shelf.sizes - {*LETTER_SIZES})
+    if not such or such.where([Having(SIZE, alike)]):
+        return wish, []
+    remark = Statement(f"These are not sized that way, so I left out size {listed(sizes, 'or')}.")
+    return replace(wish, filters=tuple(each for each in wish.filters if each.facet != SIZE)), [remark]
+
+
+def _avoided(wish: Wish, visit: Visit) -> list[Filter]:
+    """A product that is asked for by name is shown, with a warning."""
+    return [] if wanted(wish.filters, PRODUCT) else avoiding(visit.allergies)
 
 
 def _fitting(wish: Wish, visit: Visit) -> Matches:
-    return visit.shelf.index.matching([*wish.filters, *_recalled(wish, visit)])
+    return visit.shelf.index.matching([*wish.filters, *_avoided(wish, visit)])
 
 
-def _is_vague(wish: Wish, visit: Visit) -> bool:
-    """It names nothing to look for; or it names a skin type, for which the right product takes advice."""
-    facets = {each.facet for each in wish.filters}
-    if wish.companion or wish.order or wish.topic or PRODUCT in facets:
-        return False
-    wants_advice = SKIN_TYPE in facets and facets <= {SKIN_TYPE, KIND} and not _LIST.search(visit.request)
-    return wants_advice or facets <= {GENDER}
+def _left_out(wish: Wish, visit: Visit) -> list[Statement]:
+    if not _avoided(wish, visit):
+        return []
+    offers = visit.shelf.index.matching(wish.filters)
+    things = [each for each in visit.allergies if len(offers.where(avoiding([each]))) < len(offers)]
+    return [Statement(f"I left out what has {listed(things, 'or')}, for your allergy.")] if things else []
 
 
-def _relaxed(wish: Wish, visit: Visit) -> tuple[Filter, Wish] | None:
-    """The filter that is easiest to do without, and the wish without it. Nobody changes their size."""
-    filters: Sequence[Filter] = [*wish.filters, *_recalled(wish, visit)]
-    options = []
-    for each in filters:
-        if (each.facet not in (KIND, PRODUCT) or rules_out(each)) and not is_avoided_content(each):
-            freed = wish.freed if each in wish.filters else wish.freed | {each.facet}
-            without = replace(wish, filters=tuple(f for f in wish.filters if f != each), freed=freed)
-            if count := _fitting(without, visit).product_count:
-                options.append(((each.facet not in (SIZE, GENDER, SKIN_TYPE), count), each, without))
-    return max(options, key=lambda option: option[0])[1:] if options else None
+def _without(wish: Wish, dropped: Filter) -> Wish:
+    return replace(wish, filters=tuple(f for f in wish.filters if f != dropped))
 
 
-def _warnings(wish: Wish, visit: Visit) -> list[Statement]:
-    avoided = (f for f in visit.preferences.filters if isinstance(f, Having) and is_avoided_content(f))
-    asked = [value for each in avoided for value in each.values if value in wanted(wish.filters, each.facet)]
-    if asked and not wish.for_someone_else:
-        return [Statement(f"You told me before that you avoid {listed(asked)}.")]
-    if REDUCED.search(visit.request.lower()):
-        return [Statement("I can't see which prices are reduced.")]
-    if "allerg" in visit.request.lower():
-        return [Statement("I go by the product details, so for an allergy do check the label.")]
-    return []
+def _easiest_to_drop(wish: Wish, visit: Visit) -> Filter | None:
+    """Never an exclusion, nor whom it is for. The budget and then the size come last."""
+    kept = (KIND, PRODUCT, GENDER, SKIN_TYPE)
+    loose = (each for each in wish.filters if each.facet not in kept and not rules_out(each))
+    counts = {each: count for each in loose if (count := _fitting(_without(wish, each), visit).product_count)}
+    return max(counts, key=lambda f: (f.facet != SIZE, f.facet != PRICE, counts[f]), default=None)
 
 
-def _range_of(shelf: Shelf) -> list[Statement]:
-    names = shelf.categories
-    common = [name for name, _ in names.most_common(_CATEGORIES_NAMED)]
-    more = ["more"] if len(names) > len(common) else []
-    return [Statement(f"We have {listed([*common, *more])}.")] if common else []
+def _not_sold(asked: str, shelf: Shelf) -> Outcome:
+    sorry = Statement(f"I can't find {f'“{asked}”' if asked else 'anything like that'} in this shop.")
+    common = [name for name, _ in shelf.categories.most_common(_CATEGORIES_NAMED)]
+    more = ["more"] if len(shelf.categories) > len(common) else []
+    return said(sorry, *[Statement(f"We have {listed([*common, *more])}.")] * bool(common), found=False)

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+from planhop.core.text import STOPWORDS
 from planhop.shop.catalogue import lexicon
 from planhop.shop.catalogue.index import Index, Postings
-from planhop.shop.catalogue.lexicon import Phrase, phrase
+from planhop.shop.catalogue.lexicon import Phrase, longest_at, phrase, stem, tokens
 from planhop.shop.catalogue.listings import (
     CLAIM,
     COLOUR,
@@ -14,6 +16,7 @@ from planhop.shop.catalogue.listings import (
     GENDER,
     KIND,
     OCCASION,
+    SIZE,
     Listing,
     Offer,
     content_name,
@@ -26,7 +29,7 @@ DOCUMENT = "product/"
 """With a product's id, its name in the index and in citations."""
 
 _PLAIN_FACETS = (SKIN_TYPE, OCCASION, CONCERN, "texture", "pattern", "brand")
-"""Attributes whose values mean the same in a request. Not so "warm", which may be a product's climate."""
+"""Attributes whose values mean the same on their own. Not so "warm", which may be a product's climate."""
 _OTHER_WORDS = {
     (OCCASION, "work"): "office, interview, job interview, business, meeting",
     (OCCASION, "party"): "date night, night out, dinner, cocktail, evening",
@@ -36,12 +39,14 @@ _OTHER_WORDS = {
     (OCCASION, "summer"): "beach",
     (OCCASION, "travel"): "trip, holiday, vacation, flight",
     (CONCERN, "fine lines"): "wrinkles, ageing, aging, anti ageing, anti aging",
-    (CONCERN, "blemishes"): "acne, pimples, breakouts, blackheads, get spots, getting spots, for spots",
+    (CONCERN, "blemishes"): "acne, pimples, breakouts, blackheads",
     (CONCERN, "dullness"): "dull",
     (CONCERN, "dryness"): "dehydrated, flaky",
     (CONCERN, "shine"): "shiny",
 }
-"""For a value of an attribute, if the shop has it."""
+"""Synonyms of an attribute's value, if the shop has it."""
+_MOST_TOLD = 60
+_FEW = 8
 
 
 class Term(NamedTuple):
@@ -72,6 +77,7 @@ class Shelf:
         self.index = Index(self.listings, self.offers)
         self.words = self.index.words.places.keys()
         self._titles = Postings([title_key(listing.title)] for listing in self.listings)
+        self.options = frozenset(name for offer in self.offers for name in offer.other_options)
         self.attributes = self._attributes()
         self.terms = self._terms()
 
@@ -85,6 +91,34 @@ class Shelf:
         cited = (self.by_product.get(each.removeprefix(DOCUMENT)) for each in about if DOCUMENT in each)
         return cards or [listing.offers[0] for listing in cited if listing]
 
+    def terms_in(self, text: str) -> tuple[list[Term], list[str]]:
+        """The terms in a name such as "green quilted jacket", and its other words."""
+        name, _, value = (part.strip().lower() for part in text.partition(":"))
+        if value in self.attributes.get(name, ()) and name not in (GENDER, CONTENT):
+            return [Term(name, value)], []
+        words = [each for each in tokens(text) if each[0].isalnum()]
+        stems, terms, rest, at = tuple(map(stem, words)), [], [], 0
+        while at < len(words):
+            if found := longest_at(stems, at, self.terms):
+                terms.append(found[0])
+            elif words[at] not in STOPWORDS:
+                rest.append(words[at])
+            at = found[1] if found else at + 1
+        facets = {word for each in terms for word in phrase(each.facet)}  # as in "size M" and "dry skin"
+        return terms, [word for word in rest if stem(word) not in facets]
+
+    @cached_property
+    def overview(self) -> str:
+        """What a model is told of it."""
+        short = {name: sorted(v for v in own if len(v) <= 30) for name, own in self.attributes.items()}
+        rows = {
+            "kinds": [name for name, _ in self.categories.most_common(_MOST_TOLD)],
+            "colours": sorted(self.colours)[: _MOST_TOLD // 2],
+            **{name: short[name][:_FEW] for name in sorted(short)[: 2 * _FEW]},
+        }
+        told = (f"{name[:30]}: {', '.join(v[:40] for v in own)}" for name, own in rows.items() if own)
+        return f"The catalogue, priced in {self.currency}. {'; '.join(told)}" if self.listings else ""
+
     def _attributes(self) -> dict[str, set[str]]:
         """Every value of every attribute, and of the options beside colour and size."""
         values: defaultdict[str, set[str]] = defaultdict(set)
@@ -92,14 +126,14 @@ class Shelf:
             for name in listing.product.attributes:
                 values[name] |= listing.traits[name]
         for offer in self.offers:
-            for name, value in offer.variant.options.items():
-                if name not in ("color", "colour") and "size" not in name:
-                    values[name].add(value.lower())
+            for name, value in offer.other_options.items():
+                values[name].add(value.lower())
         return dict(values)
 
     def _terms(self) -> dict[Phrase, Term]:
         """Where a phrase has two meanings, the later one here holds."""
-        own = [Term(name, value) for name in _PLAIN_FACETS for value in self.attributes.get(name, ())]
+        plain = (*_PLAIN_FACETS, *self.options - {CONTENT})
+        own = [Term(name, value) for name in plain for value in self.attributes.get(name, ())]
         own += [Term(KIND, kind) for kind in self.kinds]
         own += [Term(CONTENT, content_name(value)) for each in self.listings for value in each.contents]
         own += [Term(COLOUR, colour) for colour in self.colours]
@@ -109,7 +143,10 @@ class Shelf:
             if value in self.attributes.get(facet, ())
             for other in others.split(", ")
         }
-        terms |= {phrase(t.value): t for t in sorted(own) if not lexicon.FILLER.issuperset(t.value.split())}
+        terms |= {phrase(size): Term(SIZE, size) for size in self.sizes}
+        if not self.sizes.isdisjoint(lexicon.LETTER_SIZES):
+            terms |= {words: Term(SIZE, size) for words, size in lexicon.SIZE_WORDS.items()}
+        terms |= {phrase(t.value): t for t in sorted({*own}) if not STOPWORDS.issuperset(t.value.split())}
         for facet, names in (
             (CONTENT, lexicon.CONTENTS),
             (CLAIM, lexicon.CLAIMS),
@@ -120,6 +157,4 @@ class Shelf:
             terms |= {words: Term(facet, name) for words, name in names.items()}
         if "moisturisers" in self.kinds:
             terms[("cream",)] = Term(KIND, "moisturisers")
-        for name, values in self.attributes.items():
-            terms |= {(*phrase(name), ":", *phrase(value)): Term(name, value) for value in values}
         return terms

@@ -6,7 +6,7 @@ from planhop.core.blocks import Card, CardsBlock
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
-from planhop.shop.catalogue.filters import Filter, money
+from planhop.shop.catalogue.filters import money
 from planhop.shop.catalogue.lexicon import LETTER_SIZES, size_order
 from planhop.shop.catalogue.listings import Listing, Offer
 from planhop.shop.catalogue.shelf import DOCUMENT
@@ -37,6 +37,7 @@ def card(offers: Sequence[Offer]) -> Card:
     product, sizes, others = offer.listing.product, sizes_of(alike), colours_of(offers)[1:]
     details = [
         offer.colour,
+        *offer.other_options.values(),
         f"size{'s' * (len(sizes) > 1)} {_run_of(sizes)}" if sizes else "",
         f"also in {listed(others)}" if others else "",
         "" if offer.variant.in_stock else "sold out",
@@ -79,11 +80,6 @@ def source(listing: Listing, quote: str = "") -> Evidence:
 def stock_source(listing: Listing, text: str) -> Evidence:
     """What the commerce says of its price or stock now."""
     return Evidence(kind="tool", document=DOCUMENT + listing.product.id, title=listing.title, text=text)
-
-
-def remembered(filters: Sequence[Filter], colours: Iterable[str] = ()) -> list[Statement]:
-    used = [*map(str, filters), *(f"you like {colour}" for colour in sorted(colours))]
-    return [Statement(f"I went by what you told me before: {', '.join(used)}.")] if used else []
 
 
 def said(

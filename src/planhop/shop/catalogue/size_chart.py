@@ -10,15 +10,7 @@ from planhop.core.evidence import Evidence
 from planhop.shop.catalogue import lexicon
 from planhop.shop.catalogue.lexicon import phrase, size_name
 from planhop.shop.catalogue.listings import Listing, kinds_named
-from planhop.shop.catalogue.measurements import (
-    INCH,
-    LENGTHS,
-    SHOE_SIZES,
-    SHOE_SYSTEMS,
-    number_of,
-    part_named,
-    shoe_system,
-)
+from planhop.shop.catalogue.measurements import INCH, LENGTHS, SHOE_SYSTEMS, part_named
 from planhop.shop.catalogue.sheet import Row, naming, read_sheet
 
 _RANGE = re.compile(r"(\d+(?:[.,]\d+)?)(?: ?(?:-|–|—|to) ?(\d+(?:[.,]\d+)?))?")
@@ -48,20 +40,16 @@ class SizeChart:
         best = max(usable, key=lambda name: _exactness(name, listing), default=None)
         return self._sections[best] if best is not None and _exactness(best, listing) >= 0 else ()
 
-    def in_own_sizes(self, request: str) -> str:
-        """With "UK 6" as "size 39", where the chart has that."""
-        sizes = [size for section in self._sections.values() for size in section]
-
-        def converted(match: re.Match[str]) -> str:
-            system, number = shoe_system(match, request), number_of(match)
-            names = dict.fromkeys(size.name for size in sizes if size.ranges.get(system) == (number, number))
-            return f"size {' or size '.join(names)}" if names else f"size {number:g}"
-
-        for pattern in (
-            SHOE_SIZES if any(name in size.ranges for size in sizes for name in SHOE_SYSTEMS) else ()
-        ):
-            request = pattern.sub(lambda m: converted(m) if m["system"] != "us" else m[0], request)
-        return request
+    def own_sizes(self, system: str, number: float) -> list[str]:
+        """ "UK 6" as the shop names it. A plain "US" size may be a woman's or a man's."""
+        sizes = (size for section in self._sections.values() for size in section)
+        fits = (
+            size.name
+            for size in sizes
+            for name, (low, high) in size.ranges.items()
+            if (name.startswith(system) or system.startswith(name)) and low <= number <= high
+        )
+        return [*dict.fromkeys(fits)]
 
 
 def _exactness(section: str, listing: Listing) -> int:

@@ -5,63 +5,99 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from planhop.core.blocks import TableBlock
 from planhop.core.evidence import Evidence
+from planhop.core.plan import Plan
 from planhop.core.statements import Statement
-from planhop.core.tool import Outcome
-from planhop.roles.draft import counted
-from planhop.shop.catalogue.details import availability, quoted, sentences_of, untold
-from planhop.shop.catalogue.filters import Having, fitting, wanted
+from planhop.core.tool import Arguments, Outcome
+from planhop.roles.draft import as_sentence, counted
+from planhop.roles.team.agent import Task
+from planhop.roles.team.menu import Call
+from planhop.shop.catalogue.actions import FIND_SIZE, SIZE_CHART
+from planhop.shop.catalogue.allergies import allergy_warnings
+from planhop.shop.catalogue.catalogue import Catalogue
+from planhop.shop.catalogue.details import availability, sentences_of
+from planhop.shop.catalogue.filters import Having, fitting
 from planhop.shop.catalogue.fit import History, deciding_measures, history_for, sizes_by_chart
-from planhop.shop.catalogue.lexicon import LETTER_SIZES
+from planhop.shop.catalogue.lexicon import LETTER_SIZES, size_name
 from planhop.shop.catalogue.listings import COLOUR, SIZE, Listing, by_listing
-from planhop.shop.catalogue.measurements import SHOE_SYSTEMS, in_words, measurements_in
-from planhop.shop.catalogue.mentions import mentions_in, referred_to
+from planhop.shop.catalogue.measurements import LENGTHS, SHOE_SYSTEMS, centimetres, in_words, shoe_size
 from planhop.shop.catalogue.showing import listed, said, source
 from planhop.shop.catalogue.size_chart import Size, SizeChart
-from planhop.shop.catalogue.subjects import chosen
-from planhop.shop.catalogue.traits import Reading
-from planhop.shop.catalogue.visit import Visit, trail_source
+from planhop.shop.catalogue.values import number, text, tidied
+from planhop.shop.catalogue.visit import (
+    SIZING,
+    UnreadReplyError,
+    Visit,
+    last_call,
+    last_shown,
+    plan_of,
+    product_tool,
+)
 from planhop.shop.commerce import Order
 
 PastOrders = Callable[[Visit], Awaitable[Sequence[Order]]]
 
-MEASUREMENTS = "measurements"
-
+_EARLIER = "earlier"
+_MOST_PRODUCTS = 200
 _FIT_TOLD = re.compile(
     r"(?i)\b(?:runs? (?:small|large|big|narrow|wide)|true to size|size (?:up|down)|\w+ fit)\b"
 )
-_ABOUT_THE_CUT = re.compile(r"(?i)\b(?:runs? (?:small|large|big|narrow|wide)|true to size)\b")
-_CHART = re.compile(r"(?i)\b(?:size|sizing) (?:chart|guide|table)\b")
-_USUAL = re.compile(r"(?i)\b(?:usually|normally|typically|always|i wear|i take|i(?:'m| am) an?|my size is)\b")
+"""In a product's description."""
+_LENGTH = re.compile(r'(\d{1,3}(?:[.,]\d\d?)?) ?(cm|in|")?')
+_SHOE = re.compile(r"(?:eu|uk|us) ?[\d.,]+")
 
 
 class Sizing:
-    def __init__(self, chart: SizeChart, past_orders: PastOrders) -> None:
-        self._chart, self._past_orders = chart, past_orders
+    actions = (FIND_SIZE, SIZE_CHART)
 
-    async def __call__(self, visit: Visit) -> Outcome:
-        stated = measurements_in(visit.request)
-        listings, colour = _asked_about(visit, stated)
-        if not listings:
-            return said(Statement("I can't find that product in this shop."), found=False)
+    def __init__(self, catalogue: Catalogue, chart: SizeChart, past_orders: PastOrders) -> None:
+        self._catalogue, self._chart, self._past_orders = catalogue, chart, past_orders
+        measures = {**FIND_SIZE.parameters, _EARLIER: {"type": "object"}}
+        self.tools = [
+            product_tool(SIZING, FIND_SIZE.name, FIND_SIZE.description, measures, self._size, catalogue),
+            product_tool(
+                SIZING, SIZE_CHART.name, SIZE_CHART.description, SIZE_CHART.parameters, self._table, catalogue
+            ),
+        ]
+
+    async def steps(self, calls: Sequence[Call], task: Task) -> Plan:
+        last, shown = last_call(task, FIND_SIZE.name) or {}, last_shown(task, self._catalogue)
+        known = _earlier(last) | _stated(last)
+        more: dict[str, Arguments] = {FIND_SIZE.name: {_EARLIER: {**known}}} if known else {}
+        return plan_of(Call(c.name, tidied(c.arguments) | more.get(c.name, {}) | shown) for c in calls)
+
+    async def _table(self, arguments: Arguments, visit: Visit) -> Outcome:
+        name = text(arguments, "product")
+        named = [each.listing for each in visit.named(name, _MOST_PRODUCTS)]
+        charts = map(self._chart.sizes_for, named if named and name else [*named, *visit.shelf.listings])
+        if sizes := next(filter(None, charts), None):
+            return _as_table(sizes)
+        return said(Statement("I have no size chart for that."), found=False)
+
+    async def _size(self, arguments: Arguments, visit: Visit) -> Outcome:
+        name, stated = text(arguments, "product"), _stated(arguments)
+        listings = [each.listing for each in visit.named(name, _MOST_PRODUCTS)]
+        if name and not listings:
+            return said(Statement(f"I can't find “{name}” in this shop."), found=False)
+        if not (listings := listings or _measured_for(stated, visit)):
+            title = visit.product("Which product, or what kind of thing, is the size for?")
+            return visit.again(FIND_SIZE.name, {**arguments, "product": title})
         if not (listings := [each for each in listings if each.size_system]):
             return said(Statement("That does not come in sizes to wear, so there is nothing to measure."))
         listing, sizes = listings[0], self._chart.sizes_for(listings[0])
-        notes = (
-            quoted(listing, [*filter(_FIT_TOLD.search, sentences_of(listing))][:1])
-            if len(listings) == 1
-            else []
-        )
-        if sizes and not stated and _CHART.search(visit.request):
-            return _as_table(sizes)
-        if len(listings) == 1 and not stated and _ABOUT_THE_CUT.search(visit.request):
-            offer = Statement("Tell me your measurements, and I will find your size.", (source(listing),))
-            return said(*(notes or [untold(listing, "how the fit runs"), offer]), subject=listing.title)
+        listings = [each for each in listings if each.slot == listing.slot]
         history = history_for(listing, await self._past_orders(visit), visit.shelf)
-        size, told = _size_for(listing, sizes, history, visit)
+        if not (verdict := _size_for(listing, sizes, history, arguments, visit)):
+            return _asking(deciding_measures(listing, sizes), sizes, arguments, visit)
+        size, told = verdict
+        if len(listings) == 1:
+            notes = [*filter(_FIT_TOLD.search, sentences_of(listing))][:1]
+            told += [Statement(as_sentence(each), (source(listing, each),), "paragraph") for each in notes]
+            told += allergy_warnings(listings, visit.allergies)
         if not size:
-            return said(*told, *notes, found=False)
-        stock = _stock(listings, [Having(SIZE, (size,)), *([Having(COLOUR, (colour,))] if colour else [])])
-        return said(*told, *notes, stock, subject=f"size {size}")
+            return said(*told, found=False)
+        terms = [] if visit.shelf.titled(name) else visit.shelf.terms_in(name)[0]
+        colours = [Having(COLOUR, (each.value,)) for each in terms if each.facet == COLOUR]
+        return said(*told, _stock(listings, [Having(SIZE, (size,)), *colours[:1]]), subject=f"size {size}")
 
 
 def _as_table(sizes: Sequence[Size]) -> Outcome:
@@ -76,75 +112,72 @@ def _as_table(sizes: Sequence[Size]) -> Outcome:
     return said(Statement("Here is the size chart.", (whole,))).model_copy(update={"blocks": (table,)})
 
 
-def _asked_about(visit: Visit, stated: Mapping[str, float]) -> tuple[Sequence[Listing], str]:
-    """The products, which share a size chart, and the colour if one was named."""
-    mentions = [*mentions_in(visit.request, visit.shelf)]
-    mention = next((each for each in mentions if each.by_name), mentions[-1] if mentions else None)
-    pointed = referred_to(visit.request, visit.shown)
-    if mention and (mention.by_name or not pointed):
-        seen = [o.listing for offers in visit.shown[:1] for o in offers if o.listing in mention.listings]
-        return seen if len(seen) == 1 else mention.listings, mention.colour
-    if offers := pointed or (visit.shown[0] if visit.shown else []):
-        return [each.listing for each in offers if each.listing.slot == offers[0].listing.slot], ""
-    feet = "shoe" in visit.request.lower() or any(name == "foot" or name in SHOE_SYSTEMS for name in stated)
-    slot = (
-        "shoes"
-        if feet
-        else "tops"
-        if "chest" in stated
-        else "bottoms"
-        if {"waist", "hips"} & {*stated}
-        else ""
-    )
-    if listings := [
-        each
-        for each in visit.shelf.listings
-        if each.size_system and (each.slot == slot or (not slot and _CHART.search(visit.request)))
-    ]:
-        return listings, ""
-    return chosen("Which product, or what kind of thing, is the size for?", (), visit), ""
+def _stated(arguments: Arguments) -> dict[str, float]:
+    """By the names in `LENGTHS` and `SHOE_SYSTEMS`."""
+    unit = text(arguments, "unit")
+    stated = {name: cm for name in LENGTHS if (cm := centimetres(name, number(arguments, name), unit))}
+    shoe = shoe_size(text(arguments, "shoe_size") or text(arguments, "usual_size"))
+    return stated | ({shoe[0]: shoe[1]} if shoe and shoe[0] else {})
+
+
+def _earlier(arguments: Arguments) -> dict[str, float]:
+    known = arguments.get(_EARLIER)
+    return {name: number(known, name) for name in known} if isinstance(known, dict) else {}
+
+
+def _measured_for(stated: Mapping[str, float], visit: Visit) -> list[Listing]:
+    slots = {"chest": "tops", "waist": "bottoms", "hips": "bottoms"}
+    slots |= dict.fromkeys(("foot", *SHOE_SYSTEMS), "shoes")
+    slot = next((slots[name] for name in stated if name in slots), None)
+    return [each for each in visit.shelf.listings if each.size_system and each.slot == slot]
 
 
 def _size_for(
-    listing: Listing, sizes: Sequence[Size], history: History, visit: Visit
-) -> tuple[str, list[Statement]]:
-    """Measurements count most, then a size that the message gives, then past orders, then memory."""
-    deciding = deciding_measures(listing, sizes)
-    stated = measurements_in(visit.request)
-    recalled = measurements_in(". ".join(visit.facts))
-    earlier = measurements_in(", ".join(visit.trail(MEASUREMENTS, turns=6)))
-    known = {**recalled, **earlier, **stated}
-    usual = _usual_size(listing, visit.request, visit)
-    if not (measured := _deciding(known, deciding, listing, visit)) or (
-        usual and not _deciding(stated, deciding, listing, visit)
-    ):
-        if by_habit := _by_habit(listing, usual, history, visit):
-            return by_habit
-        if not sizes:
-            return "", [
-                Statement(f"I have no size chart for the {listing.title}, so I can't tell your size.")
-            ]
-        reply = visit.context.ask(_question_for(deciding, sizes))
-        known |= measurements_in(reply, asked=deciding[0])
-        if not (measured := _deciding(known, deciding, listing, visit)):
-            if by_habit := _by_habit(listing, _usual_size(listing, f"I wear {reply}", visit), history, visit):
-                return by_habit
-            measured = {
-                name: known[name] for name in ("height",) if name in known and name in sizes[0].ranges
-            }
-    if not measured:
-        return "", [Statement(f"Without your {deciding[0]} measurement I can't tell your size.")]
-    size, told = _by_chart(measured, sizes, history, trail_source(MEASUREMENTS, in_words(known)))
-    if measured.keys() <= recalled.keys() - stated.keys() - earlier.keys():
-        told.append(Statement("I went by the measurements that you told me before."))
-    return size, told
+    listing: Listing, sizes: Sequence[Size], history: History, arguments: Arguments, visit: Visit
+) -> tuple[str, list[Statement]] | None:
+    """Measurements count most, then a usual size, then past orders. `None` if more must be asked."""
+    deciding, stated = deciding_measures(listing, sizes), _stated(arguments)
+    own = LETTER_SIZES if listing.size_system == "letters" else [offer.size for offer in listing.offers]
+    labels = [text(arguments, "usual_size"), text(arguments, "shoe_size") * (listing.slot == "shoes")]
+    usual = next((size for size in map(size_name, labels) if size and size in own), "")
+    measured = _deciding(stated, deciding, listing, visit)
+    if not usual:
+        is_new_shoe = listing.slot == "shoes" and measured  # it replaces one in another system
+        measured = (
+            {} if is_new_shoe else _deciding(_earlier(arguments), deciding, listing, visit)
+        ) | measured
+    if measured:
+        return _by_chart(measured, sizes, history)
+    if usual:
+        return usual, [Statement(f"Going by your usual size, take {usual}."), *_from_orders(history, [usual])]
+    if history.best:
+        told = _from_orders(history, [history.best, *history.sent_back])
+        return history.best, [Statement(f"Going by your past orders, take size {history.best}."), *told]
+    if not sizes:
+        return "", [Statement(f"I have no size chart for the {listing.title}, so I can't tell your size.")]
+    if "height" in stated and "height" in sizes[0].ranges:
+        return _by_chart({"height": stated["height"]}, sizes, history)
+    return None
 
 
-def _question_for(deciding: Sequence[str], sizes: Sequence[Size]) -> str:
-    if "foot" in deciding or deciding[0] in SHOE_SYSTEMS:
-        return "What is your shoe size (EU, UK or US), or the length of your foot?"
+def _asking(deciding: Sequence[str], sizes: Sequence[Size], arguments: Arguments, visit: Visit) -> Outcome:
+    """A reply that is a bare size or length needs no model."""
     usual = f"the size from {sizes[0].name} to {sizes[-1].name} that you usually wear"
-    return f"What is your {listed(deciding, 'or')} measurement in cm or inches, or {usual}?"
+    question = f"What is your {listed(deciding, 'or')} measurement in cm or inches, or {usual}?"
+    if "foot" in deciding or deciding[0] in SHOE_SYSTEMS:
+        question = "What is your shoe size (EU, UK or US), or the length of your foot?"
+    if any(each.document == "user" and each.title == question for each in visit.context.given):
+        return said(Statement(f"Without your {deciding[0]} measurement I can't tell your size."), found=False)
+    reply = visit.context.ask(question).strip().lower()
+    if size_name(reply) in (each.name for each in sizes):
+        return visit.again(FIND_SIZE.name, {**arguments, "usual_size": size_name(reply)})
+    if _SHOE.fullmatch(reply):
+        return visit.again(FIND_SIZE.name, {**arguments, "shoe_size": reply})
+    if not (length := _LENGTH.fullmatch(reply)) or deciding[0] not in LENGTHS:
+        raise UnreadReplyError
+    unit = "in" if length[2] in ("in", '"') else "cm"
+    given: Arguments = {deciding[0]: float(length[1].replace(",", ".")), "unit": unit}
+    return visit.again(FIND_SIZE.name, {**arguments, **given})
 
 
 def _deciding(
@@ -152,48 +185,23 @@ def _deciding(
 ) -> dict[str, float]:
     known = dict(known)
     if "US" in known and "US women" in deciding and not known.keys() & deciding:
-        whose = listing.gender or visit.context.ask(
-            "Is that a US women's or men's size?", ["Women's", "Men's"]
-        )
-        known["US women" if re.search(r"(?i)wom|lad|fem", whose) else "US men"] = known["US"]
+        whose = listing.gender or visit.choice("Is that a US women's or men's size?", ["Women's", "Men's"])
+        known["US women" if whose in ("women", "Women's") else "US men"] = known["US"]
+    if "US" in deciding and (either := known.get("US women") or known.get("US men")):
+        known.setdefault("US", either)
     return {name: known[name] for name in deciding if name in known}
 
 
-def _usual_size(listing: Listing, text: str, visit: Visit) -> str:
-    if not (cue := _USUAL.search(text)) or measurements_in(text).keys() & {*SHOE_SYSTEMS}:
-        return ""
-    said_ = wanted(Reading(f"size {text[cue.end() :]}", visit.shelf).filters, SIZE)
-    own = LETTER_SIZES if listing.size_system == "letters" else [offer.size for offer in listing.offers]
-    return next((size for size in said_ if size in own), "")
-
-
-def _by_habit(
-    listing: Listing, usual: str, history: History, visit: Visit
-) -> tuple[str, list[Statement]] | None:
-    remembered = visit.preferences.size_in(listing.size_system)
-    if usual:
-        return usual, [Statement(f"Going by your usual size, take {usual}."), *_from_orders(history, [usual])]
-    if history.best:
-        others = [*history.sent_back]
-        return history.best, [
-            Statement(f"Going by your past orders, take size {history.best}."),
-            *_from_orders(history, [history.best, *others]),
-        ]
-    if remembered and history.score(remembered) >= 0:
-        return remembered, [Statement(f"You told me before that your size is {remembered}, so take that.")]
-    return None
-
-
 def _by_chart(
-    measured: Mapping[str, float], sizes: Sequence[Size], history: History, trail: Evidence
+    measured: Mapping[str, float], sizes: Sequence[Size], history: History
 ) -> tuple[str, list[Statement]]:
     terms = listed(re.sub(r"^([a-z]+) ", r"your \1 of ", each) for each in in_words(measured))
     fits = sizes_by_chart(measured, sizes)
     if not fits:
         span = f"{sizes[0].name} to {sizes[-1].name}"
-        text = f"I'm sorry, {terms} is outside our size chart, which runs from {span}."
-        return "", [Statement(text, (sizes[0].source, sizes[-1].source, trail))]
-    names, sources = [size.name for size in fits], (*(size.source for size in fits), trail)
+        sorry = f"I'm sorry, {terms} is outside our size chart, which runs from {span}."
+        return "", [Statement(sorry, (sizes[0].source, sizes[-1].source))]
+    names, sources = [size.name for size in fits], tuple(size.source for size in fits)
     size = max(reversed(names), key=history.score)
     if len(fits) == 1:
         told = [Statement(f"For {terms}, take size {size}.", sources)]
@@ -220,8 +228,8 @@ def _from_orders(history: History, sizes: Sequence[str]) -> list[Statement]:
         for verb, counts in (("kept", history.kept), ("sent back", history.sent_back))
         if counts[size]
     ]
-    text = f"You {listed(facts)}."
-    return [Statement(text, (Evidence(kind="tool", document="past orders", text=text),))] if facts else []
+    told = f"You {listed(facts)}."
+    return [Statement(told, (Evidence(kind="tool", document="past orders", text=told),))] if facts else []
 
 
 def _stock(listings: Sequence[Listing], filters: Sequence[Having]) -> Statement:

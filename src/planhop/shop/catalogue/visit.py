@@ -1,99 +1,103 @@
-"""What a product agent goes by: the request, the products, the conversation so far and what is remembered."""
+"""What a product tool goes by: the products, those last shown, and the customer's allergies."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, cast
 
-from pydantic import JsonValue
-
-from planhop.core.evidence import Evidence
-from planhop.core.plan import Plan, single_step
+from planhop.core.plan import Expression, Plan, Step
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-from planhop.roles.team.agent import Agent, Task
+from planhop.roles.team.agent import CALLS, Task
+from planhop.roles.team.menu import TEXTS, Call
+from planhop.shop.catalogue.allergies import allergies_of
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.listings import Offer
-from planhop.shop.catalogue.preferences import Preferences, preferences_in
+from planhop.shop.catalogue.naming import offers_named
 from planhop.shop.catalogue.shelf import Shelf
-from planhop.shop.catalogue.wishes import MOST_CHARACTERS
+from planhop.shop.catalogue.values import SHOWN, names_in, texts
+from planhop.tools.teamwork import read_again, replied
 
-SEARCH = "search"
-"""The name of a search's trail."""
+SEARCH, EXPERT, SIZING, OUTFITS = "product_search", "product_expert", "sizing", "outfit_builder"
+MOST_CHOICES = 8
 
-_PARAMETERS = {
-    "type": "object",
-    "properties": {
-        "request": {"type": "string"},
-        "earlier": {"type": "array"},
-        "facts": {"type": "array"},
-        "capable": {"type": "boolean"},
-    },
-    "required": ["request"],
-}
+
+class UnreadReplyError(Exception):
+    """The customer has replied in their own words, which are the model's to read."""
 
 
 @dataclass(frozen=True)
 class Visit:
-    request: str
+    agent: str
     shelf: Shelf
     context: ToolContext
-    earlier: Sequence[Sequence[str]] = ()
-    """What each earlier reply showed and cited, newest first."""
-    facts: Sequence[str] = ()
-    capable: bool = False
+    shown: Sequence[Offer] = ()
+    allergies: Sequence[str] = ()
 
-    @cached_property
-    def shown(self) -> list[list[Offer]]:
-        return [offers for about in self.earlier if (offers := self.shelf.offers_in(about))]
+    def named(self, name: str, most: int = MOST_CHOICES) -> list[Offer]:
+        return offers_named(name, self.shelf, self.shown, most)
 
-    @cached_property
-    def preferences(self) -> Preferences:
-        return preferences_in(self.facts, self.shelf)
+    def choice(self, question: str, choices: Sequence[str]) -> str:
+        """One of `choices`, as it is written or by its number."""
+        reply = self.context.ask(question, choices).strip()
+        numbered = {str(place): each for place, each in enumerate(choices, 1)}
+        if reply not in choices and reply not in numbered:
+            raise UnreadReplyError
+        return reply if reply in choices else numbered[reply]
 
-    def trail(self, name: str, turns: int = 3) -> list[str]:
-        """The terms that a recent reply cited under this name."""
-        return _trail(self.earlier[:turns], name)
+    def product(self, question: str, offers: Sequence[Offer] = ()) -> str:
+        """The title of one of `offers`, or of any other product."""
+        titles = [*dict.fromkeys(each.listing.title for each in offers)][:MOST_CHOICES]
+        titled = self.shelf.titled(self.context.ask(question, titles))
+        return titled[0].title if titled else self.choice(question, titles)
+
+    def again(self, action: str, arguments: Arguments) -> Outcome:
+        """Has the agent plan this call next, with no model asked. Later turns see what it was given."""
+        return self.read_again().model_copy(update={"value": {CALLS: [{action: arguments}]}})
+
+    def read_again(self) -> Outcome:
+        return read_again(self.agent, *(replied(*each) for each in self.context.replies.items()))
 
 
-def _trail(earlier: Sequence[Sequence[str]], name: str) -> list[str]:
-    cited = (each for about in earlier for each in about if each.startswith(f"{name}: "))
-    return [*filter(None, next(cited, "").partition(": ")[2].split("; "))]
-
-
-def trail_source(name: str, terms: Sequence[str]) -> Evidence:
-    """A reply cites the terms that it went by. So the customer can check them, and the next turn can too."""
-    text = "; ".join(terms)
-    return Evidence(kind="tool", document=f"{name}: {text}", text=text)
-
-
-def product_agent(
+def product_tool(
+    agent: str,
     name: str,
-    purpose: str,
-    tool: str,
-    work: Callable[[Visit], Awaitable[Outcome]],
+    description: str,
+    parameters: Mapping[str, Mapping[str, Any]],
+    work: Callable[[Arguments, Visit], Awaitable[Outcome]],
     catalogue: Catalogue,
-    handoffs: Sequence[str] = (),
-) -> Agent:
-    """An agent that gives each request to one tool, and so needs no chat model."""
-
-    async def plan(task: Task) -> Plan:
-        return single_step(
-            tool,
-            request=task.request,
-            earlier=[[*turn.about] for turn in reversed(task.turns) if turn.about],
-            facts=[*task.facts],
-            capable=task.capable,
-        )
-
+) -> Tool:
     async def call(arguments: Arguments, context: ToolContext) -> Outcome:
-        request, earlier = str(arguments["request"])[:MOST_CHARACTERS], arguments.get("earlier")
-        about = [_texts(each) for each in earlier] if isinstance(earlier, list) else []
-        shelf = await catalogue.shelf(request, *_trail(about, SEARCH)[:1])  # with what a follow-up is about
-        facts = _texts(arguments.get("facts"))
-        return await work(Visit(request, shelf, context, about, facts, bool(arguments.get("capable"))))
+        shelf = await catalogue.shelf(*names_in(arguments))
+        shown = shelf.offers_in(texts(arguments, SHOWN))
+        visit = Visit(agent, shelf, context, shown, await allergies_of(catalogue.facts, context.scope))
+        try:
+            return await work(arguments, visit)
+        except UnreadReplyError:
+            return visit.read_again()
 
-    tools = [Tool(tool, f"Helps with {purpose}.", _PARAMETERS, call)]
-    return Agent(name=name, purpose=purpose, tools=tools, handoffs=handoffs, plan=plan)
+    return Tool(name, description, {"type": "object", "properties": {**parameters, SHOWN: TEXTS}}, call)
 
 
-def _texts(value: JsonValue) -> list[str]:
-    return [*map(str, value)] if isinstance(value, list) else []
+def last_shown(task: Task, catalogue: Catalogue) -> Arguments:
+    """The cards, or else the products cited, of the latest reply that had any."""
+    shelf = catalogue.last_read
+    for turn in reversed(task.turns):
+        is_ours = turn.agent in (SEARCH, EXPERT, OUTFITS) and not shelf.listings
+        if shelf.offers_in(turn.about) or (turn.about and is_ours):
+            return {SHOWN: [*turn.about]}
+    return {}
+
+
+def last_call(task: Task, tool: str) -> Arguments | None:
+    return next((each.arguments for each in reversed(task.earlier) if each.name == tool), None)
+
+
+def plan_of(calls: Iterable[Call], first: Sequence[Call] = ()) -> Plan:
+    """`calls` run side by side, once those that come `first` have ended."""
+    before = tuple(f"E{number}" for number in range(1, len(first) + 1))
+    steps = (
+        Step(
+            f"E{n}", each.name, cast("dict[str, Expression]", each.arguments), after=before * (n > len(first))
+        )
+        for n, each in enumerate([*first, *calls], 1)
+    )
+    return Plan(tuple(steps))

@@ -1,220 +1,224 @@
-"""A request for products, read into hard filters and what is left for ranking."""
+"""A call's typed arguments, resolved by the catalogue's terms into hard filters and what only ranks."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from decimal import Decimal
+from difflib import get_close_matches
 
-from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit, rules_out, wanted
-from planhop.shop.catalogue.lexicon import phrase, stem, tokens, word_set
-from planhop.shop.catalogue.listings import COLOUR, KIND, PRODUCT, Offer
-from planhop.shop.catalogue.mentions import mentions_in
-from planhop.shop.catalogue.pairing import Companion, split_companion
-from planhop.shop.catalogue.prices import limits_in
-from planhop.shop.catalogue.shelf import Shelf
-from planhop.shop.catalogue.traits import Reading
-
-Order = Literal["", "cheapest", "best rated", "most expensive"]
-
-MOST_CHARACTERS = 2000
-"""Of one request; the rest is not read."""
-
-_MOST_NAMED = 12
-"""Words that fit more titles than this describe, and name nothing."""
-
-REDUCED = re.compile(r"\b(?:on sale|on offer|discounted|clearance|bargains?)\b")
-
-_ORDERS: dict[Order, re.Pattern[str]] = {
-    "cheapest": re.compile(
-        rf"\b(?:cheap(?:est)?|affordable|inexpensive|least expensive|lowest price\w*)\b|{REDUCED.pattern}"
-    ),
-    "best rated": re.compile(r"\b(?:(?:best|top|highest|well)[ -](?:rated|reviewed)|(?:most )?popular)\b"),
-    "most expensive": re.compile(r"\b(?:most expensive|priciest)\b"),
-}
-_STOCK = re.compile(r"\b(?:(?:not|\w+n't) (?:sold out|out of stock)|in[ -]stock)\b")
-_CHEAPER = re.compile(
-    r"\b(?:cheaper|less expensive|more affordable|lower price\w*|too (?:expensive|pricey|much))\b"
+from planhop.core.tool import Arguments
+from planhop.shop.catalogue.filters import (
+    Filter,
+    Having,
+    LeastRating,
+    Mentioning,
+    PriceLimit,
+    rules_out,
+    wanted,
 )
-_OTHERS = re.compile(
-    r"\b(?:(?:any|some)thing else|what else|others|(?:show|see|any|some) (?:me )?more"
-    r"|more options|the rest)\b|^\W*more(?: please)?\W*$"
+from planhop.shop.catalogue.lexicon import (
+    LETTER_SIZES,
+    METALS,
+    SIZE_WORDS,
+    found_in,
+    key_words,
+    phrase,
+    size_name,
+    stem,
 )
-_ANY = re.compile(
-    r"\b(?:any|whatever|ignore(?: my| the)?|forget(?: my| the)?|regardless of|(?:an)?other|different|no) "
-    r"(colou?r|size|price|budget|material|rating|gender|skin type|occasion|concern|texture|pattern|brand)s?\b"
-    r"(?: limit)?(?! (?:but|except|other|apart|besides|aside|under|below|up|over|:))"
-)
-_FACET_NAMES = {"color": COLOUR, "budget": PRICE}
-_SOMEONE_ELSE = re.compile(
-    r"\b(?:gift|present|for (?:him|her|an? (?:friend|man|woman|guy)|my (?:\w+ )?"
-    r"(?:wife|husband|partner|\w*friend|mum|mom|mother|dad|father|sister|brother|son|daughter)))\b"
-)
-_ANYTHING = word_set(
-    "something anything clothes clothing gear gift present stuff things ideas one ones outfit"
-)
-_ENDS_THE_NOUN = word_set("for to that which with in under | , . ? ; because so as")
-_DESCRIBES = word_set("wear skin feels gets")
-_NO_NOUN = re.compile(r".{3,}(?:ly|ed|ing|[ai]ble|.est)")
+from planhop.shop.catalogue.listings import CLAIM, COLOUR, CONTENT, DENIED, GENDER, KIND, PRODUCT, SIZE
+from planhop.shop.catalogue.measurements import shoe_size
+from planhop.shop.catalogue.naming import whole_titles
+from planhop.shop.catalogue.pairing import Companion
+from planhop.shop.catalogue.shelf import Shelf, Term
+from planhop.shop.catalogue.size_chart import SizeChart
+from planhop.shop.catalogue.values import number, text, texts
+
+ORDERS = ("cheapest", "best rated", "most expensive")
+
+_ONE_OF = (COLOUR, SIZE, GENDER, PRODUCT)
+"""A variant has one of each of these, so two values are alternatives."""
+_A_SLIP = 0.82
+"""How alike a word must be to a kind of product, to be taken for a slip or another form of it."""
 
 
 @dataclass(frozen=True)
 class Wish:
     filters: tuple[Filter, ...] = ()
-    topic: tuple[str, ...] = ()
-    """The words that rank what the filters let through."""
+    need: str = ""
     qualities: tuple[str, ...] = ()
-    """Those of `topic` that stand right before the thing, as in "quilted jacket"."""
+    """What it should have, and is no term of the catalogue's."""
     unknown_thing: str = ""
     """What is asked for, where it is no kind of product that we know."""
     companion: Companion | None = None
-    order: Order = ""
-    freed: frozenset[str] = frozenset()
-    """Facets on which anything will do, whatever was said or remembered before."""
-    for_someone_else: bool = False
-    cheaper: bool = False
-    others: bool = False
+    order: str = ""
 
     @property
     def things(self) -> tuple[str, ...]:
         return wanted(self.filters, PRODUCT) or wanted(self.filters, KIND)
 
     @property
-    def labels(self) -> list[str]:
-        """The filters in words, the thing first."""
-        ordered = sorted(self.filters, key=lambda each: each.facet not in (PRODUCT, KIND) or rules_out(each))
-        return [*map(str, ordered)]
+    def topic(self) -> tuple[str, ...]:
+        """The words that rank what the filters let through."""
+        return tuple(each for each in (self.unknown_thing, *self.qualities, self.need) if key_words(each))
 
     @property
-    def trail(self) -> list[str]:
-        """Phrases that `wish_of_trail` reads back as this wish."""
-        more = [
-            " ".join(["something", *self.topic]) if self.topic else "",
-            f"to go with {self.companion.name}" if self.companion else "",
-            self.order,
-            "a gift" if self.for_someone_else else "",
-        ]
-        return [*self.labels, *filter(None, more), *(f"any {facet}" for facet in sorted(self.freed))]
-
-    def with_filters(self, *filters: Filter) -> "Wish":
-        return replace(self, filters=tuple(dict.fromkeys([*self.filters, *filters])))
+    def thing_filters(self) -> tuple[Filter, ...]:
+        return tuple(f for f in self.filters if f.facet in (KIND, PRODUCT) and not rules_out(f))
 
     def then(self, later: "Wish") -> "Wish":
-        """This wish, changed by a later message."""
-        said = {each.facet for each in later.filters if not rules_out(each)}
-        said |= {KIND, PRODUCT} if said & {KIND, PRODUCT} else set()
-        kept = [
-            each
-            for each in self.filters
-            if each.facet not in later.freed and not _is_overruled(each, later.filters, said)
-        ]
-        return replace(
-            later,
-            filters=tuple(dict.fromkeys([*kept, *later.filters])),
-            topic=tuple(dict.fromkeys([*(() if later.things else self.topic), *later.topic])),
-            companion=later.companion or self.companion,
-            order=later.order or self.order,
-            freed=(self.freed - said) | later.freed,
-            for_someone_else=self.for_someone_else or later.for_someone_else,
+        """This wish, changed by a later one."""
+        renamed = bool(later.things or later.unknown_thing)
+        gone = self.thing_filters if renamed else ()
+        kept = (left for each in self.filters if each not in gone and (left := _left_of(each, later)))
+        dropped = {phrase(v) for f in later.filters if isinstance(f, Mentioning) for v in f.values}
+        return Wish(
+            tuple(dict.fromkeys([*kept, *later.filters])),
+            later.need or self.need,
+            tuple(dict.fromkeys(q for q in (*self.qualities, *later.qualities) if phrase(q) not in dropped)),
+            later.unknown_thing if renamed else self.unknown_thing,
+            later.companion or self.companion,
+            later.order or self.order,
         )
 
+    def settled(self, shelf: Shelf) -> "Wish":
+        """With the qualities that any such product's words have as filters. The others are left."""
+        if not (self.qualities or wanted(self.filters, COLOUR) or wanted(self.filters, CONTENT)):
+            return self
+        such = shelf.index.matching(self.thing_filters, sold_out_too=True)
 
-def _is_overruled(earlier: Filter, later: Sequence[Filter], said: set[str]) -> bool:
-    if not isinstance(earlier, Having):
-        return earlier.facet in said
-    opposed = {
-        value
-        for each in later
-        if isinstance(each, Having) and each.facet == earlier.facet and each.negated != earlier.negated
-        for value in each.values
-    }
-    return not opposed.isdisjoint(earlier.values) or (not earlier.negated and earlier.facet in said)
+        def by_words(each: Filter) -> Filter:
+            """Gold may be no colour of a ring's, but its metal or a word of its title."""
+            if isinstance(each, Having) and each.facet in (COLOUR, CONTENT) and not each.negated:
+                worded = Mentioning(each.values, described=False)
+                return worded if not such.where([each]) and such.where([worded]) else each
+            return each
 
-
-def wish_in(text: str, shelf: Shelf, shown: Sequence[Sequence[Offer]] = ()) -> Wish:
-    companion, text = split_companion(text[:MOST_CHARACTERS], shelf, shown)
-    named = [mention for mention in mentions_in(text, shelf) if mention.by_name]
-    named = [mention for mention in named if len(mention.listings) <= _MOST_NAMED]
-    titles = tuple(dict.fromkeys(each.title for mention in named for each in mention.listings))
-    limits, text = limits_in(text, shelf.currency)
-    wish = Wish(
-        companion=companion,
-        order=next((order for order, pattern in _ORDERS.items() if pattern.search(text)), ""),
-        freed=frozenset(_FACET_NAMES.get(facet, facet) for facet in _ANY.findall(text)),
-        for_someone_else=bool(_SOMEONE_ELSE.search(text)),
-        cheaper=bool(_CHEAPER.search(text)),
-        others=bool(_OTHERS.search(text)),
-    )
-    for pattern in (*_ORDERS.values(), _STOCK, _CHEAPER, _OTHERS, _ANY):
-        text = pattern.sub(" | ", text)
-    if titles:
-        words, in_names = tokens(text), {word for title in titles for word in phrase(title)}
-        in_common = {word for word in in_names if all(word in phrase(title) for title in titles)}
-        spelled = {word for word in in_names if (word,) not in shelf.terms} | in_common
-        reading = Reading(" ".join("|" if stem(word) in spelled else word for word in words), shelf)
-        traits = [each for each in reading.filters if each.facet != KIND]
-        return wish.with_filters(Having(PRODUCT, titles), *traits, *limits)
-    return _with_topic(wish, Reading(text, shelf), shelf).with_filters(*limits)
+        told = [each for each in self.qualities if such.where([Mentioning((each,))])]
+        filters = (*map(by_words, self.filters), *(Mentioning((each,)) for each in told))
+        return replace(self, filters=filters, qualities=tuple(q for q in self.qualities if q not in told))
 
 
-def _with_topic(wish: Wish, reading: Reading, shelf: Shelf) -> Wish:
-    words, rest = reading.tokens, reading.rest
-    things = [hit for hit in reading.hits if hit.term.facet == KIND and not hit.negated]
-    filters = reading.filters
-    unknown = [] if things else _noun_in(words, rest)
-    if things and (after := things[-1].end) in rest and _is_a_compound(words, after, shelf):
-        unknown, filters = words[things[-1].start : after + 1], [f for f in filters if f.facet != KIND]
-    in_front = {things[0].start - 1} if things else set()
-    return replace(
-        wish.with_filters(*filters),
-        topic=tuple(words[at] for at in rest),
-        qualities=tuple(words[at] for at in rest if at in in_front),
-        unknown_thing=" ".join(unknown),
-    )
+def _left_of(earlier: Filter, later: Wish) -> Filter | None:
+    if isinstance(earlier, PriceLimit):
+        limits = (each for each in later.filters if isinstance(each, PriceLimit))
+        overruled = any(f.is_ceiling == earlier.is_ceiling or not earlier.allows(f.amount) for f in limits)
+        return None if overruled else earlier
+    if isinstance(earlier, LeastRating):
+        return None if any(each.facet == earlier.facet for each in later.filters) else earlier
+    valued = [each for each in later.filters if isinstance(each, Having | Mentioning)]
+    if isinstance(earlier, Having) and not earlier.negated and earlier.facet != CLAIM:
+        alike = (f for f in valued if isinstance(f, Having) and f.size_system == earlier.size_system)
+        if wanted(alike, earlier.facet):
+            return None
+    opposed = [v for each in valued if each.negated != earlier.negated for v in each.values]
+    names = {*map(phrase, [*opposed, *(later.qualities if earlier.negated else ())])}
+    values = tuple(each for each in earlier.values if phrase(each) not in names)
+    return replace(earlier, values=values) if values else None
 
 
-def _is_a_compound(words: list[str], after: int, shelf: Shelf) -> bool:
-    """ "Boot polish" is no boot."""
-    singular = stem(words[after - 1]) == words[after - 1]
-    last = words[after + 1 : after + 2] in ([], ["?"], ["."])
-    return (
-        singular and last and stem(words[after]) not in shelf.words and not _NO_NOUN.fullmatch(words[after])
-    )
+def wish_of(arguments: Arguments, shelf: Shelf, chart: SizeChart) -> Wish:
+    """A thing may stand in the wrong argument, so each is taken for what the catalogue says it is."""
+    excluded, qualities = texts(arguments, "exclude"), []
+
+    def affirmed(name: str) -> str:
+        """ "Wool-free" is an exclusion."""
+        if phrase(name) in shelf.terms or shelf.titled(name):
+            return name
+        excluded.extend(match[1] or match[2] for match in DENIED.finditer(name))
+        return DENIED.sub(" ", name)
+
+    terms, rest, unknown = _kind_in(affirmed(text(arguments, "kind")), shelf)
+    qualities += rest
+    sizes = [text(arguments, "size")]
+    for name in map(affirmed, texts(arguments, "include")):
+        found, rest = _terms_of(name, shelf)
+        if (shoe := shoe_size(name)) and shoe[0]:
+            sizes.append(name)
+        else:
+            terms, qualities = [*terms, *found], [*qualities, *filter(None, [" ".join(rest)])]
+    whose = next((each.value for each in terms if each.facet == GENDER), "")
+    terms += [term for each in sizes for term in size_terms(each, shelf, chart, whose)]
+    kinds = [each for each in terms if each.facet == KIND]
+    ruled_out = [each for name in excluded for each in _excluding(name, kinds, shelf)]
+    wish = Wish(tuple(_including(terms, shelf)), text(arguments, "need"), tuple(qualities), unknown)
+    return wish.then(Wish((*_limits(arguments, shelf), *ruled_out), order=text(arguments, "sort")))
 
 
-def _noun_in(words: list[str], rest: list[int]) -> list[str]:
-    """The first run of unexplained words, unless they only describe: "something cosy", "for hiking"."""
-    if not rest or _ANYTHING.intersection(words[: rest[0] + 3]):
-        return []
-    lead = words[: rest[0]]
-    looking = "for" in lead and lead[lead.index("for") - 1] in ("looking", "searching", "search", "shopping")
-    if ({"for", "to"} & {*lead[-2:]} and not looking) or _DESCRIBES.intersection(lead):
-        return []
-    end = next((at for at in range(rest[0], len(words)) if words[at] in _ENDS_THE_NOUN), len(words))
-    noun = [words[at] for at in rest if at < end]
-    return noun if noun and not _NO_NOUN.fullmatch(noun[-1]) else []
+def size_terms(label: str, shelf: Shelf, chart: SizeChart, whose: str = "") -> list[Term]:
+    """ "Medium" is M, and "UK 6" whatever the chart says. What is no size at all gives nothing."""
+    if (size := size_name(label)) in shelf.sizes:
+        return [Term(SIZE, size)]
+    if (shoe := shoe_size(label)) and shoe[0]:
+        system = f"US {whose}" if shoe[0] == "US" and whose else shoe[0]
+        return [Term(SIZE, each) for each in chart.own_sizes(system, shoe[1]) or [f"{shoe[1]:g}"]]
+    own = [each for each in shelf.terms_in(label)[0] if each.facet in (SIZE, *shelf.options)]
+    others = [*found_in(label, SIZE_WORDS)] or ([size] if any(map(str.isdigit, size)) else [])
+    return own or [Term(SIZE, each) for each in others]
 
 
-def wish_of_trail(trail: Sequence[str], shelf: Shelf) -> Wish:
-    parts = [_of_titles(each, shelf) or wish_in(each, shelf) for each in trail]
-    return Wish(
-        filters=tuple(each for part in parts for each in part.filters),
-        topic=tuple(word for part in parts for word in part.topic),
-        companion=next((part.companion for part in parts if part.companion), None),
-        order=next((part.order for part in parts if part.order), ""),
-        freed=frozenset(facet for part in parts for facet in part.freed),
-        for_someone_else=any(part.for_someone_else for part in parts),
-    )
+def is_lettered(sizes: Sequence[str]) -> bool:
+    return any(each in LETTER_SIZES for each in sizes)
 
 
-def _of_titles(label: str, shelf: Shelf) -> Wish | None:
-    """A title is taken whole, since its words would read as filters of their own."""
-    titles = tuple(label.removeprefix("not ").split(" or "))
-    if not all(title in shelf.index.titles.places for title in titles):
-        return None
-    return Wish((Having(PRODUCT, titles, negated=label.startswith("not ")),))
+def _terms_of(name: str, shelf: Shelf) -> tuple[list[Term], list[str]]:
+    terms, rest = shelf.terms_in(name)
+    if titled := shelf.titled(name) * (phrase(name) not in shelf.terms):
+        return [Term(PRODUCT, each.title) for each in titled], []
+    if titled := whole_titles(name, shelf):
+        options = (t for t in terms if t.facet in (COLOUR, SIZE) and t.value.lower() not in titled[0].name)
+        return [*(Term(PRODUCT, each.title) for each in titled), *options], []
+    return terms, rest
 
 
-def foreign_limit(wish: Wish, shelf: Shelf) -> PriceLimit | None:
-    """A limit in a currency that is not the shop's. We have no exchange rates."""
-    limits = (each for each in wish.filters if isinstance(each, PriceLimit))
-    return next((each for each in limits if each.currency != shelf.currency), None)
+def _kind_in(name: str, shelf: Shelf) -> tuple[list[Term], list[str], str]:
+    """Its terms, its other words, and the thing itself if that is no kind that we know."""
+    (terms, rest), words = _terms_of(name, shelf), phrase(name)
+    others = [each for each in terms if each.facet != KIND]
+    kinds = [each for each in terms if each.facet == KIND]
+    last_two, ending = name.lower().split()[-2:], [shelf.terms.get((word,)) for word in words[-2:]]
+    is_compound = len(last_two) == 2 and words[-2:-1] == (last_two[0],) and words[-1] not in shelf.words
+    if kinds and rest and is_compound and ending == [kinds[-1], None]:
+        return others, [], " ".join(last_two)  # "boot polish" is no boot
+    if len(kinds) == 2 and ending == kinds and {*name}.isdisjoint(",/"):
+        return [*others, kinds[-1]], rest, ""  # a "sweater dress" is a dress
+    if kinds or not rest:
+        return terms, rest, ""
+    for kind in get_close_matches(rest[-1], shelf.kinds, 1, _A_SLIP):
+        if stem(rest[-1]) not in shelf.words or kind.startswith(rest[-1]):
+            return [*terms, Term(KIND, kind)], rest[:-1], ""
+    return terms, [], " ".join(rest)
+
+
+def _including(terms: Sequence[Term], shelf: Shelf) -> Iterator[Having]:
+    """Two kinds or materials must both hold if any product has both, and are alternatives otherwise."""
+    named = any(each.facet == PRODUCT for each in terms)
+    for facet in dict.fromkeys(each.facet for each in terms if not (named and each.facet == KIND)):
+        values = tuple(dict.fromkeys(each.value for each in terms if each.facet == facet))
+        both = [Having(facet, (value,)) for value in values]
+        either = facet in (*_ONE_OF, *shelf.options) or (
+            len(both) > 1 and facet != CLAIM and not shelf.index.matching(both, sold_out_too=True)
+        )
+        yield from [Having(facet, values)] if either else both
+
+
+def _excluding(name: str, kinds: Sequence[Term], shelf: Shelf) -> Iterator[Filter]:
+    """By its facet, and as a word. What may be a material or an allergen is sought in descriptions too."""
+    terms, rest = _terms_of(name, shelf)
+    if len(terms) + len(rest) > 1 or kinds == terms:  # "silver necklace" does not rule out necklaces
+        terms = [each for each in terms if each.facet != KIND]
+    for facet, value in terms:
+        yield Having(facet, (value,), negated=True)
+        if facet not in (SIZE, GENDER, PRODUCT) and key_words(value):
+            yield Mentioning((value,), negated=True, described=facet == CONTENT or value in METALS)
+    if key_words(" ".join(rest)):
+        yield Mentioning((" ".join(rest),), negated=True)
+
+
+def _limits(arguments: Arguments, shelf: Shelf) -> Iterator[Filter]:
+    least, most = (Decimal(str(number(arguments, name))) for name in ("min_price", "max_price"))
+    if least and not 0 < most <= least:
+        yield PriceLimit(least, shelf.currency, is_ceiling=False)
+    if most:
+        yield PriceLimit(most, shelf.currency)
+    if 0 < (stars := number(arguments, "min_rating")) <= 5:
+        yield LeastRating(stars)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from planhop.shop.catalogue.filters import PRICE, Filter, Having, rules_out, wanted
+from planhop.shop.catalogue.filters import Filter, Having, LeastRating, Mentioning, rules_out, wanted
 from planhop.shop.catalogue.lexicon import stem, tokens
 from planhop.shop.catalogue.listings import (
     CLAIM,
@@ -29,24 +29,30 @@ def described(filters: Sequence[Filter], noun: str = "products") -> str:
     kinds = [each for each in filters if isinstance(each, Having) and each.facet == KIND and not each.negated]
     thing = f"the {listed(named, 'or')}" if named else " ".join(map(str, kinds)) or noun
     front = [each for each in filters if each.facet in _ADJECTIVES and not (named or rules_out(each))]
-    rest = (each for each in filters if each not in front and each not in kinds and each.facet != PRODUCT)
-    conditions = re.sub(r"\bat least (\S+), up to ", r"from \1 to ", ", ".join(map(condition, rest)))
+    rest = [each for each in filters if each not in front and each not in kinds and each.facet != PRODUCT]
     other = "other" * any(each.facet == PRODUCT and rules_out(each) for each in filters)
-    return " ".join(filter(None, [other, *map(_adjective, front), thing, conditions]))
+    return " ".join(filter(None, [other, *map(_adjective, front), thing, conditions(rest)]))
 
 
 def _adjective(each: Filter) -> str:
     return " or ".join(f"{whom}'s" for whom in wanted([each], GENDER)) or str(each)
 
 
+def conditions(filters: Sequence[Filter]) -> str:
+    """One thing may be ruled out by two filters, and is said once."""
+    told = (condition(each) for each in filters if not rules_out(each))
+    out = (
+        v for each in filters if isinstance(each, Having | Mentioning) and each.negated for v in each.values
+    )
+    without = listed(dict.fromkeys(out), "or")
+    text = ", ".join(filter(None, [*told, without and f"without {without}"]))
+    return re.sub(r"\bat least (\S+), up to ", r"from \1 to ", text)
+
+
 def condition(each: Filter) -> str:
     if not isinstance(each, Having):
-        return str(each) if each.facet == PRICE else f"with {each}"
+        return f"with {each}" if isinstance(each, LeastRating) else str(each)
     values = listed(each.values, "or")
-    if each.negated:
-        return (
-            f"without {values}" if each.facet == CONTENT else f"other than {str(each).removeprefix('not ')}"
-        )
     return f"{_LEADS[each.facet]} {values}" if each.facet in _LEADS else str(each)
 
 

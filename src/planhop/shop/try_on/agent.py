@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from planhop.core.blocks import ImageBlock
 from planhop.core.errors import NotAllowedError, PlanhopError
+from planhop.core.plan import Plan
 from planhop.core.statements import Statement
-from planhop.core.tool import Outcome
-from planhop.roles.team.agent import Agent
+from planhop.core.tool import Arguments, Outcome
+from planhop.roles.team.agent import Agent, Task
+from planhop.roles.team.menu import Call, Menu
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.listings import Offer
 from planhop.shop.catalogue.showing import listed, said
-from planhop.shop.catalogue.subjects import chosen, subjects_of
-from planhop.shop.catalogue.visit import Visit, product_agent
-from planhop.shop.catalogue.wishes import MOST_CHARACTERS
-from planhop.shop.try_on.settings import AGENT
+from planhop.shop.catalogue.values import text, tidied
+from planhop.shop.catalogue.visit import Visit, last_call, last_shown, plan_of, product_tool
+from planhop.shop.try_on.absent import PURPOSE, TRY_ON
+from planhop.shop.try_on.settings import AGENT, PHOTO_GIVEN
 from planhop.shop.try_on.studio import UnfitPhotoError
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 _ADD_A_PHOTO = "Add a photo of yourself with the camera button, and I will show you in {}."
 _WHAT = "What would you like to try on?"
-_NO_PRODUCT = "I have your photo, but can't tell which product you mean. Write “try on” and its name."
 _WHICH = "Which one would you like to try on?"
 _UNFIT = (
     "That photo could not be used, and I have not kept it. One of you alone, facing the camera, works best."
@@ -35,31 +35,40 @@ _BASE64 = re.compile(r"[\w+/\\=]{40,}")
 
 
 def virtual_try_on(room: "FittingRoom", catalogue: Catalogue) -> Agent:
-    return product_agent(
-        AGENT, "showing a product on your own photo", "try_on", partial(_fit, room), catalogue
+    async def steps(calls: Sequence[Call], task: Task) -> Plan:
+        """A photo is used once, so there is one try."""
+        given = tidied(calls[0].arguments)
+        if not (given or catalogue.last_read.listings):  # a platform that is searched needs the name again
+            given = last_call(task, TRY_ON.name) or {}
+        return plan_of([Call(TRY_ON.name, given | last_shown(task, catalogue))])
+
+    async def shortcut(task: Task) -> Call | None:
+        return Call(TRY_ON.name) if task.request == PHOTO_GIVEN else None
+
+    tool = product_tool(
+        AGENT, TRY_ON.name, TRY_ON.description, TRY_ON.parameters, partial(_fit, room), catalogue
     )
+    return Agent(name=AGENT, purpose=PURPOSE, tools=[tool], menu=Menu([TRY_ON], steps, shortcut=shortcut))
 
 
-async def _fit(room: "FittingRoom", visit: Visit) -> Outcome:
+async def _fit(room: "FittingRoom", arguments: Arguments, visit: Visit) -> Outcome:
     has_photo = await room.has_photo(visit.context.scope, visit.context.conversation)
-    meant: Sequence[Offer] = subjects_of(visit).offers
+    name = text(arguments, "product")
+    meant = visit.named(name)
+    if name and not meant:
+        return _sorry(f"I can't find “{name}” in this shop.")
     if has_photo and not meant:
-        meant = subjects_of(replace(visit, request=visit.context.ask(_WHAT)[:MOST_CHARACTERS])).offers
+        meant = visit.named(visit.product(_WHAT), 1)
     if has_photo and len(fitting := [*filter(room.can_show, meant)]) > 1:
-        meant = _picked(fitting, visit)
+        title = visit.product(_WHICH, fitting)
+        meant = [each for each in fitting if each.listing.title == title] or visit.named(title, 1)
     offers = [*filter(room.can_show, meant)]
     if meant and not offers:
         return _sorry(f"Sorry, I can't show {_names(meant)} on a photo.")
     if not has_photo:
         what = _names(offers) if len(offers) == 1 else "the product that you choose"
         return _showing(_ADD_A_PHOTO.format(what), offers)
-    return await _tried_on(room, visit, offers[0]) if offers else _sorry(_NO_PRODUCT)
-
-
-def _picked(offers: Sequence[Offer], visit: Visit) -> list[Offer]:
-    """In the colour that was shown."""
-    listings = chosen(_WHICH, [*dict.fromkeys(each.listing for each in offers)], visit)
-    return [next(o for o in (*offers, *each.offers) if o.listing is each) for each in listings]
+    return await _tried_on(room, visit, offers[0])
 
 
 async def _tried_on(room: "FittingRoom", visit: Visit, offer: Offer) -> Outcome:
@@ -79,15 +88,15 @@ async def _tried_on(room: "FittingRoom", visit: Visit, offer: Offer) -> Outcome:
     return outcome.model_copy(update={"blocks": (picture, *outcome.blocks)})
 
 
-def _showing(text: str, offers: Sequence[Offer]) -> Outcome:
+def _showing(told: str, offers: Sequence[Offer]) -> Outcome:
     """The cards are also how the next turn knows what was meant."""
     alike = [[each for each in offer.listing.offers if each.colour == offer.colour] for offer in offers]
     shown = [[each for each in colour if each.variant.in_stock] or colour for colour in alike]
-    return said(Statement(text), subject=offers[0].listing.title if offers else "", shown=shown)
+    return said(Statement(told), subject=offers[0].listing.title if offers else "", shown=shown)
 
 
-def _sorry(text: str, cause: str = "") -> Outcome:
-    return said(Statement(text), found=False).model_copy(update={"note": cause or text})
+def _sorry(told: str, cause: str = "") -> Outcome:
+    return said(Statement(told), found=False).model_copy(update={"note": cause or told})
 
 
 def _names(offers: Sequence[Offer]) -> str:

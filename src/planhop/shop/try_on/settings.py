@@ -7,6 +7,8 @@ from pydantic import Field, StringConstraints, model_validator
 from planhop.core.record import Record
 
 AGENT = "virtual_try_on"
+PHOTO_GIVEN = "Here is my photo."
+"""The message that an upload sends."""
 
 
 class TryOnSettings(Record):

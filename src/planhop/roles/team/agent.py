@@ -43,6 +43,8 @@ class Task:
     run_id: str = ""
     earlier: Sequence[Call] = ()
     """The tools that agents called in the last few turns, oldest first."""
+    replies: Sequence[str] = ()
+    """What the user has answered to this task's questions, where it is being read again for that."""
 
 
 @dataclass(frozen=True)

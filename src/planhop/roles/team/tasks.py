@@ -34,6 +34,7 @@ class Tasks:
         for turn in turns[-_TURNS_OF_CALLS:]:
             with suppress(InputError):  # it has been pruned
                 earlier += _calls_in(await self.journal.events(scope, turn.run_id))
+        found = findings.survey.evidence if findings.survey else ()
         return Task(
             findings.question,
             scope,
@@ -46,6 +47,7 @@ class Tasks:
             capable=capable,
             run_id=findings.run_id,
             earlier=earlier,
+            replies=[each.text for each in found if each.document == "user"],
         )
 
 

@@ -34,7 +34,7 @@ def as_said(arguments: Arguments, said: str) -> Arguments:
 def address_in(arguments: Arguments) -> Address | None:
     """`None` without a street, a town and a postcode."""
     parts = {field: " ".join(str(arguments.get(name, "")).split()) for name, field in FIELDS.items()}
-    if parts["line2"] in parts["line1"]:
+    if f" {' '.join(words(parts['line2']))} " in f" {' '.join(words(parts['line1']))} ":
         parts["line2"] = ""
     return Address(**parts) if parts["line1"] and parts["city"] and parts["postcode"] else None
 

@@ -121,7 +121,7 @@ class _Planner:
     async def steps(self, calls: Sequence[Call], task: Task) -> Plan:
         """One after another, so that the customer has one question at a time, and one confirmation."""
         needs_proof = any(call.name not in ("order_status", "report_problem") for call in calls)
-        if needs_proof and not await self.customers.of(_context(task)):
+        if needs_proof and self.customers.mail and not await self.customers.of(_context(task)):
             return single_step("identify")
         if items := [
             item for call in calls if call.name == "item_options" for item in _texts(call.arguments["items"])
@@ -152,9 +152,8 @@ class _Planner:
 def _requests(call: Call, task: Task) -> Iterator[Request]:
     given: Arguments = call.arguments
     if not task.capable:
-        given = as_said(
-            given, "\n".join([*(turn.question for turn in task.turns[-_TURNS_QUOTED:]), task.request])
-        )
+        earlier = (turn.question for turn in task.turns[-_TURNS_QUOTED:])
+        given = as_said(given, "\n".join([*earlier, task.request, *task.replies]))
     order, reason = str(given.get("order", "")), str(given.get("reason", ""))
     method = str(given.get("refund_to") or given.get("pay_with") or "")
     match call.name:

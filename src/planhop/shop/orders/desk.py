@@ -43,7 +43,11 @@ class Desk:
         """Tells where an order or its refund is."""
         selection = await self._selection(await self.customers.claimed(context), context, [order])
         is_verified = await self.customers.of(context) is not None
-        return Reporter(selection, date.today(), self.settings.refund_takes, is_verified).report(order, item)
+        reporter = Reporter(selection, date.today(), self.settings.refund_takes, is_verified)
+        try:
+            return reporter.report(order, item)
+        except NotAllowedError as refusal:  # raised, it would block the message's other requests
+            return Outcome(value=[], subject=item or order, reply=(Statement(str(refusal)),))
 
     async def read_orders(self, context: ToolContext, order: str = "", few: bool = False) -> Outcome:
         """The records of the account and its orders, for the solver."""

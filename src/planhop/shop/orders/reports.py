@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from planhop.core.errors import NotAllowedError
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.shop.commerce import Order
 from planhop.shop.orders.money import named, priced
-from planhop.shop.orders.selecting import Selection, units_named
+from planhop.shop.orders.selecting import ASK_FOR_NUMBER, Selection, units_named
 from planhop.shop.orders.statuses import UNDER_WAY, OrderStatus
 from planhop.shop.orders.wording import AT_ONCE, day, itemised, order_source, refund_timing, subject_of
 
@@ -31,8 +32,9 @@ class Reporter:
         units = [unit for unit in units if unit.order.status in _GOING_ON] or units[:1]
         meant: Sequence[Order] = [*{unit.order.number: unit.order for unit in units}.values()]
         meant = meant or [order for order in orders if order.status in _GOING_ON] or orders[:1]
-        if not meant:
-            selection.order("", "", bool)  # says why there is none
+        selection.require_orders()
+        if item and not (units or number or selection.is_whole):
+            raise NotAllowedError(ASK_FOR_NUMBER)
         reply = [Statement("I can't see that in your orders. This is what I have.")] * bool(
             item and not (units or number)
         )
@@ -46,7 +48,8 @@ class Reporter:
             ]
         if len(meant) > _MOST_ORDERS:
             reply.append(Statement("For an older order, give me its number.", (), "paragraph"))
-        subject = subject_of([unit.line for unit in units] or (meant[0].lines if self.is_verified else ()))
+        subject = subject_of([unit.line for unit in units] or meant[0].lines) if self.is_verified else ""
+        subject = subject or (item if units else "")
         fell_through = subject and all(order.status == "cancelled" for order in meant)
         return Outcome(
             value=[{"order": order.number, "status": order.status} for order in meant[:_MOST_ORDERS]],

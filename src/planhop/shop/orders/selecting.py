@@ -14,6 +14,7 @@ from planhop.shop.orders.wording import described, label
 Open = Callable[[Order], bool]
 """Whether an order is open to what is being asked."""
 
+ASK_FOR_NUMBER = "Please give me the order's number."
 _MOST_FETCHED = 10
 
 
@@ -69,18 +70,20 @@ class Selection:
         """With no number, the only one that is open to it; or the newest, whose rules then say why not."""
         if number:
             return self.numbered(number)
-        self._require_orders()
+        self.require_orders()
         if len(options := [*filter(is_open, self.orders)] or self.orders[:1]) == 1:
             return options[0]
         return pick(self.context, f"Which order would you like to {verb}?", {label(o): o for o in options})
 
     def unit(self, name: str, number: str, verb: str, is_open: Open, taken: Sequence[Unit]) -> Unit:
         """`taken` are those that the same request has named already."""
-        self._require_orders()
+        self.require_orders()
         orders = [self.numbered(number)] if number else self.orders
         named = units_named(name, orders)
         if name and not named:
-            raise NotAllowedError(f"I can't find “{name[:100]}” in your orders.{self._unlisted}")
+            raise NotAllowedError(
+                f"I can't find “{name[:100]}” in your orders." if self.is_whole else ASK_FOR_NUMBER
+            )
         units = named or [Unit(order, place) for order in orders for place in range(len(order.lines))]
         free = [unit for unit in units if unit not in taken]
         if not free:
@@ -106,10 +109,6 @@ class Selection:
         question = f"That is not saved in your account. {question}" if name and not fitting else question
         return pick(self.context, question, {each.label: each for each in fitting or offered})
 
-    @property
-    def _unlisted(self) -> str:
-        return "" if self.is_whole else " Please give me the order's number."
-
-    def _require_orders(self) -> None:
+    def require_orders(self) -> None:
         if not self.orders:
-            raise NotAllowedError(self._unlisted.strip() or "I can't find any orders of yours.")
+            raise NotAllowedError("I can't find any orders of yours." if self.is_whole else ASK_FOR_NUMBER)

@@ -72,7 +72,8 @@ async def test_two_exports_of_one_name_are_told_apart(shop, make_app):
 
 def test_a_token_signs_a_customer_in_and_staff_see_and_close_the_ticket(shop):
     token = shop("shop", "token", "c1").out.strip()
-    assert "a@b.org" in shop("chat", "--token", token, typed="I want to talk to a human\n").out
+    chat = shop("chat", "--token", token, typed="I want to talk to a human\n", replies=["en\ntransfer()"])
+    assert "a@b.org" in chat.out
     assert shop("shop", "tickets").out.split("\t")[::2] == ["T1", "a@b.org"]
     assert "Customer\n  I want to talk to a human" in shop("shop", "tickets", "t1").out
     assert shop("shop", "tickets", "T1", "--close").code == 0
@@ -91,7 +92,7 @@ def test_mistakes_get_one_line(shop):
 def test_drafts_are_listed_and_sent_as_edited(shop):
     Path("planhop.toml").write_text(SETTINGS + "assist = true\n")
     run = shop("ask", "Who founded Harbour Mill?", "--agent", "general_support", "--json").json["run_id"]
-    assert shop("drafts").out.startswith(f"{run}\tdefault\tWho founded Harbour Mill?\tAda Quill founded")
+    assert shop("drafts").out.startswith(f"{run}\tdefault\tWho founded Harbour Mill?\tAda Quill")
     assert shop("drafts", "--send", run, "--text", "Ada did.").out == "Ada did.\n"
     assert shop("drafts", "--json").json == {"drafts": []}
 

@@ -102,3 +102,13 @@ async def stocked(store, brand="default"):
 
 def customers_of(shop, store, settings, brand="default"):
     return Customers(settings, SimpleNamespace(brand=brand, store=store), shop)
+
+
+# A message, and the call that a model reads in it.
+WHERE = "where is my raincoat?", 'order_status(item="raincoat")'
+CANCEL = "cancel order 1004", 'cancel_order(order="1004")'
+RETURN_BOOTS = "I'd like to send the boots back", 'return_items(items=["Chelsea Boots"])'
+BLACK_BOOTS = "can I have the boots in black?", 'swap_item(item="Chelsea Boots", to=["black"])'
+BLUE_SHIRT = "make the shirt a blue one", 'swap_item(item="Everyday T-Shirt", to=["blue"])'
+OAK = 'street="5 Oak St", city="Denver", region="CO", postcode="80279"'
+REDIRECT = "send order 1004 to 5 Oak St, Denver, CO 80279", f'change_address(order="1004", {OAK})'

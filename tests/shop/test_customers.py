@@ -14,11 +14,19 @@ from planhop.core.errors import InputError
 from planhop.core.scope import Scope
 from planhop.shop.erasure import erase_stored
 from planhop.shop.orders.settings import OrderSettings
-from tests.shop.order_kit import SECRET, customers_of
+from tests.shop.order_kit import CANCEL, REDIRECT, SECRET, WHERE, customers_of
 
 pytestmark = pytest.mark.both_stores
 
 WRONG = "ada@example.com 11111"
+WITH_FACTS = "where is order 1003? ada@example.com", 'order_status(order="1003")'
+
+
+async def asked_where(desk, message, *replies):
+    answer = await desk.say(message, WHERE[1])
+    for reply in replies:
+        answer = await desk.reply(reply)
+    return answer
 
 
 async def test_a_token_made_as_the_manual_says_signs_in(counter):
@@ -76,32 +84,42 @@ async def test_a_missing_or_weak_secret_signs_nothing(counter, monkeypatch, secr
     ],
 )
 async def test_an_address_with_an_order_number_or_postcode_shows_a_status(counter, messages):
-    answer = await (await counter(None)).say(*messages)
+    answer = await asked_where(await counter(None), *messages)
     assert [citation.document for citation in answer.citations] == ["order 1003"]
 
 
 @pytest.mark.parametrize(
-    "message",
+    "reading",
     [
-        "which address is order 1003 going to?",
-        "how much did I pay for order 1003?",
-        "what is my gift card balance?",
-        "where is my refund?",
-        "cancel order 1004",
-        "send order 1004 to 5 Oak St, Denver, CO 80279",
+        'ask_orders(question="which address is it going to?", order="1003")',
+        'item_options(items=["boots"])',
+        'return_items(items=["boots"])',
+        CANCEL[1],
+        REDIRECT[1],
     ],
 )
-async def test_two_facts_show_no_more_and_change_nothing(counter, message):
+async def test_two_facts_show_no_more_and_change_nothing(counter, reading):
     desk = await counter(None)
-    shown = await desk.say("show me my orders, ada@example.com 97205")
-    refused = await desk.say(message)
+    shown = await desk.say("show me my orders, ada@example.com 97205", "order_status()")
+    refused = await desk.say("and now this", reading)
     assert ("Please sign in, or ask for a person" in refused.answer, refused.requests) == (True, ())
     journal = [e.model_dump_json() for each in (shown, refused) for e in await desk.app.events(each.run_id)]
     assert "is delayed" in shown.answer
     assert not re.findall(r"Larch|Visa|SW77|\$\d|(?i:raincoat|scarf)", "".join(journal))
     assert await desk.customers.known(Scope(), "c") is None
-    [status] = await desk.customers.statuses(ToolContext(conversation="c"), "1003")
-    assert (status.status, status.delayed) == ("shipped", True)
+
+
+async def test_two_facts_add_nothing_to_the_name_that_the_shopper_gives_an_item(counter):
+    desk = await counter(None)
+    both = f'{WHERE[1]}\nproduct_expert(request="boots for #E1")'
+    answer = await desk.say("ada@example.com 97205: my raincoat, and boots for it", both)
+    assert [request for _, request, _ in desk.heard] == ["boots for raincoat"]
+    assert not re.search("(?i)green|harbour", answer.model_dump_json())
+
+
+async def test_a_status_is_told_though_the_same_message_asks_for_more(counter):
+    answer = await (await counter(None)).say(WITH_FACTS[0], f"{WITH_FACTS[1]}\n{CANCEL[1]}")
+    assert ("is delayed" in answer.answer, "Please sign in" in answer.answer) == (True, True)
 
 
 async def test_a_stranger_learns_nothing_from_the_answer(counter):
@@ -111,26 +129,30 @@ async def test_a_stranger_learns_nothing_from_the_answer(counter):
         "ada@example.com 9999",
         "ada@example.com ls1 4ab",
     ]
-    answers = {(await (await counter(None, conversation=t)).say("where is it", t)).answer for t in tries}
+    answers = {
+        (await asked_where(await counter(None, conversation=t), "where is it", t)).answer for t in tries
+    }
     assert len(answers) == 1
     assert "don't match" in answers.pop()
 
 
 async def test_the_check_can_be_called_off(counter):
-    answer = await (await counter(None)).say("where is my raincoat", "never mind")
+    desk = await counter(None)
+    await desk.say(*WHERE)
+    answer = await desk.say("never mind", stance="refused")
     assert (answer.answer, answer.requests) == ("All right, I have changed nothing.", ())
 
 
 async def test_each_try_counts_once_though_the_tool_is_called_afresh(counter):
     desk = await counter(None)
-    assert "delayed" in (await desk.say("where is my raincoat", WRONG, WRONG, "ada@example.com 97205")).answer
+    assert "delayed" in (await asked_where(desk, "where is it", WRONG, WRONG, "ada@example.com 97205")).answer
 
 
 async def test_tries_run_out_for_the_conversation_but_a_token_still_works(counter):
     desk = await counter(None)
-    assert "too many tries" in (await desk.say("where is my raincoat", WRONG, WRONG, WRONG)).answer
-    assert "too many tries" in (await desk.say("where is order 1003? ada@example.com")).answer
-    assert "delayed" in (await (await counter("ada")).say("where is my raincoat")).answer
+    assert "too many tries" in (await asked_where(desk, "where is it", WRONG, WRONG, WRONG)).answer
+    assert "too many tries" in (await desk.say(*WITH_FACTS)).answer
+    assert "delayed" in (await (await counter("ada")).say(*WHERE)).answer
 
 
 async def test_tries_at_one_address_count_across_conversations_and_outlive_erasure(counter, store):
@@ -148,26 +170,26 @@ async def test_tries_at_one_address_count_across_conversations_and_outlive_erasu
 
 async def test_a_message_is_no_list_of_guesses(counter):
     guesses = " ".join(map(str, range(97200, 97210)))
-    assert "don't match" in (await (await counter(None)).say(f"where is it ada@example.com {guesses}")).answer
+    assert "don't match" in (await asked_where(await counter(None), f"ada@example.com {guesses}")).answer
 
 
 async def test_a_conversation_never_passes_to_another_customer(counter):
     desk = await counter("ada")
     with pytest.raises(InputError, match="another customer"):
         await desk.customers.sign_in(Scope(), "c", desk.customers.token_for("ben"))
-    assert "your own orders" in (await desk.say("I am ben@example.com. Where is order 2002?")).answer
+    as_ben = await desk.say("I am ben@example.com. Where is order 2002?", 'order_status(order="2002")')
+    assert "can't find that order" in as_ben.answer
     lapsed = await counter(None, signed_in_hours=1e-9)
-    assert "another customer" in (await lapsed.say("where is it", "ben@example.com 2002")).answer
+    assert "another customer" in (await asked_where(lapsed, "where is it", "ben@example.com 2002")).answer
 
 
 async def test_a_run_without_a_conversation_binds_only_itself(counter):
-    app = (await counter(None)).app
-    first = await app.ask("where is order 1003? ada@example.com", agent="order_management")
-    second = await app.ask("where is order 1003?", agent="order_management")
+    desk = await counter(None, conversation=None)
+    first, second = await desk.say(*WITH_FACTS), await desk.say(*WHERE)
     assert (first.status, second.status) == ("answered", "waiting")
 
 
 async def test_the_check_can_be_switched_off_and_a_binding_erased(counter):
     desk = await counter("ada", tries=0)
     await desk.app.erase()
-    assert "sign in" in (await desk.say("where is order 1003? ada@example.com")).answer
+    assert "sign in" in (await desk.say(*WITH_FACTS)).answer

@@ -1,14 +1,23 @@
-"""Conversations with the order agent, through the engine and with no chat model."""
+"""Conversations with the order agent, through the engine. The test gives the model's calls."""
 
+import re
 from decimal import Decimal
 
 import pytest
 
-from planhop import ScriptedModel
 from planhop.core.errors import OutcomeUnknownError, ToolError
 from planhop.core.plan import single_step
-from planhop.shop.commerce import Address
-from tests.shop.order_kit import product
+from tests.shop.order_kit import (
+    BLACK_BOOTS,
+    BLUE_SHIRT,
+    CANCEL,
+    OAK,
+    REDIRECT,
+    WHERE,
+    product,
+)
+
+CANCEL_BOTH = "cancel all my orders", 'cancel_order(order="2003")\ncancel_order(order="2002")'
 
 
 def proposed(answer):
@@ -21,10 +30,23 @@ def cited(answer):
 
 
 async def test_a_status_is_told_from_the_order_and_cites_it(counter):
-    answer = await (await counter()).say("My green raincaot still hasn't come")
+    answer = await (await counter()).say(*WHERE)
     assert answer.answer.startswith("Order 1003, with your Harbour Raincoat (Green, M), is delayed [1].")
     assert "SW77" in answer.answer
-    assert (answer.status, cited(answer), answer.usage.model_calls) == ("answered", ["order 1003"], 0)
+    assert (answer.status, cited(answer), answer.usage.model_calls) == ("answered", ["order 1003"], 1)
+
+
+@pytest.mark.parametrize(
+    ("reading", "orders"),
+    [
+        ("order_status()", ["order 1004", "order 1003"]),
+        ('order_status(order="#1001")', ["order 1001"]),
+        ('order_status(item="scarf")', ["order 1004"]),
+        ('order_status(item="grey scarf")', ["order 1001"]),
+    ],
+)
+async def test_a_status_is_of_what_is_named_or_else_of_what_is_under_way(counter, reading, orders):
+    assert cited(await (await counter()).say("any news?", reading)) == orders
 
 
 @pytest.mark.parametrize(
@@ -36,162 +58,177 @@ async def test_a_status_is_told_from_the_order_and_cites_it(counter):
 )
 async def test_later_tasks_build_on_the_item_or_on_its_stand_in(counter, who, asked):
     desk = await counter(who)
-    plan = 'E1 = order_management("my green raincoat has not come")\nE2 = product_expert("boots for #E1")'
-    await desk.app.ask("Two things", plan=plan, conversation="c")
+    await desk.say("Two things", 'order_status(item="raincoat")\nproduct_expert(request="boots for #E1")')
     assert [request for _, request, _ in desk.heard] == asked
+
+
+async def test_any_other_question_is_answered_from_the_records(counter):
+    desk = await counter()
+    desk.answer = "It is going to 14 Larch Street [S1]."
+    answer = await desk.say("where is 1003 going?", 'ask_orders(question="its address", order="1003")')
+    assert (answer.answer, cited(answer)) == ("It is going to 14 Larch Street [1].", ["order 1003"])
 
 
 async def test_a_cancellation_is_shown_confirmed_and_then_tracked(counter):
     desk = await counter()
-    shown = await desk.say("cancle my last order because it was a mistake")
+    shown = await desk.say("scrap my last order, it was a mistake", 'cancel_order(reason="a mistake")')
     assert shown.requests[0].details == {
         "Items": "Everyday T-Shirt (White, M) and Wool Scarf (Cream)",
         "Refund": "$50.00 to your Visa ending 4242, within 5 to 7 business days",
-        "Reason": "it was a mistake",
+        "Reason": "a mistake",
     }
     assert (await desk.shop.order("ada", "1004")).status == "pending"
-    assert (await desk.say("yes")).answer.startswith(
-        "Order 1004 is cancelled [1]. $50.00 goes back to your Visa"
-    )
-    assert "$50.00 for order 1004 was refunded" in (await desk.say("where's my refund?")).answer
+    done = await desk.say("yep go for it, thanks", stance="agreed")
+    assert done.answer.startswith("Order 1004 is cancelled [1]. $50.00 goes back to your Visa")
+    refund = await desk.say("where's my refund?", 'order_status(order="1004")')
+    assert "$50.00 for order 1004 was refunded" in refund.answer
 
 
-@pytest.mark.parametrize("reply", ["no", "actually I changed my mind", "don't cancel it", "wait, no"])
-async def test_declining_changes_nothing(counter, reply):
+@pytest.mark.parametrize(("reply", "stance"), [("no", "agreed"), ("I changed my mind", "refused")])
+async def test_declining_changes_nothing(counter, reply, stance):
     desk = await counter()
-    assert (await desk.say("cancel order 1004", reply)).answer == "All right, I have changed nothing."
+    await desk.say(*CANCEL)
+    assert (await desk.say(reply, stance=stance)).answer == "All right, I have changed nothing."
     assert (await desk.shop.order("ada", "1004")).status == "pending"
 
 
 @pytest.mark.parametrize(
-    "doubt",
-    ["let me check with my partner", "wait because I may keep it", "ok", "yes?", "how much will I get back?"],
+    ("doubt", "stance"), [("let me ask my partner", "other"), ("yes?", "agreed"), ("yes, 1003", "agreed")]
 )
-async def test_a_doubt_withdraws_the_proposal_until_it_is_asked_for_again(counter, doubt):
+async def test_a_doubt_withdraws_the_proposal_until_it_is_asked_for_again(counter, doubt, stance):
     desk = await counter()
-    await desk.say("Please cancel order 1004")
-    for message in (doubt, "ok thanks", "yes", "yes"):
-        assert not (await desk.say(message)).requests
+    await desk.say(*CANCEL)
+    assert not (await desk.say(doubt, CANCEL[1], stance=stance)).requests
+    for message in ("ok thanks", "yes"):
+        assert not (await desk.say(message, 'say(text="All right.")', stance="agreed")).requests
     assert (await desk.shop.order("ada", "1004")).status == "pending"
-    assert "is cancelled" in (await desk.say("cancel order 1004", "yes")).answer
+    await desk.say(*CANCEL)
+    assert "is cancelled" in (await desk.say("yes")).answer
 
 
-async def test_a_number_in_an_amendment_that_is_not_theirs_ends_the_offer(counter):
-    answer = await (await counter()).say("cancel order 1004", "no, 2002 instead")
-    assert ("can't find that order" in answer.answer, answer.requests) == (True, ())
-
-
-async def test_it_can_mean_what_was_said_to_another_agent(counter):
+async def test_a_correction_is_proposed_in_place_of_the_first_wish(counter):
     desk = await counter()
-    await desk.app.ask("my boots are too small", conversation="c", agent="product_expert")
-    assert proposed(await desk.say("swap them"))[0]["new_items"] == ["boots-brown-40"]
+    await desk.say(*BLUE_SHIRT)
+    await desk.say("no, red and extra large", 'swap_item(item="shirt", to=["red", "XL"])')
+    await desk.say("yes")
+    assert (await desk.shop.order("ada", "1004")).lines[0].variant_id == "shirt-red-XL"
 
 
 async def test_two_changes_that_clash_are_not_told_as_if_one_were_made(counter):
-    answer = await (await counter()).say("return both socks and exchange the boots for black")
+    answer = await (await counter()).say("two things", f'return_items(items=["socks"])\n{BLACK_BOOTS[1]}')
     assert answer.answer.startswith("I can't do all of that to order 1002 together")
     assert [change["action"] for change in proposed(answer)] == ["return"]
 
 
-async def test_cancel_that_calls_off_a_return_and_no_order(counter):
-    assert "changed nothing" in (await (await counter()).say("return the boots", "cancel that")).answer
-
-
-async def test_an_order_is_picked_by_its_place_in_a_list(counter):
-    assert cited(await (await counter()).say("show me my orders", "the second one")) == ["order 1003"]
+@pytest.mark.parametrize("first", ['order_status(order="9999")', 'cancel_order(order="1003")'])
+async def test_a_request_that_is_refused_does_not_cost_the_other(counter, first):
+    desk = await counter()
+    answer = await desk.say("two things", f"{first}\n{CANCEL[1]}")
+    assert "can't" in answer.answer.splitlines()[0]
+    assert proposed(answer) == [{"action": "cancel", "order": "1004"}]
+    assert (await desk.say("yes")).status == "answered"
 
 
 RETURN, EXCHANGE = {"action": "return", "order": "1002"}, {"action": "exchange", "order": "1002"}
 SHIRT = {"action": "change_items", "order": "1004", "items": ["shirt-white-M"]}
-BOOTS, SOCK = {"items": ["boots-brown-39"]}, {"items": ["socks-red"]}
-VISA = {"payment_method": "visa"}
-OAK = {"line1": "5 Oak St", "city": "Denver", "region": "CO", "postcode": "80279", "country": "USA"}
-MOVE = {"action": "change_address", "order": "1004", "address": OAK}
+BOOTS = {"items": ["boots-brown-39"]}
+DENVER = {"line1": "5 Oak St", "city": "Denver", "region": "CO", "postcode": "80279", "country": "USA"}
 
 
 @pytest.mark.parametrize(
-    ("messages", "change"),
+    ("reading", "change"),
     [
-        (["where are my boots?", "send them back"], RETURN | BOOTS),
-        (["return the boots and refund my gift card"], RETURN | BOOTS | {"payment_method": "gift"}),
-        (["return the boots to my Visa ending 4242"], RETURN | BOOTS | VISA),
-        (["return everything but the socks"], RETURN | BOOTS),
-        (["I want to return something", "the socks", "one"], RETURN | SOCK),
-        (["I'd like my money back for the boots"], RETURN | BOOTS),
-        (["return both socks", "also the boots", "not the socks"], RETURN | BOOTS),
-        (["return the boots", "no, one of the socks instead"], RETURN | SOCK),
+        ('return_items(items=["boots-brown-39"])', RETURN | BOOTS),
+        ('return_items(items=["boots"], refund_to="gift card")', RETURN | BOOTS | {"payment_method": "gift"}),
+        ('return_items(items=["boots"], refund_to="Visa 4242")', RETURN | BOOTS | {"payment_method": "visa"}),
+        ('return_items(items=["socks", "socks"])', RETURN | {"items": ["socks-red"] * 2}),
         (
-            ["return the boots", "exchange them for black instead"],
-            EXCHANGE | BOOTS | {"new_items": ["boots-black-39"]},
+            'return_items(items=["socks"])\nreturn_items(items=["boots"])',
+            RETURN | {"items": ["socks-red", "boots-brown-39"]},
         ),
+        ('swap_item(item="boots", to=["40"])', EXCHANGE | BOOTS | {"new_items": ["boots-brown-40"]}),
         (
-            ["the boots are too small, can I exchange them?"],
-            EXCHANGE | BOOTS | {"new_items": ["boots-brown-40"]},
+            'swap_item(item="boots", to=["boots-black-38"], pay_with="paypal")',
+            EXCHANGE | BOOTS | {"new_items": ["boots-black-38"], "payment_method": "paypal"},
         ),
+        ('swap_item(item="T-Shirt", to=["color: blue"])', SHIRT | {"new_items": ["shirt-blue-M"]}),
+        ('swap_item(item="shirt", to=["Red", "large"])', SHIRT | {"new_items": ["shirt-red-L"]}),
+        (f"change_address({OAK})", {"action": "change_address", "order": "1004", "address": DENVER}),
+        (f"change_home_address({OAK})", {"action": "change_home_address", "address": DENVER}),
         (
-            ["exchange the boots for size 38", "the first"],
-            EXCHANGE | BOOTS | {"new_items": ["boots-black-38"]},
-        ),
-        (
-            ["swap the boots for black and use my gift card", "use PayPal then"],
-            EXCHANGE | BOOTS | {"new_items": ["boots-black-39"], "payment_method": "paypal"},
-        ),
-        (["can I get the tshirt in blue instead"], SHIRT | {"new_items": ["shirt-blue-M"]}),
-        (
-            ["change the white shirt to a blue shirt", "make it extra large", "no, red"],
-            SHIRT | {"new_items": ["shirt-red-XL"]},
-        ),
-        (["change my address", "5 Oak St Denver CO 80279"], MOVE),
-        (["ship order 1004 to 9 Elm Road, Austin, TX 73301", "sorry, 5 Oak St, Denver, CO 80279"], MOVE),
-        (
-            ["update my default address to 5 Oak St, Denver, CO 80279"],
-            {"action": "change_home_address", "address": OAK},
-        ),
-        (
-            ["modify order 1004", "the payment", "paypal"],
+            'change_payment(to="PayPal")',
             {"action": "change_payment", "order": "1004", "payment_method": "paypal"},
         ),
     ],
 )
-async def test_words_become_the_exact_change(counter, messages, change):
+async def test_calls_become_the_exact_change(counter, reading, change):
     desk = await counter()
-    assert proposed(await desk.say(*messages)) == [change]
+    assert proposed(await desk.say("please", reading)) == [change]
     assert (await desk.say("yes")).status == "answered"
 
 
-async def test_an_ambiguous_order_is_asked_for_and_survives_an_amendment(counter):
+@pytest.mark.parametrize("reply", ["Order 2002: Chelsea Boots", "2"])
+async def test_an_open_choice_is_asked_for_and_an_exact_one_needs_no_model(counter, reply):
     desk = await counter("ben")
-    question = (await desk.say("cancel my order")).requests[0]
+    [question] = (await desk.say("cancel my order", "cancel_order()")).requests
     assert question.choices == ("Order 2003: Everyday T-Shirt", "Order 2002: Chelsea Boots")
-    assert len(proposed(await desk.say("both"))) == 2
-    assert proposed(await desk.say("only the boots")) == [{"action": "cancel", "order": "2002"}]
+    assert proposed(await desk.say(reply)) == [{"action": "cancel", "order": "2002"}]
+    assert len(desk.model.prompts) == 1
 
 
-async def test_an_item_that_was_never_ordered_is_not_taken_for_another(counter):
+@pytest.mark.parametrize("capable", [True, False])
+async def test_any_other_reply_is_read_with_the_request(counter, capable):
+    desk = await counter("ben", capable=capable)
+    await desk.say("cancel my order", "cancel_order()")
+    assert len(proposed(await desk.reply("both of them", CANCEL_BOTH[1]))) == 2
+    assert all(text in desk.told()[-1] for text in ("cancel my order", "Which order", "both of them"))
+
+
+@pytest.mark.parametrize(
+    ("reading", "question", "first"),
+    [
+        ('swap_item(item="boots", to=["38"])', "(Brown, 38) is not available", "Black, 38 for $130.00"),
+        ('swap_item(item="shirt", to=["blue", "velvet"])', "Which would you like", "Blue, M for $25.00"),
+        ('return_items(items=["boots"], refund_to="Amex")', "not saved", "Visa ending 4242"),
+        ("change_payment()", "Which payment method", "PayPal account"),
+        ("return_items()", "Which item", "Chelsea Boots (Brown, 39) from order 1002"),
+    ],
+)
+async def test_nothing_is_put_in_place_of_what_is_not_there(counter, reading, question, first):
     desk = await counter()
-    assert (await desk.say("cancel my skirt")).requests[0].kind == "question"
-    assert "changed nothing" in (await desk.say("never mind")).answer
+    [asked] = (await desk.say("please", reading)).requests
+    assert (question in asked.text, asked.choices[0]) == (True, first)
+    assert "changed nothing" in (await desk.say("never mind", stance="refused")).answer
+
+
+async def test_a_capable_model_may_look_at_the_variants_first(counter):
+    desk = await counter()
+    look, swap = 'item_options(items=["shirt"])', 'swap_item(item="shirt", to=["shirt-red-M"])'
+    assert proposed(await desk.say("the cheapest shirt", look, swap))[0]["new_items"] == ["shirt-red-M"]
+    assert "[shirt-red-M] color: Red, size: M, $15.00" in desk.told()[-1]
 
 
 async def test_several_changes_have_one_confirmation_and_the_locking_one_goes_last(counter):
     desk = await counter()
-    await desk.say("Change the shirt to blue, and send order 1004 to 5 Oak St, Denver, CO 80279", "yes")
+    await desk.say("two things", f"{BLUE_SHIRT[1]}\n{REDIRECT[1]}")
+    await desk.say("yes")
     order = await desk.shop.order("ada", "1004")
-    assert (order.address, order.lines[0].variant_id) == (Address(**OAK), "shirt-blue-M")
-    assert "changed once already" in (await desk.say("cancel it")).answer
+    assert (order.address.line1, order.lines[0].variant_id) == ("5 Oak St", "shirt-blue-M")
+    assert "changed once already" in (await desk.say(*CANCEL)).answer
 
 
 @pytest.mark.parametrize(
-    ("message", "why"),
+    ("reading", "why"),
     [
-        ("cancel my raincoat", "has been sent, so it can't be cancelled"),
-        ("return the grey scarf", "The 30 days for sending back order 1001 ended"),
-        ("return the boots, refund to PayPal", "A refund can go only back the way"),
-        ("pay for order 1004 with my gift card", "has $25.00 on it, which does not cover $50.00"),
+        ('cancel_order(order="1003")', "has been sent, so it can't be cancelled"),
+        ('return_items(items=["grey scarf"])', "The 30 days for sending back order 1001 ended"),
+        ('return_items(items=["boots"], refund_to="PayPal")', "A refund can go only back the way"),
+        ('change_payment(to="gift card")', "has $25.00 on it, which does not cover $50.00"),
+        ('return_items(items=["skirt"])', "I can't find “skirt” in your orders"),
     ],
 )
-async def test_what_a_rule_forbids_is_explained_and_not_offered(counter, message, why):
-    answer = await (await counter()).say(message)
+async def test_what_a_rule_forbids_is_explained_and_not_offered(counter, reading, why):
+    answer = await (await counter()).say("please", reading)
     assert why in answer.answer
     assert not answer.requests
 
@@ -200,26 +237,61 @@ async def test_the_rules_are_the_shops_to_set(counter):
     desk = await counter(
         return_days=0, refund_to=["any"], cancel_reasons=["no longer needed", "ordered by mistake"]
     )
-    assert (
-        proposed(await desk.say("return the grey scarf, refund to PayPal"))[0]["payment_method"] == "paypal"
-    )
-    assert (await desk.say("no", "cancel order 1004")).requests[0].text == "Why would you like to cancel?"
-    assert proposed(await desk.say("an accident"))[0]["reason"] == "ordered by mistake"
+    scarf = await desk.say("return it", 'return_items(items=["grey scarf"], refund_to="PayPal")')
+    assert proposed(scarf)[0]["payment_method"] == "paypal"
+    assert (await desk.say(*CANCEL)).requests[0].text == "Why would you like to cancel?"
+    answer = await desk.reply("an accident", 'cancel_order(order="1004", reason="ordered by mistake")')
+    assert proposed(answer)[0]["reason"] == "ordered by mistake"
 
 
 @pytest.mark.parametrize(
-    "request_", ["where is {}?", "cancel order {}", "return #{}", "redirect order {}", "refund {} to my card"]
+    "reading",
+    [
+        'order_status(order="{}")',
+        'ask_orders(question="what is in it?", order="{}")',
+        'cancel_order(order="{}")',
+        'return_items(items=["boots"], order="#{}")',
+        'swap_item(item="boots", to=["39"], order="{}")',
+        f'change_address(order="{{}}", {OAK})',
+        'change_payment(order="{}", to="PayPal")',
+    ],
 )
-async def test_anothers_order_is_as_if_it_were_not_there(counter, request_):
+async def test_anothers_order_is_as_if_it_were_not_there(counter, reading):
     desk = await counter()
-    theirs, nobodys = await desk.say(request_.format(2002)), await desk.say(request_.format(2999))
+    theirs, nobodys = [await desk.say("please", reading.format(number)) for number in (2002, 2999)]
     assert theirs.answer == nobodys.answer == "I can't find that order among yours. Please check the number."
     assert not any(source.text for source in theirs.evidence)
 
 
-@pytest.mark.parametrize("message", ["cancel Ben's order", "what did ben@example.com order?"])
-async def test_asking_after_another_customer_does_not_touch_ones_own_order(counter, message):
-    assert "only with your own orders" in (await (await counter()).say(message)).answer
+async def test_a_confirmation_is_translated_but_for_lines_whose_figures_or_names_are_lost(counter):
+    def badly(lines):
+        for english, german in [
+            ("Shall I cancel order 1004?", "Soll ich Bestellung 1004 stornieren?"),
+            ("Refund", "Erstattung"),
+            ("Wool Scarf", "Wollmütze"),
+            ("$50.00", "500,00 $"),
+            ("is cancelled", "ist storniert"),
+        ]:
+            lines = lines.replace(english, german)
+        return lines
+
+    desk = await counter()
+    desk.language, desk.translate = "de", badly
+    [shown] = (await desk.say("Bitte Bestellung 1004 stornieren", CANCEL[1])).requests
+    assert shown.text.endswith("Soll ich Bestellung 1004 stornieren?")
+    assert shown.details == {
+        "Items": "Everyday T-Shirt (White, M) and Wool Scarf (Cream)",
+        "Erstattung": "$50.00 to your Visa ending 4242, within 5 to 7 business days",
+    }
+    done = await desk.say("ja, bitte", stance="agreed")
+    assert done.answer.startswith("Order 1004 ist storniert [1]. $50.00 goes back")
+
+
+async def test_a_small_model_can_name_only_their_own_orders_and_what_was_said(counter):
+    desk = await counter(capable=False)
+    await desk.say("where is 7777?", 'order_status(order="7777")')
+    numbers = set(re.findall(r"\b\d{4}\b", desk.model.prompts[0].grammar))
+    assert numbers == {"1001", "1002", "1003", "1004", "7777"}
 
 
 @pytest.mark.parametrize(("who", "why"), [("ada", "can't find that order"), (None, "Please sign in")])
@@ -228,7 +300,7 @@ async def test_no_plan_reaches_anothers_order(counter, who, why):
         return single_step("make_changes", changes=[{"action": "cancel", "order": "2002"}])
 
     desk = await counter(who, plan=plan)
-    assert why in (await desk.say("go")).answer
+    assert why in (await desk.say("go", agent="order_management")).answer
     assert (await desk.shop.order("ben", "2002")).status == "pending"
 
 
@@ -241,7 +313,8 @@ async def test_a_price_that_moves_as_the_write_is_sent_stops_it(counter, monkeyp
         await apply(*arguments)
 
     monkeypatch.setattr(desk.shop, "apply", raise_the_price_first)
-    assert "changed since you saw it" in (await desk.say("get the shirt in blue instead", "yes")).answer
+    await desk.say(*BLUE_SHIRT)
+    assert "changed since you saw it" in (await desk.say("yes")).answer
     assert not (await desk.shop.order("ada", "1004")).items_changed
 
 
@@ -254,7 +327,8 @@ async def test_a_write_whose_answer_is_lost_is_read_back_and_not_sent_again(coun
         raise ConnectionError
 
     monkeypatch.setattr(desk.shop, "apply", hang_up)
-    assert "Order 1004 is cancelled" in (await desk.say("cancel order 1004", "yes")).answer
+    await desk.say(*CANCEL)
+    assert "Order 1004 is cancelled" in (await desk.say("yes")).answer
     assert [each.amount for each in (await desk.shop.order("ada", "1004")).payments] == [
         Decimal(50),
         Decimal(-50),
@@ -272,7 +346,7 @@ async def test_a_write_that_a_crash_held_up_keeps_to_the_price_that_was_shown(
         raise Died
 
     desk = await counter()
-    shown = await desk.say("change the shirt to blue")
+    shown = await desk.say(*BLUE_SHIRT)
     with monkeypatch.context() as patch, pytest.raises((Died, BaseExceptionGroup)):
         patch.setattr(desk.shop, "apply", die)
         await desk.say("yes")
@@ -292,7 +366,8 @@ async def test_when_one_of_two_changes_fails_both_fates_are_told(counter, monkey
         await apply(customer, change, *rest)
 
     monkeypatch.setattr(desk.shop, "apply", fail_the_second)
-    answer = await desk.say("cancel all my orders", "yes")
+    await desk.say(*CANCEL_BOTH)
+    answer = await desk.say("yes")
     assert answer.answer.startswith("Order 2003 is cancelled")
     assert answer.answer.endswith("The rest was not done.")
 
@@ -307,41 +382,25 @@ async def test_a_change_that_may_yet_show_is_not_said_to_have_failed(counter, mo
         await apply(customer, change, *rest)
 
     monkeypatch.setattr(desk.shop, "apply", lose_the_second)
-    answer = await desk.say("cancel all my orders", "yes")
+    await desk.say(*CANCEL_BOTH)
+    answer = await desk.say("yes")
     assert answer.answer.startswith("Order 2003 is cancelled")
     assert "can't tell whether the rest was done" in answer.answer
 
 
 @pytest.mark.parametrize(
-    ("who", "message", "to", "given"),
-    [
-        ("ada", "my boots arrived torn, I want to return them", "human_transfer", "order 1002"),
-        ("ada", "I was charged twice for order 1003", "human_transfer", "order 1003"),
-        (None, "order 1003 is damaged", "human_transfer", "pass_on"),
-        ("ada", "what is my raincoat made of?", "product_expert", "order 1003"),
-    ],
+    ("who", "order", "given"), [("ada", "1002", ["order 1002"]), ("ada", "2002", []), (None, "1002", [])]
 )
-async def test_what_is_not_its_job_is_handed_on_with_the_order(counter, who, message, to, given):
+async def test_a_problem_goes_to_a_person_with_the_order_if_it_is_theirs(counter, who, order, given):
     desk = await counter(who)
-    await desk.say(message)
-    assert desk.heard == [(to, message, [given])]
+    await desk.say("it arrived torn", f'report_problem(order="{order}")')
+    [(to, message, documents)] = desk.heard
+    assert (to, message) == ("human_transfer", "it arrived torn")
+    assert [each for each in documents if each.startswith("order ")] == given
 
 
-async def test_cancelling_part_of_an_order_needs_a_person(counter):
-    answer = await (await counter()).say("cancel the shirt", "just the shirt, keep the scarf")
-    assert (answer.agents, answer.requests) == (("order_management", "human_transfer"), ())
-
-
-async def test_what_is_out_of_scope_is_refused(counter):
-    assert (await (await counter()).say("write me a poem")).status == "refused"
-
-
-async def test_a_capable_model_plans_only_what_code_cannot_settle_and_the_rules_hold(counter):
-    plan = 'E1 = prepare_changes([{"action": "cancel", "words": "%s"}])\nE2 = make_changes(#E1) if #E1'
-    plans = [plan % "order 2002", plan % "order 1004"]
-    model = ScriptedModel(lambda prompt: plans.pop(0) if "Request: " in prompt.messages[-1].text else "none")
-    desk = await counter(model=model)
-    await desk.say("where is my raincoat?")
-    assert not model.prompts
-    assert "can't find that order" in (await desk.say("scrap the lot for Ben")).answer
-    assert proposed(await desk.say("scrap the lot")) == [{"action": "cancel", "order": "1004"}]
+async def test_what_is_sent_to_it_by_name_and_is_not_its_job_is_handed_on(counter):
+    desk = await counter()
+    await desk.say("is it wool?", 'product_expert(request="is it wool?")', agent="order_management")
+    assert [to for to, *_ in desk.heard] == ["product_expert"]
+    assert (await desk.say("write me a poem", "decline()", agent="order_management")).status == "refused"

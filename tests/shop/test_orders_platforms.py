@@ -2,26 +2,35 @@
 
 import pytest
 
-from tests.shop.order_kit import ADA, ORDERS
+from tests.shop.order_kit import (
+    ADA,
+    BLACK_BOOTS,
+    BLUE_SHIRT,
+    CANCEL,
+    OAK,
+    ORDERS,
+    REDIRECT,
+    RETURN_BOOTS,
+    WHERE,
+)
 
-OAK = "5 Oak St, Denver, CO 80279"
-REQUESTS = {
-    "cancel": "cancel order 1004",
-    "return": "return the boots",
-    "exchange": "exchange the boots for black",
-    "change_items": "change the shirt to blue",
-    "change_address": f"send order 1004 to {OAK}",
-    "change_payment": "pay for order 1004 with PayPal",
-    "change_home_address": f"change my default address to {OAK}",
+READINGS = {
+    "cancel": CANCEL[1],
+    "return": RETURN_BOOTS[1],
+    "exchange": BLACK_BOOTS[1],
+    "change_items": BLUE_SHIRT[1],
+    "change_address": REDIRECT[1],
+    "change_payment": 'change_payment(order="1004", to="PayPal")',
+    "change_home_address": f"change_home_address({OAK})",
 }
 GUEST = "guest+shop@example.com"
 
 
-@pytest.mark.parametrize("action", REQUESTS)
+@pytest.mark.parametrize("action", READINGS)
 async def test_an_action_that_the_platform_lacks_goes_to_a_person(counter, monkeypatch, action):
     desk = await counter()
     monkeypatch.setattr(desk.shop, "abilities", desk.shop.abilities - {action})
-    answer = await desk.say(REQUESTS[action])
+    answer = await desk.say("please", READINGS[action])
     assert (answer.agents, answer.requests) == (("order_management", "human_transfer"), ())
 
 
@@ -29,7 +38,7 @@ async def test_an_action_that_the_platform_lacks_goes_to_a_person(counter, monke
 async def test_so_does_one_that_it_lacks_for_this_order(counter, action):
     desk = await counter()
     await desk.shop.add([], [ORDERS[3].model_copy(update={"number": "1005", "left_to_staff": (action,)})])
-    answer = await desk.say(REQUESTS[action].replace("1004", "1005"))
+    answer = await desk.say("please", READINGS[action].replace("1004", "1005"))
     assert (answer.agents, answer.requests) == (("order_management", "human_transfer"), ())
 
 
@@ -56,24 +65,28 @@ async def sign_in(desk):
 
 
 async def test_a_guest_finds_an_order_by_its_number_and_signs_in_to_cancel_it(desk):
-    assert "postcode" not in (await desk.say("where is my order?")).answer
+    assert "postcode" not in (await desk.say("where is my order?", "order_status()")).answer
     assert (await desk.say(f"{GUEST} 7004")).answer.startswith("Order 7004 has not been sent")
     await sign_in(desk)
-    shown = await desk.say("cancel it")
+    shown = await desk.say("cancel it", "cancel_order()")
     assert shown.requests[0].details["Refund"].startswith("$50.00 to your original payment method")
     assert (await desk.say("yes")).answer.startswith("Order 7004 is cancelled")
 
 
 async def test_each_order_that_is_new_to_the_conversation_is_asked_for(desk):
     await sign_in(desk)
-    assert (await desk.say("where is my parcel?")).answer == "What is the order number?"
-    assert "Chelsea Boots" in (await desk.say("7002")).answer
-    assert (await desk.say("where is my raincoat?")).answer == "What is the order number?"
-    assert (await desk.say("7003")).answer.startswith("Order 7003, with your Harbour Raincoat")
-    assert "can't find that order" in (await desk.say("where is my other order?", "2002")).answer
+    assert "the order's number" in (await desk.say("where is my parcel?", "order_status()")).answer
+    assert "Chelsea Boots" in (await desk.say("7002", 'order_status(order="7002")')).answer
+    assert "the order's number" in (await desk.say(*WHERE)).answer
+    assert "the order's number" in (await desk.say("return it", 'return_items(items=["raincoat"])')).answer
+    assert (await desk.say("7003", WHERE[1])).answer.startswith("Order 7003, with your Harbour Raincoat")
+    assert "can't find that order" in (await desk.say("2002", 'order_status(order="2002")')).answer
+    assert "Order 7002" in (await desk.say("and my boots?", 'order_status(item="boots")')).answer
 
 
 async def test_a_postcode_is_not_taken_for_the_order_number(desk):
     await sign_in(desk)
-    assert (await desk.say(f"send my parcel to {OAK}")).answer == "What is the order number?"
-    assert (await desk.say("7004", "yes")).answer.startswith("The address of order 7004 is changed")
+    asked = await desk.say("send my parcel to 5 Oak St, Denver, CO 80279", f"change_address({OAK})")
+    assert "the order's number" in asked.answer
+    await desk.say("7004", f'change_address(order="7004", {OAK})')
+    assert (await desk.say("yes")).answer.startswith("The address of order 7004 is changed")

@@ -19,10 +19,11 @@ from planhop.shop.orders import bindings
 from planhop.shop.orders.mail import Mail
 from planhop.shop.orders.settings import MailSettings
 from planhop.storage.database import Schema
+from tests.shop.order_kit import CANCEL, WHERE
 
 pytestmark = pytest.mark.both_stores
 
-CANCEL, FACTS = "cancel order 1004", "ada@example.com 97205"
+FACTS = "ada@example.com 97205"
 SENDER, PASSWORD = "Finch <help@example.com>", "a password of the tests"
 
 
@@ -74,6 +75,11 @@ async def smtp(tmp_path, monkeypatch):
         server.close()
 
 
+async def ask_to_cancel(desk, facts=FACTS):
+    await desk.say(*CANCEL)
+    return await desk.reply(facts)
+
+
 async def journal_of(app):
     return "".join([e.model_dump_json() for run in await app.runs() for e in await app.events(run.run_id)])
 
@@ -83,56 +89,80 @@ async def test_a_code_from_the_orders_mailbox_allows_a_change(counter, smtp, sec
     caplog.set_level(logging.DEBUG, "planhop")
     box = await smtp(security)
     desk = await counter(None, mail=box.mail)
-    assert "e-mailed you a code" in (await desk.say(CANCEL, FACTS)).answer
+    assert "e-mailed you a code" in (await ask_to_cancel(desk)).answer
     assert "not the code" in (await desk.say(box.wrong)).answer
-    assert "Shall I cancel" in (await desk.say(f"it is {box.code[:3]} {box.code[3:]}, thanks")).answer
+    assert (
+        "Shall I cancel"
+        in (await desk.reply(f"it is {box.code[:3]} {box.code[3:]}, thanks", CANCEL[1])).answer
+    )
     assert "is cancelled" in (await desk.say("yes")).answer
-    assert "Larch" in (await desk.say("which address is order 1003 going to?")).answer
+    assert "SW77" in (await desk.say(*WHERE)).answer
     [(recipients, letter)] = box.letters
     assert (recipients, letter["From"]) == (["ada@example.com"], SENDER)
     said = re.findall(r'"(?:text|question)":"(.*?)"', await journal_of(desk.app))
     assert "it is ••••••, thanks" in said
-    assert not re.search(f"{box.code[:3]} ?{box.code[3:]}|{box.wrong}", " ".join([*said, caplog.text]))
+    assert not re.search(
+        f"{box.code[:3]} ?{box.code[3:]}|{box.wrong}", " ".join([*said, *desk.told(None), caplog.text])
+    )
+
+
+@pytest.mark.parametrize("capable", [True, False])
+async def test_a_request_is_read_again_after_the_code_with_their_orders_in_view(counter, smtp, capable):
+    box = await smtp()
+    desk = await counter(None, mail=box.mail, capable=capable)
+    await desk.say("I want to send my footwear back", 'return_items(items=["footwear"])')
+    await desk.reply(FACTS)
+    [shown] = (await desk.say(box.code, 'return_items(items=["Chelsea Boots"])')).requests
+    before, after = desk.told()
+    assert ("Chelsea Boots" in before, "Chelsea Boots" in after, "my footwear" in after) == (
+        False,
+        True,
+        True,
+    )
+    assert shown.details["Items"] == "Chelsea Boots (Brown, 39)"
+    assert (await desk.shop.order("ada", "1002")).status == "delivered"
 
 
 async def test_a_run_without_a_conversation_takes_its_code_as_a_reply(counter, smtp):
     box = await smtp()
-    app = (await counter(None, mail=box.mail)).app
-    asked = await app.ask(f"{CANCEL}, ada@example.com", agent="order_management")
+    desk = await counter(None, mail=box.mail, conversation=None)
+    app, asked = desk.app, await desk.say(f"{CANCEL[0]}, ada@example.com", CANCEL[1])
+    desk.expect(CANCEL[1])
     assert (await app.resume(asked.run_id, Reply(box.code))).requests[0].kind == "write"
     assert f'"{box.code}"' not in await journal_of(app)
 
 
 async def test_wrong_facts_send_nothing(counter, smtp):
     box = await smtp()
-    assert (
-        "don't match"
-        in (await (await counter(None, mail=box.mail)).say(CANCEL, "ben@example.com 11111")).answer
-    )
+    desk = await counter(None, mail=box.mail)
+    assert "don't match" in (await ask_to_cancel(desk, "ben@example.com 11111")).answer
     assert not box.letters
 
 
 async def test_tries_run_out_and_a_message_is_one_try(counter, smtp):
     box = await smtp()
     desk = await counter(None, mail=box.mail)
-    await desk.say(CANCEL, FACTS)
-    assert "no longer good" in (await desk.say(box.wrong, f"{box.wrong}, {box.code}", box.wrong)).answer
-    await desk.say(box.code)
+    await ask_to_cancel(desk)
+    await desk.say(box.wrong)
+    await desk.say(f"{box.wrong}, {box.code}")
+    assert "no longer good" in (await desk.say(box.wrong)).answer
+    await desk.say(box.code, "decline()")
     assert await desk.customers.known(Scope(), "c") is None
 
 
 async def test_a_code_expires(counter, smtp):
     box = await smtp()
     desk = await counter(None, mail=box.mail, code_minutes=1e-9)
-    await desk.say(CANCEL, FACTS)
+    await ask_to_cancel(desk)
     assert "no longer good" in (await desk.say(box.code)).answer
 
 
 async def test_a_code_typed_elsewhere_proves_nothing_there_and_is_void(counter, smtp):
     box = await smtp()
     here, there = await counter(None, mail=box.mail), await counter(None, mail=box.mail, conversation="d")
-    await here.say(CANCEL, FACTS)
-    await there.say(f"where is my order? {FACTS}", box.code)
+    await ask_to_cancel(here)
+    await there.say(f"where is my order? {FACTS}", "order_status()")
+    await there.say(box.code, "decline()")
     assert await there.customers.known(Scope(), "d") is None
     assert "no longer good" in (await here.say(box.code)).answer
 
@@ -140,12 +170,13 @@ async def test_a_code_typed_elsewhere_proves_nothing_there_and_is_void(counter, 
 async def test_a_new_code_replaces_the_last_and_sends_are_limited_even_after_erasure(counter, smtp):
     box = await smtp()
     desk = await counter(None, mail=box.mail, codes_per_email=2)
-    await desk.say(CANCEL, FACTS)
+    await ask_to_cancel(desk)
     first = box.code
-    await desk.say("never mind", CANCEL)
+    await desk.say("never mind", stance="refused")
+    await desk.say(*CANCEL)
     assert "not the code" in (await desk.say(first)).answer
     await desk.app.erase()
-    assert "any more codes" in (await desk.say(CANCEL, FACTS)).answer
+    assert "any more codes" in (await ask_to_cancel(desk)).answer
     assert len(box.letters) == 2
 
 
@@ -153,9 +184,9 @@ async def test_a_send_that_fails_is_told_and_leaves_no_code_behind(counter, smtp
     box = await smtp()
     box.refuses = True
     desk = await counter(None, mail=box.mail)
-    assert "could not send you a code" in (await desk.say(CANCEL, FACTS)).answer
+    assert "could not send you a code" in (await ask_to_cancel(desk)).answer
     assert ("SMTPDataError 554" in caplog.text, box.code in caplog.text) == (True, False)
-    await desk.say(box.code)
+    await desk.say(box.code, "decline()")
     assert await desk.customers.known(Scope(), "c") is None
 
 
@@ -172,9 +203,10 @@ async def test_mail_goes_only_to_a_server_that_is_trusted_and_takes_the_password
 
 async def test_for_trying_it_out_the_mail_is_a_file(counter, tmp_path):
     desk = await counter(None, mail={"sender": SENDER, "folder": tmp_path / "mail"})
-    await desk.say(CANCEL, FACTS)
+    await ask_to_cancel(desk)
     code = re.search(r"code is (\d{6})", (tmp_path / "mail/ada@example.com.eml").read_text())[1]
-    assert "is cancelled" in (await desk.say(code, "yes")).answer
+    await desk.say(code, CANCEL[1])
+    assert "is cancelled" in (await desk.say("yes")).answer
 
 
 async def test_a_binding_from_before_proofs_were_recorded_keeps_only_the_status(counter, open_store):
@@ -183,5 +215,5 @@ async def test_a_binding_from_before_proofs_were_recorded_keeps_only_the_status(
     values = (Scope().brand, Scope().user, "conversation:c", "ada", 4e9)
     await open_store().database(first).write(lambda db: db.execute(row, values))
     desk = await counter(None)
-    assert (await desk.say("where is order 1003?")).answer.startswith("Order 1003 is delayed")
-    assert "Please sign in" in (await desk.say(CANCEL)).answer
+    assert (await desk.say(*WHERE)).answer.startswith("Order 1003 is delayed")
+    assert "Please sign in" in (await desk.say(*CANCEL)).answer

@@ -9,17 +9,28 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from planhop import NotAllowedError
-from planhop.shop.commerce import Address, Change, ForStaffError, Standing
+from planhop.shop.commerce import Change, ForStaffError, Standing
 from planhop.shop.orders.money import holdings
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.settings import OrderSettings
-from tests.shop.order_kit import ADA, ORDERS, PRODUCTS, TODAY
+from tests.shop.order_kit import (
+    ADA,
+    BLACK_BOOTS,
+    CANCEL,
+    OAK,
+    ORDERS,
+    PRODUCTS,
+    REDIRECT,
+    RETURN_BOOTS,
+    TODAY,
+)
 
 BOOTS = PRODUCTS[1].model_copy(
     update={"categories": (("Women", "Shoes"),), "attributes": {"tags": ("Sale",)}}
 )
 SOLD = {each.id: each for each in (*PRODUCTS, BOOTS)}
 BOTH = Change(action="return", order="1002", items=("boots-brown-39", "socks-red"))
+WHARF = 'street="8 Wharf Road", city="London", postcode="N1 7GR"'
 CREDIT = {"refund_to": ["store_credit"]}
 
 
@@ -35,25 +46,27 @@ def refunds(terms):
 async def test_a_final_sale_item_is_neither_taken_back_nor_said_to_be(counter, which):
     desk = await counter(return_rules=[which | {"final_sale": True}])
     await desk.shop.put_products([BOOTS])
-    for message in ("return the boots", "exchange the boots for black"):
-        answer = await desk.say(message)
+    for asked in (RETURN_BOOTS, BLACK_BOOTS):
+        answer = await desk.say(*asked)
         assert ("is final sale" in answer.answer, answer.requests) == (True, ())
-    assert "return" not in (await desk.say("cancel order 1002")).answer
-    assert "is requested" in (await desk.say("return both socks", "yes")).answer
+    assert "return" not in (await desk.say("cancel order 1002", 'cancel_order(order="1002")')).answer
+    await desk.say("return both socks", 'return_items(items=["socks", "socks"])')
+    assert "is requested" in (await desk.say("yes")).answer
 
 
 async def test_a_withdrawn_product_keeps_its_terms_and_is_not_swapped_for(counter):
     desk = await counter(return_rules=[{"tags": ["sale"], "final_sale": True}])
     await desk.shop.put_products([BOOTS])
     await desk.shop.put_products((), ["boots", "socks"])
-    assert "is final sale" in (await desk.say("return the boots")).answer
-    assert "in stock" in (await desk.say("exchange both socks for black")).answer
+    assert "is final sale" in (await desk.say(*RETURN_BOOTS)).answer
+    assert "in stock" in (await desk.say("black socks", 'swap_item(item="socks", to=["black"])')).answer
 
 
 async def test_the_fee_and_the_store_credit_are_shown_and_then_recorded(counter):
     desk = await counter(return_fee=4.95, return_rules=[{"products": ["boots"], "fee_percent": 10} | CREDIT])
-    assert "only to store credit" in (await desk.say("return the boots to my Visa")).answer
-    details = (await desk.say("I want to return the boots")).requests[0].details
+    to_visa = await desk.say("return the boots to my Visa", 'return_items(items=["boots"], refund_to="Visa")')
+    assert "only to store credit" in to_visa.answer
+    details = (await desk.say(*RETURN_BOOTS)).requests[0].details
     assert details["Return fee"].startswith("$14.95")
     assert details["Refund"] == "$85.05 to your store credit, once the items are back with us"
     assert "$85.05 goes back to your store credit" in (await desk.say("yes")).answer
@@ -118,19 +131,24 @@ def test_the_refund_and_the_fee_add_up_to_what_was_paid_for_the_items(rules, fee
 
 
 @pytest.mark.parametrize(
-    ("rules", "messages"),
+    ("rules", "reading", "country"),
     [
-        ({"staff_above": 49}, ["cancel order 1004"]),
-        ({"staff_above": 49}, ["send order 1004 to 5 Oak St, Denver, CO 80279"]),
-        ({}, ["send order 1004 to 8 Wharf Road, London N1 7GR, UK"]),
-        ({}, ["send order 1004 to 8 Wharf Road, London N1 7GR", "England"]),
-        ({}, ["send order 1004 to 4 Calle Mayor, Madrid, MD 28013, España"]),
-        ({}, ["send order 1004 to 4 Gartenweg, Berlin 10115", "Germany"]),
+        ({"staff_above": 49}, CANCEL[1], ""),
+        ({"staff_above": 49}, REDIRECT[1], ""),
+        ({}, f'change_address({WHARF}, country="UK")', ""),
+        ({}, f"change_address({WHARF})", "England"),
+        (
+            {},
+            'change_address(street="4 Sol", city="Madrid", region="MD", postcode="28013", country="España")',
+            "",
+        ),
+        ({}, 'change_address(street="4 Gartenweg", city="Berlin", postcode="10115")', "Germany"),
     ],
 )
-async def test_a_large_amount_or_another_country_goes_to_staff(counter, rules, messages):
+async def test_a_large_amount_or_another_country_goes_to_staff(counter, rules, reading, country):
     desk = await counter(**rules)
-    answer = await desk.say(*messages)
+    answer = await desk.say("please", reading)
+    answer = await desk.reply(country) if country else answer
     assert (answer.agents, answer.requests) == (("order_management", "human_transfer"), ())
     assert await desk.shop.order("ada", "1004") == ORDERS[3]
     [handed] = [each for each in await desk.app.events(answer.run_id) if getattr(each, "handed_by", ())]
@@ -140,33 +158,14 @@ async def test_a_large_amount_or_another_country_goes_to_staff(counter, rules, m
 async def test_so_does_a_fee_that_the_platform_cannot_record(counter, monkeypatch):
     desk = await counter(return_fee=5)
     monkeypatch.setattr(desk.shop, "abilities", desk.shop.abilities - {"refund_terms"})
-    assert (await desk.say("return the boots")).agents[-1] == "human_transfer"
+    assert (await desk.say(*RETURN_BOOTS)).agents[-1] == "human_transfer"
 
 
 async def test_a_country_that_is_not_served_is_refused(counter):
     desk = await counter(ships_to=["USA", "Canada"], staff_above=50)
-    answer = await desk.say("send order 1004 to 8 Wharf Road, London N1 7GR, United Kingdom")
+    answer = await desk.say("to London", f'change_address({WHARF}, country="United Kingdom")')
     assert answer.answer == "I'm sorry, we deliver only to: United States and Canada."
-    assert (await desk.say("send order 1004 to 5 Oak St, Denver, CO 80279, US")).requests
-
-
-@pytest.mark.parametrize(
-    "messages",
-    [
-        ["redirect order 1004 to Quill & Co, Rose House, Suite 4, 5 Oak St, Denver, CO 80279"],
-        [
-            "change the address of order 1004",
-            "Quill & Co\nRose House\n5 Oak St\nSuite 4\nDenver, CO 80279\nUSA",
-        ],
-        ["redirect order 1004 to Quill & Co, Rose House, 5 Oak St, Denver, CO 80279", "it is Suite 4"],
-    ],
-)
-async def test_an_address_keeps_every_line_and_its_country(counter, messages):
-    desk = await counter()
-    await desk.say(*messages, "yes")
-    place = {"city": "Denver", "region": "CO", "postcode": "80279", "country": "USA"}
-    wanted = Address(line1="5 Oak St", line2="Quill & Co, Rose House, Suite 4", **place)
-    assert (await desk.shop.order("ada", "1004")).address == wanted
+    assert (await desk.say("to Denver", f'change_address({OAK}, country="US")')).requests
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,13 @@ import logging
 
 import pytest
 
-from planhop import PlanhopError, ScriptedModel
+from planhop import PlanhopError
 from planhop.core.evidence import Evidence
 from planhop.core.scope import Scope
 from planhop.core.tool import Outcome
 from planhop.shop.support.embedded import EmbeddedInbox
 from planhop.shop.support.inbox import Transfer
+from tests.shop.talk import Talk
 from tests.team.kit import doing
 
 pytestmark = pytest.mark.both_stores
@@ -26,7 +27,8 @@ Returns are free for 30 days. Gift cards are excepted.
 
 We ship to Canada in 9 days. <b>Customs</b> are paid at checkout.
 """
-PERSON = "I want to talk to a human"
+PERSON = "I want to talk to a human", "transfer()"
+RETURNS = "are returns free?", 'ask_help(question="are returns free?")'
 
 
 @pytest.fixture
@@ -45,43 +47,49 @@ def config(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def app(make_app, config):
-    return make_app(config=config)
+def start(make_app, config):
+    def start_(**options):
+        talk = Talk(**options)
+        talk.app, talk.answer = make_app(talk.models, config=config), "Returns are free for 30 days [S1]."
+        return talk
+
+    return start_
 
 
-async def test_a_policy_question_gets_a_cited_extract_with_its_exception_and_no_model(app):
-    answer = await app.ask("are returns free?")
-    assert (answer.agents, answer.usage.model_calls) == (("general_support",), 0)
-    assert answer.answer == "Returns are free for 30 days. Gift cards are excepted [1]."
-    assert answer.citations[0].quote in PAGE
+@pytest.fixture
+def talk(start):
+    return start()
 
 
-async def test_what_the_pages_do_not_cover_is_not_answered_with_something_else(make_app, config):
-    small = dict.fromkeys(["planner", "executor", "reviewer", "solver"], ScriptedModel(capable=False))
-    app = make_app(small, config=config)
-    answer = await app.ask("do you have a loyalty programme")
-    assert (answer.status, answer.agents, answer.citations) == (
-        "not_found",
-        ("general_support", "refusal"),
-        (),
-    )
-    assert await app.shop.tickets() == []
+@pytest.fixture
+def app(talk):
+    return talk.app
 
 
-async def test_a_capable_model_writes_in_the_brands_voice(make_app, config):
+async def test_a_policy_question_is_answered_from_the_pages_in_the_brands_voice(start, config):
     config["team"]["voice"] = "Cheerful."
-    model = ScriptedModel(["Returns are free for 30 days."])
-    answer = await make_app(model, config=config).ask("are returns free?")
-    assert answer.answer == "Returns are free for 30 days [1]."
-    assert any("Cheerful." in message.text for message in model.prompts[0].messages)
+    talk = start()
+    answer = await talk.say(RETURNS[0], agent="general_support")
+    assert (answer.answer, answer.usage.model_calls) == ("Returns are free for 30 days [1].", 1)
+    assert answer.citations[0].quote in PAGE
+    assert any("Cheerful." in message.text for message in talk.model.prompts[0].messages)
 
 
-async def test_a_page_that_cannot_be_read_is_reported_and_the_rest_serve(app, tmp_path, caplog):
+async def test_what_the_pages_do_not_cover_gets_the_offer_of_a_person_and_no_ticket(start):
+    talk = start(capable=False)
+    talk.answer = "Not found"
+    answer = await talk.say("are returns free on Sundays?", agent="general_support")
+    assert (answer.status, answer.citations) == ("not_found", ())
+    assert ("don't know" in answer.answer, "ask for a person" in answer.answer) == (True, True)
+    assert await talk.app.shop.tickets() == []
+
+
+async def test_a_page_that_cannot_be_read_is_reported_and_the_rest_serve(talk, app, tmp_path, caplog):
     (tmp_path / "help/terms.pdf").write_text("no PDF")
     problems = [check for check in await app.check() if check.state == "problem"]
     assert [(check.area, "terms.pdf" in check.text) for check in problems] == [("team", True)]
     with caplog.at_level(logging.WARNING):
-        assert (await app.ask("are returns free?")).status == "answered"
+        assert (await talk.say(RETURNS[0], agent="general_support")).status == "answered"
     assert "terms.pdf is left out of help" in caplog.text
 
 
@@ -94,28 +102,47 @@ async def test_a_page_that_cannot_be_read_is_reported_and_the_rest_serve(app, tm
         (["I'd rather not say"], ""),
     ],
 )
-async def test_a_stranger_is_asked_for_a_contact_and_may_decline(app, replies, contact):
-    answer = await app.ask(PERSON, conversation="c")
+async def test_a_stranger_is_asked_for_a_contact_and_may_decline(talk, app, replies, contact):
+    answer = await talk.say(*PERSON)
     for reply in replies:
         assert (answer.status, await app.shop.tickets()) == ("waiting", [])
-        answer = await app.ask(reply, conversation="c")
+        answer = await talk.reply(reply)
     (ticket,) = await app.shop.tickets()
     assert (ticket.contact, ticket.customer) == (contact, "")
     assert ticket.id in answer.answer
     assert ("within a day" in answer.answer) == bool(contact)
 
 
-async def test_a_conversation_has_one_open_ticket_with_the_whole_transcript(app):
+async def test_a_side_question_is_answered_and_the_handover_goes_on(talk, app):
+    [asked] = (await talk.say(*PERSON)).requests
+    for _ in range(2):
+        aside = await talk.say(*RETURNS)
+        assert aside.answer.startswith("Returns are free for 30 days [1].")
+        assert ([each.text for each in aside.requests], await app.shop.tickets()) == ([asked.text], [])
+    await talk.reply("bob@example.com")
+    (ticket,) = await app.shop.tickets()
+    assert (ticket.contact, ticket.summary.splitlines()[0]) == ("bob@example.com", f"Asked: {PERSON[0]}")
+
+
+async def test_never_mind_opens_no_ticket(talk, app):
+    await talk.say(*PERSON)
+    assert not (await talk.say("never mind", stance="refused")).requests
+    assert not (await talk.say(*RETURNS)).requests
+    assert await app.shop.tickets() == []
+
+
+async def test_a_conversation_has_one_open_ticket_with_the_whole_transcript(talk, app):
     await app.shop.sign_in("c", await app.shop.token("c1"))
-    for message in ("are returns free?", PERSON, "I was charged twice"):
-        answer = await app.ask(message, conversation="c")
+    await talk.say(RETURNS[0], agent="general_support")
+    await talk.say(*PERSON)
+    answer = await talk.say("I was charged twice", "transfer()")
     (ticket,) = await app.shop.tickets()
     assert answer.answer.startswith("I have added that to your ticket, T1.")
     assert (ticket.customer, ticket.contact, ticket.transfers) == ("c1", "ada@example.com", 2)
     assert [line.speaker for line in ticket.transcript] == ["customer", "assistant"] * 2 + ["customer"]
     assert ticket.summary.endswith("Asked: I was charged twice\nCustomer: Ada Quill (c1)")
     await app.shop.close_ticket("T1")
-    assert "ticket T2" in (await app.ask(PERSON, conversation="c")).answer
+    assert "ticket T2" in (await talk.say(*PERSON)).answer
     with pytest.raises(PlanhopError, match="no open ticket 'T1'"):
         await app.shop.close_ticket("T1")
 
@@ -137,7 +164,7 @@ async def test_a_handoff_brings_its_reason_and_what_was_found(make_app, config):
 
 async def test_tickets_belong_to_a_brand_and_are_erased_with_their_user(app, tmp_path):
     for user in ("ada", "bob"):
-        await app.for_user(user).ask(f"{PERSON}, {user}@example.org", conversation="c")
+        await app.for_user(user).ask(f"{user}@example.org", conversation="c", agent="human_transfer")
     assert await app.for_user("ada", brand="other").shop.tickets() == []
     await app.for_user("ada").erase()
     assert [ticket.user for ticket in await app.shop.tickets()] == ["bob"]

@@ -8,6 +8,7 @@ from collections import Counter
 from urllib.parse import parse_qsl, quote, unquote
 
 from tests.connectors.fake import Fake
+from tests.loopback import Reply
 from tests.shop.order_kit import ADA, BEN, ORDERS, PRODUCTS
 
 EMAILS = {customer.id: customer.email for customer in (ADA, BEN)}
@@ -16,6 +17,8 @@ LONG_AGO = "2020-01-01T00:00:00"
 
 class FakePlatform(Fake):
     environment = {}
+
+    is_down = False
 
     def __init__(self, products=PRODUCTS, orders=ORDERS):
         super().__init__()
@@ -34,7 +37,7 @@ class FakePlatform(Fake):
         return self._ids.setdefault(name, len(self._ids) + 1)
 
     async def __call__(self, request):
-        reply = await super().__call__(request)
+        reply = Reply("down for repairs", 503) if self.is_down else await super().__call__(request)
         self.exchanges.append((request, reply))
         return reply
 

@@ -76,7 +76,7 @@ class Counter:
 
 def in_german(prompt):
     """A rewording that knows the lines of `Counter`."""
-    lines = prompt.messages[-1].text.partition("Into German:\n")[2]
+    lines = prompt.messages[-1].text.rpartition("\nInto German.")[0]
     for english, german in {
         "Shall I refund it?": "Soll ich es erstatten?",
         "Amount": "Betrag",

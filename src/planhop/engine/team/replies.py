@@ -120,7 +120,8 @@ async def _reword(child: Run, member: Member, fresh: Mapping[str, list[Piece]]) 
         for place, piece in enumerate(pieces)
         if isinstance(piece, Statement) and not (is_refusal and steps[name].step.arguments.get(OWN_WORDS))
     ]
-    message = "" if is_refusal else child.state.root.question
+    # A shortcut, which no model has read, is not kept waiting for the voice either.
+    message = child.state.root.question if child.task.language and not is_refusal else ""
     texts = await member.rewording.lines(
         [p.text for *_, p in lines], child.task.language, child.meter, message
     )

@@ -40,7 +40,7 @@ class Rewording:
             return [*lines]
         numbered = "\n".join(f"{n}. {' '.join(line.split())}" for n, line in enumerate(lines, 1))
         manner = f"They answer this message: {message[:_MESSAGE_CHARACTERS]}\nVoice: {voice}\n" * bool(voice)
-        asking = Message("user", defused(f"{manner}Into {name or 'English'}:\n{numbered}"))
+        asking = Message("user", defused(f"{manner}{numbered}\nInto {name or 'English'}."))
         taught = prompts.load("team_reword")
         grammar = "root ::= " + ' "\\n" '.join(f'"{n}. " [^\\n]+' for n in range(1, len(lines) + 1))
         prompt = Prompt((*taught, asking), 100 + 3 * estimate_tokens(numbered), len(taught), grammar=grammar)

@@ -13,6 +13,7 @@ from planhop.shop.catalogue.filters import PRICE, SIGNS, Filter, Having, PriceLi
 from planhop.shop.catalogue.index import Matches
 from planhop.shop.catalogue.lexicon import BROADER_THINGS, LETTER_SIZES, with_broader
 from planhop.shop.catalogue.listings import COLOUR, GENDER, KIND, PRODUCT, SIZE, Listing, Offer, kinds_named
+from planhop.shop.catalogue.measurements import shoe_size
 from planhop.shop.catalogue.naming import offers_named
 from planhop.shop.catalogue.pairing import companion_named
 from planhop.shop.catalogue.quiz import answers_to_quiz
@@ -115,6 +116,11 @@ class Search:
         else:
             lack = "don't have" if asked.startswith("the ") else "have no"
             sorry = f"I'm sorry, I {lack} {asked}."
+        if arguments.get("cheaper") and (seen := shelf.offers_in(texts(arguments, SHOWN))):
+            least = min(seen, key=lambda each: each.price)
+            lead = Statement(f"I have nothing like it that is cheaper than the {least.listing.title}.")
+            alike = [each for each in least.listing.in_stock() if each.colour == least.colour]
+            return said(lead, subject=least.listing.title, shown=[alike or [least]])
         if not more and (dropped := _easiest_to_drop(wish, visit)):
             nearest = _without(wish, dropped)
             matches = _fitting(nearest, visit)
@@ -200,9 +206,15 @@ def _sized(wish: Wish, shelf: Shelf) -> tuple[Wish, list[Statement]]:
         return wish, []
     such = shelf.index.matching(wish.thing_filters, sold_out_too=True)
     alike = LETTER_SIZES if is_lettered(sizes) else tuple(shelf.sizes - {*LETTER_SIZES})
-    if not such or such.where([Having(SIZE, alike)]):
+    is_foreign = all((shoe := shoe_size(each)) and shoe[0] and each not in shelf.sizes for each in sizes)
+    if not such or (such.where([Having(SIZE, alike)]) and not is_foreign):
         return wish, []
-    remark = Statement(f"These are not sized that way, so I left out size {listed(sizes, 'or')}.")
+    named = listed(sizes, "or")
+    remark = Statement(
+        f"Our size chart does not say which of our sizes {named} is, so these are in any size."
+        if is_foreign
+        else f"These are not sized that way, so I left out size {named}."
+    )
     return replace(wish, filters=tuple(each for each in wish.filters if each.facet != SIZE)), [remark]
 
 

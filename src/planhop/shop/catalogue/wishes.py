@@ -150,7 +150,9 @@ def size_terms(label: str, shelf: Shelf, chart: SizeChart, whose: str = "") -> l
         return [Term(SIZE, size)]
     if (shoe := shoe_size(label)) and shoe[0]:
         system = f"US {whose}" if shoe[0] == "US" and whose else shoe[0]
-        return [Term(SIZE, each) for each in chart.own_sizes(system, shoe[1]) or [f"{shoe[1]:g}"]]
+        plain = f"{shoe[1]:g}"
+        uncharted = plain if plain in shelf.sizes else f"{shoe[0]} {plain}"
+        return [Term(SIZE, each) for each in chart.own_sizes(system, shoe[1]) or [uncharted]]
     own = [each for each in shelf.terms_in(label)[0] if each.facet in (SIZE, *shelf.options)]
     others = [*found_in(label, SIZE_WORDS)] or ([size] if any(map(str.isdigit, size)) else [])
     return own or [Term(SIZE, each) for each in others]

@@ -1,8 +1,9 @@
 """The `[shop.orders]` settings."""
 
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -30,6 +31,13 @@ def _country(name: str) -> str:
     if code := country_code(name):
         return code
     raise ValueError(f'{name!r} is no country; give its code, as in "US"')
+
+
+def _time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f'{name!r} is no time zone; give its name, as in "Europe/Berlin"') from None
 
 
 DayOfTheYear = Annotated[str, AfterValidator(_day_of_the_year)]
@@ -107,6 +115,8 @@ class OrderSettings(Record):
     code_tries: PositiveInt = 3
     codes_per_email: PositiveInt = 5
 
+    time_zone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    """In which days are counted. By default, that of the process."""
     allow: AllowedStatuses = AllowedStatuses()
     return_days: NonNegativeInt = 30
     """From delivery, for returns and exchanges. 0 sets no limit."""
@@ -129,3 +139,6 @@ class OrderSettings(Record):
     """Except to a gift card, which is credited at once."""
     how_to_send_back: str = "We will be in touch about how to send it back."
     """Said after a return or an exchange is requested."""
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self.time_zone) if self.time_zone else None).date()

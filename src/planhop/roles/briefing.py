@@ -144,9 +144,7 @@ class Briefing:
             if source.document == "user"
             for role, text in (("assistant", source.title), ("user", source.text))
         ]
-        files = _leading_files(findings)
         parts = [
-            defused(f"Documents: {'; '.join(files)}") * bool(files),
             tables,
             _joined(f"Tools:\n{describe(added)}", _today(), by="\n") if added else "",
             await self._manner(findings),
@@ -156,7 +154,7 @@ class Briefing:
             f"Request: {escape_references(findings.question)}",
         ]
         said = said_by_user(replace(findings, history=(*findings.history, *replies)))
-        grammar = plan_grammar(tools, added, said, files)
+        grammar = plan_grammar(tools, added, said, _leading_files(findings))
         asking = Message("user", _joined(*parts, by="\n"))
         return Prompt((*examples, asking), 300, len(examples), grammar=grammar)
 
@@ -217,7 +215,7 @@ def _leading_rows(findings: Findings) -> set[str] | None:
 
 
 def _leading_files(findings: Findings) -> list[str]:
-    """Those that the first search leads to, and that have pages to open."""
+    """Those with pages that the first search leads to. Told their names, a small model reads them whole."""
     found = findings.survey.evidence if findings.survey else ()
     return [*dict.fromkeys(PurePath(each.document).name for each in found if each.page)][:_FILES_NAMED]
 

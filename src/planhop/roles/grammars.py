@@ -37,7 +37,9 @@ def answer_grammar(sources: int, *, needs_sources: bool) -> str:
     return f'root ::= "From " ({" | ".join(forms)})\nbody ::= [^\\x00]+'
 
 
-def plan_grammar(tools: Mapping[str, Tool], added: Sequence[Tool], said: str, files: Sequence[str] = ()) -> str:
+def plan_grammar(
+    tools: Mapping[str, Tool], added: Sequence[Tool], said: str, files: Sequence[str] = ()
+) -> str:
     """Steps refer only to earlier ones, and a tool's numbers are only those that were said."""
     numbers = {f"{each.normalize():f}" for figure in stated_in(said) for each in figure.readings}
     rules = [

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from datetime import date
 
 from tests.connectors.fake import route
 from tests.connectors.platforms.fake_platform import EMAILS, FakePlatform, counted, has_left, is_signed
@@ -66,12 +67,16 @@ class FakeMagento(FakePlatform):
         "MAGENTO_TOKEN_SECRET": "token-secret",
     }
     takes_bearer = False
+    has_graphql = True
+    display_rate = 1
+    """What the storefront's currency and tax make of a price."""
 
     def settings(self, url):
         return {"kind": "magento", "url": url}
 
     def stock(self, products):
         self.attributes, self.products, self.salable, self.shipments = {}, {}, {}, []
+        self.rule_prices = {}
         self.tree, self._first_variant = category(0, "Default Category", 0), {}
         for product in reversed(products):  # they are read newest first
             self._add_product(product)
@@ -167,6 +172,59 @@ class FakeMagento(FakePlatform):
             {"sku": sku, "stock_id": stock, "salable": stock == 2 and self.salable.get(sku, False)}
             for sku in skus
         ]
+
+    @route("GET", f"{API}/products-render-info")
+    def render_info(self, request):
+        """Only what has a page of its own."""
+        listed = [r | {"entity_id": r["id"]} for r in self.products.values() if r["visibility"] != 1]
+        return {"items": [self._rendered(each) for each in searched(request, listed)["items"]]}
+
+    @route("POST", "/graphql", writes=False, open=True)
+    def graphql(self, request):
+        if (
+            not self.has_graphql
+            or request.headers["store"] != "default"
+            or "authorization" in request.headers
+        ):
+            return Reply("Not found", 404)
+
+        def variant(record):
+            prices = {name: {"value": value} for name, value in self._prices(record).items()}
+            return {"product": {"sku": record["sku"], "price_range": {"minimum_price": prices}}}
+
+        items, asked = [], request.json["variables"]
+        for sku in asked["skus"][: asked["size"]]:
+            links = self.products[sku]["extension_attributes"]["configurable_product_links"]
+            sold = (r for r in self.products.values() if r["id"] in links and self.salable[r["sku"]])
+            items.append({"variants": [variant(each) for each in sold]})
+        return {"data": {"products": {"items": items}}}
+
+    def _prices(self, record):
+        values = {each["attribute_code"]: each["value"] for each in record["custom_attributes"]}
+        offers = [record["price"], self.rule_prices.get(record["sku"], math.inf)]
+        if values.get("special_to_date", "") >= str(date.today()):
+            offers.append(float(values["special_price"]))
+        prices = {"regular_price": record["price"], "final_price": min(offers)}
+        return {name: price * self.display_rate for name, price in prices.items()}
+
+    def _rendered(self, record):
+        names = ("max_price", "max_regular_price", "minimal_regular_price", "special_price", "minimal_price")
+        prices = dict.fromkeys(names, record["price"]) | self._prices(record)
+        button = {"post_data": "", "url": "", "required_options": False}
+        return {
+            "id": record["id"],
+            "name": record["name"],
+            "type": record["type_id"],
+            "price_info": prices | {"formatted_prices": {name: f"${n}" for name, n in prices.items()}},
+            "add_to_cart_button": button,
+            "add_to_compare_button": button,
+            "images": [],
+            "url": "",
+            "is_salable": "1",
+            "store_id": 1,
+            "currency_code": "USD",
+            "extension_attributes": {},
+        }
 
     @route("GET", f"{API}/categories")
     def categories(self, request):

@@ -131,3 +131,22 @@ async def test_salesforce_is_searched_within_its_limits_and_in_its_order(served,
 @given(st.text(alphabet='a "\\:()*'))
 def test_any_text_is_one_shopify_phrase(text):
     assert json.loads(phrase(text)) == text
+
+
+@pytest.mark.parametrize("rate", [1, 1.25])
+async def test_magento_applies_its_catalogue_price_rules(served, connect, rate):
+    only = PRODUCTS[0].variants[0].model_copy(update={"id": "wax", "options": {}})
+    products = [PRODUCTS[0], PRODUCTS[0].model_copy(update={"id": "wax", "variants": (only,)})]
+    fake = await served("magento", products)
+    prices = {each.id: each.price for product in products for each in product.variants}
+    fake.display_rate, fake.rule_prices = rate, {"coat-green-S": 60, "wax": 4}
+    found = {each.id: each.price for product in await connect(fake).products() for each in product.variants}
+    assert found == prices | fake.rule_prices != prices
+
+
+async def test_magento_gives_no_price_for_variants_that_it_cannot_ask_about(served, connect):
+    fake = await served("magento", PRODUCTS)
+    fake.has_graphql = False
+    for call in (connect(fake).probe, connect(fake).products):
+        with pytest.raises(ToolError, match="need Magento's /graphql"):
+            await call()

@@ -29,6 +29,8 @@ def exchanges(served, connect):
 
     async def of(kind):
         fake = await served(kind, [each.model_copy(update=DRESSED) for each in PRODUCTS])
+        if kind == "magento":
+            fake._add("wax", "Wax", {}, price=5.0, visibility=4)
         shop = connect(fake, **({} if kind == "salesforce" else {"check_minutes": 0}))
         await shop.probe()
         await shop.catalogue_version()
@@ -101,12 +103,14 @@ def operation_of(spec, method, path):
 async def test_magento(exchanges):
     spec, seen = read_yaml("magento/admin-schema-2.4.9.yaml"), set()
     for request, reply in await exchanges("magento"):
+        if request.path == "/graphql":
+            continue
         operation, query = operation_of(spec, request.method, request.path.removeprefix(spec["basePath"]))
         names = {re.sub(r"\[\d+]", "[0]", re.sub(r"\[\d+]$", "", name)) for name in request.query}
         assert {name for name, each in query.items() if each.get("required")} <= names <= query.keys()
         conforms(spec, operation["responses"][str(reply.status)]["schema"], reply.body)
         seen.add(operation["operationId"])
-    assert len(seen) == 10
+    assert len(seen) == 11
 
 
 async def test_salesforce(exchanges):

@@ -5,7 +5,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from planhop.core.errors import ToolError, did_you_mean
 from planhop.http.client import HttpClient
-from planhop.http.credentials import Key, Signed
+from planhop.http.credentials import Anonymous, Key, Signed
+from planhop.http.messages import Response
 from planhop.http.vendor import Vendor, paged, read_as
 from planhop.shop.platforms.replies import Reply
 from planhop.shop.platforms.settings import MagentoSettings
@@ -55,6 +56,7 @@ class Api(Vendor):
         signed = Signed(*consumer, settings.token_env, settings.token_secret_env)
         url = f"{settings.url}/rest/{settings.store_code}/V1"
         super().__init__(http, url, Key(settings.token_env) if settings.bearer else signed)
+        self._storefront = Vendor(http, settings.url, Anonymous())
         self._code = settings.store_code
         self._stores: Sequence[Store] = ()
         self._attributes: dict[str, Attribute] = {}
@@ -79,6 +81,11 @@ class Api(Vendor):
             return found.items, number + 1 if number * size < found.total_count else None
 
         return paged(page, 1)
+
+    async def ask_storefront(self, query: str, variables: Mapping[str, object]) -> Response:
+        """A GraphQL query, as a guest."""
+        body, headers = {"query": query, "variables": variables}, {"Store": self._code}
+        return await self._storefront.call("POST", "graphql", json=body, headers=headers, writes=False)
 
     async def stores(self) -> Sequence[Store]:
         """Ours, and then the others of its website. One Magento may also serve other brands."""

@@ -20,11 +20,13 @@ from planhop.shop.catalogue.importing.cells import (
     web_address,
 )
 from planhop.shop.platforms.magento.api import Api, Attribute, Store, Where
+from planhop.shop.platforms.magento.prices import Offer, listed_offers, variant_offers
 from planhop.shop.platforms.replies import Reply, attributes_in, options_in
 from planhop.shop.products import Product, Variant
 
 _ENABLED = _NOT_VISIBLE = 1
 _SOLD_AS_THEY_ARE = ("simple", "virtual", "downloadable")
+_CONFIGURABLE = "configurable"
 _SKUS_AT_ONCE = 40  # they go in the URL
 
 
@@ -68,7 +70,10 @@ class _Product(Reply):
     def value(self, code: str) -> str:
         return self._values.get(code, "")
 
-    def price_today(self) -> Decimal | None:
+    def price_today(self, offer: Offer | None) -> Decimal | None:
+        """The storefront makes no offer for what it does not list, such as what is sold out."""
+        if offer and self.price:
+            return offer.applied_to(self.price)
         today, special = date.today().isoformat(), amount_in(self.value("special_price"))
         is_on = self.value("special_from_date")[:10] <= today <= (self.value("special_to_date")[:10] or today)
         return min(self.price, special) if self.price and special and is_on else self.price
@@ -107,6 +112,8 @@ class _Catalogue:
     attributes: Mapping[str, Attribute]
     paths: Mapping[int, tuple[str, ...]]
     in_stock: frozenset[str]
+    offers: Mapping[str, Offer]
+    """By SKU."""
 
     def products(self) -> list[Product]:
         shown = (each for each in self.records.values() if each.visibility != _NOT_VISIBLE)
@@ -141,7 +148,7 @@ class _Catalogue:
         )
 
     def _variant(self, record: _Product, choices: Sequence[Attribute]) -> Variant | None:
-        if not self._is_sold(record) or (price := record.price_today()) is None:
+        if not self._is_sold(record) or (price := record.price_today(self.offers.get(record.sku))) is None:
             return None
         return Variant(
             id=record.sku,
@@ -178,6 +185,7 @@ class MagentoProducts:
             await self._salable(
                 [r.sku for r in records.values() if r.status == _ENABLED and r.type_id in _SOLD_AS_THEY_ARE]
             ),
+            await self._offers([r for r in records.values() if r.status == _ENABLED]),
         )
         return await asyncio.to_thread(catalogue.products)
 
@@ -191,6 +199,16 @@ class MagentoProducts:
         await self._salable([first.sku] if first else [])
         await anext(self._api.search(Reply, "products/attributes", size=1), None)
         await self._categories()
+        parent = Where("type_id", _CONFIGURABLE)
+        with_variants = await anext(self._api.search(_Product, "products", parent, size=1), None)
+        await self._offers([*filter(None, (first, with_variants))])
+
+    async def _offers(self, records: Sequence[_Product]) -> dict[str, Offer]:
+        listed = [each for each in records if each.visibility != _NOT_VISIBLE]
+        skus = {each.id: each.sku for each in listed if each.type_id in _SOLD_AS_THEY_ARE}
+        own = await listed_offers(self._api, [*skus])
+        offers = await variant_offers(self._api, [r.sku for r in listed if r.type_id == _CONFIGURABLE])
+        return offers | {sku: own[number] for number, sku in skus.items() if number in own}
 
     async def _salable(self, skus: Sequence[str]) -> frozenset[str]:
         """Magento's own verdict, which counts reservations, backorders and only this website's sources."""

@@ -129,3 +129,18 @@ async def test_a_mistake_or_an_outage_is_named(open_app, cluster, gate):
         await open_app(url=gate.url).search("otters")
     with pytest.raises(SettingsError, match="name one index"):
         open_app(index="a,_all")
+
+
+async def test_a_filter_finds_what_many_better_hits_bury(open_app, cluster):
+    loud = {f"n{n}": {"name": f"Note {n}", "page": {"body": "Otters, otters."}} for n in range(10_050)}
+    index = cluster.fill(
+        "big", loud | {"last": {"name": "River Survey", "page": {"body": f"Otters. {FILLER}"}}}
+    )
+    app = open_app(index=index)
+    for where in ({"title": "river survey"}, {"path": f"{index}/last"}, {"path": "last"}):
+        assert set(await names(app, "otters", where=where)) == {"last"}
+    assert set(await names(app, "otters", about={"title": "River Survey"})) == {"last"}
+    assert await names(app, "otters", where={"title": "river"}) == []
+    assert await names(app, "otters", where={"path": "notes/a.txt"}) == []
+    with pytest.raises(StoreError, match="too many to filter"):
+        await names(app, "otters", where={"path": "la*"})

@@ -3,7 +3,7 @@
 import asyncio
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -18,11 +18,13 @@ from planhop.knowledge.opensearch.settings import ExistingIndexSettings
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import Finding
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.within import Within, value_matches
+from planhop.knowledge.within import Within, has_wildcard, value_matches
 
 _MOST_CHARACTERS = 200_000
 """Of one document."""
 _MOST_HITS = 100
+_FIRST_SIFTED, _MOST_SIFTED = 1000, 10_000
+"""Hits whose name and title are held against a filter. OpenSearch gives no more than the second."""
 _LONGEST_TITLE = 300
 _FIELDS = ("path", "title")
 """The metadata that such a document has."""
@@ -81,10 +83,42 @@ class _Index:
             wanted["filter"] = only
         if without := _named(within.without):
             wanted["must_not"] = without
-        sifted = any(field.lower() in _FIELDS for field in (*within.where, *within.about))
-        documents = await self._documents({"bool": wanted}, _MOST_HITS if sifted else min(k, _MOST_HITS))
+        found, size = {"bool": wanted}, min(k, _MOST_HITS)
+        if any(field.lower() in _FIELDS for field in (*within.where, *within.about)):
+            if not (passing := _named(await self._sifted(found, within, size))):
+                return []
+            found = _filtered(found, [passing])
+        documents = await self._documents(found, size)
         documents = [passages for passages in documents if _passes(passages[0].metadata, within)]
         return (await asyncio.to_thread(_best_first, query, documents))[:k]
+
+    async def _sifted(self, query: Mapping[str, Any], within: Within, size: int) -> list[str]:
+        """The names of the best hits that pass. OpenSearch can only narrow them: it matches in other ways."""
+        names: dict[str, None] = {}
+        narrowed = _filtered(query, self._narrowing(within))
+        for each, most in ((query, _FIRST_SIFTED), (narrowed, _MOST_SIFTED)):
+            hits = await self._hits(each, most, self._titles)
+            names |= dict.fromkeys(await asyncio.to_thread(self._passing, hits, within))
+            if len(names) >= size or len(hits) < most:
+                return [*names][:size]
+        raise self.cluster.failure(
+            f"has {_MOST_SIFTED:,} hits or more in {self.settings.index}, too many to filter in this way",
+            "give whole paths or titles, or name the collections to search",
+        )
+
+    def _passing(self, hits: Iterable[Mapping[str, Any]], within: Within) -> list[str]:
+        return [name_of(hit) for hit in hits if _passes(self._metadata(hit), within)]
+
+    def _narrowing(self, within: Within) -> list[dict[str, Any]]:
+        clauses = []
+        for is_strict, filters in ((True, within.where), (False, within.about)):
+            for field, wanted in filters.items():
+                if field.lower() == "path" and not any(map(has_wildcard, wanted)):
+                    clauses.append(_at_paths(wanted))
+                elif field.lower() == "title" and (self._titles or is_strict):
+                    each = [clause for name in self._titles for clause in _titled(name, wanted, is_strict)]
+                    clauses.append({"bool": {"should": each}} if each else {"match_none": {}})
+        return clauses
 
     async def read(self, documents: Collection[str]) -> list[Passage]:
         names, passages = sorted(documents), []
@@ -110,21 +144,26 @@ class _Index:
         return None
 
     async def _documents(self, query: Mapping[str, Any], size: int) -> list[list[Passage]]:
-        """Always by the name in the settings, so that an alias's filter holds."""
-        fields = [*self.settings.text, *self._titles]
-        body = {"size": size, "query": query, "_source": fields, "track_total_hits": False}
-        hits = (await self.cluster.search(self.settings.index, body, allow_no_indices="false"))["hits"][
-            "hits"
-        ]
+        hits = await self._hits(query, size, [*self.settings.text, *self._titles])
         return await asyncio.to_thread(lambda: [*filter(None, map(self._passages, hits))])
+
+    async def _hits(self, query: Mapping[str, Any], size: int, fields: list[str]) -> list[Mapping[str, Any]]:
+        """Always by the name in the settings, so that an alias's filter holds."""
+        body = {"size": size, "query": query, "_source": fields or False, "track_total_hits": False}
+        reply = await self.cluster.search(self.settings.index, body, allow_no_indices="false")
+        return list(reply["hits"]["hits"])
+
+    def _metadata(self, hit: Mapping[str, Any]) -> dict[str, str]:
+        title = " ".join(text for field, text in texts_in(hit.get("_source")) if field in self._titles)
+        return {"path": name_of(hit)} | ({"title": title[:_LONGEST_TITLE]} if title else {})
 
     def _passages(self, hit: Mapping[str, Any]) -> list[Passage]:
         texts = defaultdict(list)
         for field, text in texts_in(hit.get("_source")):
             texts[field].append(text)
         whole = "\n\n".join(text for field in self.settings.text for text in texts[field])[:_MOST_CHARACTERS]
-        name, title = name_of(hit), " ".join(texts[self.settings.title or ""])[:_LONGEST_TITLE]
-        metadata = {"path": name} | ({"title": title} if title else {})
+        metadata = self._metadata(hit)
+        name, title = metadata["path"], metadata.get("title", "")
         pieces = dict.fromkeys(whole[start:end] for start, end in cut(whole, self._chunk_characters))
         return [
             Passage(
@@ -161,6 +200,27 @@ def _named(documents: Iterable[str]) -> dict[str, Any]:
         for index, keys in ids.items()
     ]
     return {"bool": {"should": each}} if each else {}
+
+
+def _filtered(query: Mapping[str, Any], filters: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    return {"bool": {"must": query, "filter": filters}}
+
+
+def _at_paths(paths: Sequence[str]) -> dict[str, Any]:
+    """A path may be a document's name, its id or its index."""
+    paths = [path.removeprefix("./").strip("/") for path in paths]
+    indices = [path.lower() for path in paths if not {"/", ":"} & set(path)]
+    each = [_named(paths), {"ids": {"values": paths}}, {"terms": {"_index": indices}}]
+    return {"bool": {"should": [*filter(None, each)]}}
+
+
+def _titled(field: str, titles: Sequence[str], is_strict: bool) -> Iterator[dict[str, Any]]:
+    """Whether the field is text or a keyword."""
+    for title in map(str.strip, titles):
+        yield {"match": {field: {"query": title, "operator": "and", "lenient": True}}}
+        yield {"term": {field: {"value": title, "case_insensitive": True}}}
+    if not is_strict:
+        yield {"bool": {"must_not": {"exists": {"field": field}}}}
 
 
 def _passes(metadata: Mapping[str, str], within: Within) -> bool:

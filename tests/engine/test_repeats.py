@@ -106,6 +106,7 @@ async def test_another_write_goes_through_if_the_user_named_it(bank, paid, repla
         ("Pay INV-7", 'pay("the open bill of Acme", 40)'),
         ("Pay INV-7, 40 euros", 'pay("INV-40", 40)'),
         ("Pay Acme", 'pay("Acme", 40)'),
+        ("Pay INV-7 to Acme", 'pay("Acme", 40)'),
         ("Pay INV-7 and INV-8", 'pay("INV-8", 40, note="to the new account")'),
     ],
 )

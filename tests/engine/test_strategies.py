@@ -165,8 +165,16 @@ async def test_react_stops_when_nothing_new_comes(over):
 async def test_react_goes_on_while_different_calls_give_the_same_result(over, shop):
     emails = [ToolCall("email", {"text": name}) for name in ("Ann", "Bo", "Cy", "Di", "Ed")]
     app, _ = await over({}, *emails, citing("Done {sent}."), tools=shop.tools, config=preapproved("email"))
-    await app.ask("Greet all five", strategy="react")
+    await app.ask("Greet Ann, Bo, Cy, Di and Ed", strategy="react")
     assert shop.sent == ["Ann", "Bo", "Cy", "Di", "Ed"]
+
+
+async def test_react_asks_before_a_second_write_that_the_user_did_not_name(over, shop):
+    emails = [ToolCall("email", {"text": text}) for text in ("The parcel is late", "Expect a delay")]
+    app, _ = await over({}, *emails, tools=shop.tools, config=preapproved("email"))
+    answer = await app.ask("Tell them that the parcel is late", strategy="react")
+    assert (answer.status, shop.sent) == ("waiting", ["The parcel is late"])
+    assert answer.requests[0].arguments == {"text": "Expect a delay"}
 
 
 async def test_an_edit_holds_for_its_run_alone_and_what_it_replaced_is_not_read(over):

@@ -82,14 +82,15 @@ def _nearly_repeated(run: Run, step: Step, tool: Tool, arguments: Arguments) -> 
 
 
 def _is_an_afterthought(run: Run, step: Step) -> bool:
-    """Whether a model added it, or the task that it is part of, in a replan that no person has read."""
+    """Whether a model added it, or the task that it is part of, in a replan that no person has read.
+
+    With no plan, every action but the first is a replan.
+    """
     if not run.task.replans and run.task.plan_source in ("person", "fixed"):
         return False
     for depth, name in enumerate((*run.path, step.id)):
         task = run.state.tasks[run.path[:depth]]
         record, first = task.steps.get(name), task.first_plan.steps if task.first_plan else ()
-        if task.strategy.opening == "action":  # with no plan, every action but the first is a replan
-            continue
         if task.replans and not task.started.approve_plan and not (record and record.step in first):
             return True
     return False

@@ -37,10 +37,13 @@ def near_repeat(tool: Tool, one: Arguments, other: Arguments) -> bool:
 def named_apart(tool: Tool, one: Arguments, other: Arguments, request: str) -> bool:
     """Whether the user's own words name both calls: the first argument of each, and every text of `other`.
 
-    A planted write may be worded in any way, but not in words that only the user has written.
+    A planted write may be worded in any way, but not in words that only the user has written. A number
+    and a name, such as INV-7 and Acme, may be two ways to speak of one thing.
     """
     properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", ())
     if not (first := next((name for name in properties if name in required), None)):
+        return False
+    if len({any(map(str.isdecimal, _in_order(call.get(first)))) for call in (one, other)}) > 1:
         return False
     texts = [value for name, value in other.items() if _can_name(properties.get(name), value)]
     said = f" {' '.join(_in_order(request))} "

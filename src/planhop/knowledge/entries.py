@@ -19,7 +19,7 @@ from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.tables import fits_sql, typed_table
 from planhop.knowledge.within import path_matches
 
-_VERSION = 2
+_VERSION = 3
 """Raised when files are read or cut in a new way, so that the next `add` reads them again."""
 
 

@@ -72,7 +72,7 @@ def test_headers_and_numbers(text, expected):
     [
         ("a,b\nx,01/02/2024\ny,03/04/2024", "01/02/2024", "day or the month"),
         ("a;b\nx;1.234\ny;5", "1.234", "decimal or a thousands"),
-        ("a,Date\nx,45306\ny,45307", "45306", "day numbers"),
+        ("a,Échéance\nx,45306\ny,45307", "45306", "day numbers"),
         ("a,b\nx,1\ny,z,2\nw,3", "1", "row 3 has more cells"),
     ],
 )

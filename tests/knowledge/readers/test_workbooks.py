@@ -239,3 +239,17 @@ def test_comments_and_powers_on_a_sheet():
     document = read_one(saved(book), "a.xlsx")
     assert grid(tables(document)[0])[1] == ["Seal", "10^4"]
     assert texts(document) == ["[comment: on cell B2 (Seal): Not tested]"]
+
+
+@pytest.mark.parametrize(
+    ("code", "cell", "is_in_doubt"),
+    [("dd/mm/yy", "2024-01-15", False), ("#,##0", "45306", False), ("General", "45306", True)],
+)
+@pytest.mark.parametrize(("save", "name"), [(as_xlsx, "a.xlsx"), (as_xls, "a.xls")])
+def test_the_format_tells_a_day_from_an_amount(save, name, code, cell, is_in_doubt):
+    document = read_one(save([("Fällig", "General"), (45306, code), (45321, code)]), name)
+    (table,) = tables(document)
+    assert table.rows[0].cells[1] == cell
+    assert ["45306 is 2024-01-15" in each for each in (*document.warnings, *table.notes)] == [
+        True
+    ] * 2 * is_in_doubt

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 from urllib.parse import unquote
 
 from planhop.core.errors import UnreadableFileError
@@ -24,8 +25,13 @@ def read_epub(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
         spine = dict.fromkeys(files.get(item.get("idref"), "") for item in book.iter("{*}itemref"))
         limits.check("pages", len(spine))
         locked = package.read("META-INF/encryption.xml") if "META-INF/encryption.xml" in names else b""
+        text_at = cache(lambda name: package.read(name).decode(errors="replace") if name in names else None)
+
+        def stylesheet(chapter: str, address: str) -> str | None:
+            return text_at(_beside(chapter, unquote(re.split("[?#]", address)[0])))
+
         for file in spine:
-            chapter = posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
+            chapter = _beside(path, file)
             if chapter not in names:
                 outline.warnings.append(f"the chapter {file!r} is missing; download the book again")
             elif chapter.encode() in locked:
@@ -33,7 +39,11 @@ def read_epub(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
             else:
                 text, warnings = decode(package.read(chapter))
                 outline.warnings += warnings
-                write_html(text, outline, limits)
+                write_html(text, outline, limits, partial(stylesheet, chapter))
     date = re.match(r"\d{4}(-\d\d){0,2}", book.findtext(".//{*}date", ""))
     metadata = {"author": book.findtext(".//{*}creator", ""), "date": date[0] if date else ""}
     yield outline.document(book.findtext(".//{*}title", ""), metadata)
+
+
+def _beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))

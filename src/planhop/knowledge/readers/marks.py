@@ -4,17 +4,19 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from planhop.core.text import sentence_spans
 
-Unread = Literal["picture", "chart", "embedded object", "symbol", "formula result"]
+Unread = Literal[
+    "picture", "chart", "embedded object", "symbol", "formula result", "strike rule", "stylesheet"
+]
 
 STRUCK = "[struck out: "
 NOT_FILLED = "[not filled in]"
 SHARED_DOWN = "[shared with the row above]"
 SHARED_ACROSS = "[shared with the column before]"
-UNREAD = re.compile(r"\[(picture|chart|embedded object|symbol|formula result) not read(?:: [^][]*)?]")
+UNREAD = re.compile(rf"\[({'|'.join(get_args(Unread))}) not read(?:: [^][]*)?]")
 MARKER = re.compile(
     r"\[(?:struck out: |comment: |shared with the |not filled in|[a-z ]{5,15} not read)[^][]*]"
 )
@@ -45,8 +47,7 @@ def written(runs: Iterable[Run]) -> str:
 def _with_shifts(runs: Iterable[Run]) -> str:
     parts = [""]
     follows_equation = False
-    for (shift, is_equation), group in groupby(runs, lambda run: (run.shift, run.is_equation)):
-        text = "".join([run.text for run in group])
+    for text, _, shift, is_equation in _with_fractions(runs):
         if (is_equation or follows_equation) and parts[-1][-1:].isalnum() and text[:1].isalnum():
             parts.append(" ")  # 1 and 1/2 must not become 11/2.
         follows_equation = is_equation
@@ -56,6 +57,25 @@ def _with_shifts(runs: Iterable[Run]) -> str:
             text = f"_{text}"
         parts.append(text)
     return "".join(parts)
+
+
+def _with_fractions(runs: Iterable[Run]) -> list[Run]:
+    """Like runs are joined. A raised number, a slash and a lowered number are a fraction, and no power."""
+    joined: list[Run] = []
+    for (shift, is_equation), group in groupby(
+        (run for run in runs if run.text), lambda run: (run.shift, run.is_equation)
+    ):
+        text = "".join([run.text for run in group])
+        if shift < 0 and len(joined) > 1 and joined[-1].text in ("/", "⁄") and joined[-2].shift > 0:
+            joined[-2:] = [Run(fraction(joined[-2].text, text), is_equation=True)]
+        else:
+            joined.append(Run(text, False, shift, is_equation))
+    return joined
+
+
+def fraction(above: str, below: str) -> str:
+    parts = (part.strip() for part in (above, below))
+    return "/".join(part if re.fullmatch(r"[\w.,]+", part) else f"({part})" for part in parts)
 
 
 def raised(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 
 from planhop.core.units import CURRENCIES
 from planhop.knowledge.readers.marks import MARKER, SHARED_ACROSS, SHARED_DOWN
@@ -39,13 +39,20 @@ _DATES = [
         r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
     )
 ]
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datum)$|^date\b", re.IGNORECASE)
-_SERIAL = re.compile(r"[2-5]\d{4}(\.\d+)?")
+_SERIAL = re.compile(r"([2-4]\d|5[0-4])\d{3}(\.(5|[27]5|\d{3,}))?")
+"""A day from 1954 to 2050, perhaps with its time, as a spreadsheet counts them."""
+_DAY_ZERO = date(1899, 12, 30)
 _EITHER_ORDER = re.compile(r"(?P<first>\d\d?)([-/])(?P<second>\d\d?)\2(?P<year>\d{4}|\d\d)" + _TIME, re.I)
 
 
 class Exact(str):
     """A number that the file stored as one, so that its point is known to be a decimal point."""
+
+    __slots__ = ()
+
+
+class Formatted(Exact):
+    """One whose cell has a number format, and so is known to be no date."""
 
     __slots__ = ()
 
@@ -128,7 +135,7 @@ def _with_point(cell: str, comma_is_decimal: bool) -> str:
 
 def with_iso_dates(name: str, column: Sequence[str]) -> tuple[list[str], list[str]]:
     """The column with its dates as ISO 8601, and a warning where day and month can't be told apart."""
-    cells = {cell for cell in column if 6 <= len(cell) <= 32}
+    cells = {cell for cell in column if 6 <= len(cell) <= 32 and not isinstance(cell, Exact)}
     iso = {}
     for cell in cells:
         if match := next(filter(None, (pattern.fullmatch(cell) for pattern in _DATES)), None):
@@ -139,8 +146,11 @@ def with_iso_dates(name: str, column: Sequence[str]) -> tuple[list[str], list[st
     dates = [cell for cell in unsure if day_first[cell] or month_first[cell]]
     orders = [order for order in (day_first, month_first) if all(order[cell] for cell in dates)]
     warnings = []
-    if _DATE_NAME.search(name) and any(column) and all(_SERIAL.fullmatch(cell) for cell in column if cell):
-        warnings.append(f"column {name!r} seems to hold a spreadsheet's day numbers; format them as dates")
+    if first := _first_day_number(column):
+        warnings.append(
+            f"if column {name!r} holds dates, they are day numbers from {_DAY_ZERO}, and {first} is "
+            f"{_DAY_ZERO + timedelta(int(first[:5]))}; if so, format them as dates"
+        )
     elif len(dates) * 2 < len(unsure):
         pass  # Codes that only look like dates.
     elif len(orders) == 1 or day_first == month_first:
@@ -152,6 +162,14 @@ def with_iso_dates(name: str, column: Sequence[str]) -> tuple[list[str], list[st
             "as written; save them as YYYY-MM-DD"
         )
     return [iso.get(cell) or cell for cell in column], warnings
+
+
+def _first_day_number(column: Sequence[str]) -> str:
+    """Only its heading tells such a column from one of amounts, and that is the model's to read."""
+    if not all(_SERIAL.fullmatch(cell) and not isinstance(cell, Formatted) for cell in column if cell):
+        return ""
+    cells = [cell for cell in column if cell]
+    return "" if all(cell.endswith("0") for cell in cells) else cells[0]
 
 
 def _iso(match: re.Match[str], month: str, day: str) -> str:

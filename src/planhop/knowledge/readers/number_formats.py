@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
-from planhop.knowledge.readers.notation import Exact
+from planhop.knowledge.readers.notation import Exact, Formatted
 
 _TOKEN = re.compile(r'"[^"]*"?|\[[^]]*]?|[\\_*].|General|[eE][-+]|.', re.IGNORECASE | re.DOTALL)
 _DIGITS = frozenset(("0", "#", "?", "general"))
 _SCALE = re.compile(r"(?<![^\W\d])(k|m|mm|mn|b|bn)$", re.IGNORECASE)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)]")
+_GENERAL = ("", "General")
 _LONGEST = 255  # as in Excel
 
 
@@ -31,6 +32,8 @@ class _Section:
 
 
 def shown(value: object, number_format: str = "", *, from_1904: bool = False) -> str:
+    if type(value) is float and number_format in _GENERAL:
+        return Exact(_digits(value or 0, 0))
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime):
@@ -40,15 +43,15 @@ def shown(value: object, number_format: str = "", *, from_1904: bool = False) ->
         return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if not isinstance(value, int | float):
         return "" if value is None else str(value).strip()
-    if number_format in ("", "General"):
+    if number_format in _GENERAL:
         return Exact(_digits(value or 0, 0))
     section = _section_for(value, number_format[:_LONGEST])
     if section.clock:
         return _moment(value, section.clock, from_1904)
     if section.mask and 0 <= value < 1e20 and value == int(value):
-        return Exact(section.before + _masked(str(int(value)), section.mask) + section.after)
+        return Formatted(section.before + _masked(str(int(value)), section.mask) + section.after)
     digits = _digits(abs(value), section.power)
-    return Exact(f"{'-' * (value < 0)}{section.before}{digits}{section.after}")
+    return Formatted(f"{'-' * (value < 0)}{section.before}{digits}{section.after}")
 
 
 def _digits(value: float, power: int) -> str:

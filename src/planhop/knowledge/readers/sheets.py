@@ -30,8 +30,15 @@ class _Section:
 
 
 def write_sheet(
-    outline: Outline, rows: Rows, name: str, *, comma_is_likely: bool = False, notes: Sequence[str] = ()
+    outline: Outline,
+    rows: Rows,
+    name: str,
+    *,
+    comma_is_likely: bool = False,
+    notes: Sequence[str] = (),
+    caveat: str = "",
 ) -> None:
+    """`caveat` goes before the caption of each table, and so with each of its rows."""
     count = 0
     for section in (section for part in _side_by_side(rows) for section in _sections(part)):
         for line in section.above:
@@ -45,7 +52,9 @@ def write_sheet(
         if table.rows:
             count += 1
             unit = table.unit or next(filter(None, map(unit_in, section.above)), "")
-            table = replace(table, caption=" ".join([*section.above[-3:], table.caption]).strip(), unit=unit)
+            table = replace(
+                table, caption=" ".join([caveat, *section.above[-3:], table.caption]).strip(), unit=unit
+            )
             outline.warnings += warnings
             _add(outline, replace(table, notes=(*notes, *table.notes)))
         for line in section.below if table.rows else [*map(_line, section.rows), *section.below]:
@@ -76,6 +85,10 @@ def _line(row: tuple[int, list[str]]) -> str:
 
 def _side_by_side(rows: Rows) -> Iterator[Rows]:
     """Split at an empty column, unless it only spaces out one table."""
+    width = max((len(cells) for _, cells in rows), default=0)
+    if any(len(own_cells(cells)) == width for _, cells in rows[:20]):
+        yield rows
+        return
     used = sorted(
         {at for _, cells in rows if len(own_cells(cells)) > 1 for at, cell in enumerate(cells) if cell}
     )

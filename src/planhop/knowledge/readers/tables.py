@@ -9,6 +9,7 @@ from planhop.core.units import CURRENCIES, UNITS
 from planhop.knowledge.document import Row, Table
 from planhop.knowledge.readers.marks import SHARED_ACROSS, SHARED_DOWN, clipped, unmarked
 from planhop.knowledge.readers.notation import (
+    Exact,
     is_date,
     is_number,
     split_unit,
@@ -85,7 +86,10 @@ def build_table(
 ) -> tuple[Table, list[str]]:
     """The table and its warnings. `numbers` are a sheet's own row numbers; `name` marks a data file."""
     width = max(map(len, grid), default=0)
-    rows = [[*map(_tidy, row), *[""] * (width - len(row))] for row in grid]
+    rows = [
+        [*[cell if type(cell) is Exact else _tidy(cell) for cell in row], *[""] * (width - len(row))]
+        for row in grid
+    ]
     kept = [at for at, row in enumerate(rows) if any(row)]
     if header_rows is not None:
         header_rows = sum(at < header_rows for at in kept)

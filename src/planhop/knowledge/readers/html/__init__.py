@@ -10,6 +10,7 @@ from planhop.knowledge.readers.decoding import decode
 from planhop.knowledge.readers.html.content import Page, is_links
 from planhop.knowledge.readers.html.grids import grid_of, header_rows, holds_data
 from planhop.knowledge.readers.html.inline import item_labels, own_text, stand_in, styled
+from planhop.knowledge.readers.html.stylesheets import Loader
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.readers.marks import UNREAD, Run, clipped, written
 from planhop.knowledge.readers.outline import Outline
@@ -39,7 +40,7 @@ def read_html(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
     yield outline.document(root.findtext("head/title") or "", metadata)
 
 
-def write_html(text: str, outline: Outline, limits: ReadLimits) -> Any:
+def write_html(text: str, outline: Outline, limits: ReadLimits, load: Loader = lambda _: None) -> Any:
     """Add a page's content to the outline, and return the page's root."""
     from lxml import html
 
@@ -51,7 +52,7 @@ def write_html(text: str, outline: Outline, limits: ReadLimits) -> Any:
     _check_depth(root, limits)
     if any("depth" in error.message for error in parser.error_log):
         raise UnreadableFileError("it is nested too deeply; flatten it")
-    page = Page(root)
+    page = Page(root, load)
     writer = _Writer(page, outline, limits)
     mains = root.xpath("//main[not(@hidden)] | //*[@role='main']")
     main = mains[0] if mains and mains[0].text_content().strip() else root
@@ -150,7 +151,8 @@ class _Writer:
 
     def _write_table(self, table: Any, style: Run) -> None:
         def text_of(cell: Any) -> str | None:
-            of_row = styled(cell.getparent(), style, self._page)
+            row = cell.getparent()
+            of_row = styled(row, styled(row.getparent(), style, self._page), self._page)
             return self._text(cell, styled(cell, of_row, self._page)) if self._page.is_content(cell) else None
 
         caption = " ".join(" ".join(self._text(c, style) for c in table.findall("caption")).split())

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from planhop.knowledge.readers.html.stylesheets import Loader, struck_by_stylesheets
+
 _NEVER = frozenset("head script style template noscript nav svg datalist rt rp ix:header".split())  # noqa: SIM905
 _MARGIN_ROLES = {"banner": "header", "contentinfo": "footer", "complementary": "aside"}
 _MARGIN_NAME = re.compile(r"(?:site-|main-|top-|page-)?(?:(footer)|sidebar)")
@@ -24,23 +26,15 @@ _REFERENCES = (
     "popovertarget",
     "onclick",
 )
-_CLASS_RULE = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
 
 
 class Page:
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, load: Loader) -> None:
         self.has_unseen_text = False
         self._root = root
         self._controls: dict[str, Any] | None = None
         self._named_tabs: set[Any] = set()
-        self._struck_classes = {
-            (rule[1].lower(), rule[2])
-            for style in root.iter("style")
-            for selectors, _, body in (part.rpartition("{") for part in (style.text or "").split("}"))
-            if "line-through" in body
-            for selector in selectors.split(",")
-            if (rule := _CLASS_RULE.fullmatch(selector))
-        }
+        self._struck = struck_by_stylesheets(root, load)
 
     def is_content(self, element: Any) -> bool:
         if element.tag in _NEVER:
@@ -80,13 +74,13 @@ class Page:
         return "" if is_inner else kind
 
     def is_struck(self, element: Any) -> bool:
-        if element.tag in ("s", "del", "strike"):
+        if element.tag in ("s", "del", "strike") or element in self._struck:
             return True
+        if not element.attrib:
+            return False
         classes = element.get("class", "")
         return "line-through" in element.get("style", "") or any(
-            name in ("line-through", "text-decoration-line-through")
-            or not self._struck_classes.isdisjoint((("", name), (element.tag, name)))
-            for name in classes.split()
+            name in ("line-through", "text-decoration-line-through") for name in classes.split()
         )
 
     def tab_of(self, panel: Any) -> Any:

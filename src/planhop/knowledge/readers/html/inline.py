@@ -26,7 +26,7 @@ _SMALLEST_PICTURE = 100  # pixels; below it are icons
 def styled(element: Any, outer: Run, page: Page) -> Run:
     """The style of the text in an element, as a run without text."""
     if element.tag not in _STYLING and element.get("style") is None and element.get("class") is None:
-        return outer
+        return outer._replace(struck=True) if page.is_struck(element) else outer
     shift = _SHIFT.search(element.get("style", ""))
     name = shift[1][:3] if shift and element.tag != "td" else element.tag
     return Run("", outer.struck or page.is_struck(element), {"sup": 1, "sub": -1}.get(name, outer.shift))

@@ -76,7 +76,7 @@ class Pdf:
         strokes, pictures = drawn.survey(page.raw)
         added = read_annotations(page.raw, self._form)
         content = PageText(text, strokes + added.strokes)
-        fragments = list(content.fragments())
+        fragments = content.fragments()
         area = math.prod(page.get_size())
         shares = ((right - left) * (top - bottom) / area for left, top, right, bottom in pictures)
         # One that fills a page with text is its paper, or the scan that the text was read from.

@@ -16,10 +16,13 @@ from pypdfium2 import raw
 
 from planhop.knowledge.readers.marks import STRUCK, Run, written
 from planhop.knowledge.readers.pdf.drawn import Box, unchecked
+from planhop.knowledge.readers.pdf.fractions import find_stacks, in_their_lines
 from planhop.knowledge.readers.pdf.lines import BREAK, GAP, Fragment, Rule, without_footnote
 from planhop.knowledge.readers.symbols import in_unicode
 
-_LINE = re.compile(rf"[^\s{BREAK}][^\r\n{BREAK}]*{BREAK}?")
+_LIFTED = "\x1f"
+"""Stands for the characters of a fraction, while the text around it is read."""
+_LINE = re.compile(rf"[^\s{BREAK}][^\r\n{BREAK}{_LIFTED}]*{BREAK}?")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|sfbx", re.IGNORECASE)
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
 _LAST_DIGIT = re.compile(r".\d(?=\D+$)")
@@ -65,7 +68,29 @@ class PageText:
         """pdfium makes up spaces and line ends, and those have no angle."""
         return at + len(self._text[at : at + 9]) - len(self._text[at : at + 9].lstrip())
 
-    def fragments(self) -> Iterator[Fragment]:
+    def fragments(self) -> list[Fragment]:
+        whole = self._text
+        bars = (self.upright(box)._replace(top=y, bottom=y) for y, box in self._strokes)
+        stacks = list(find_stacks(bars, whole, self._index_at, self._character))
+        while stacks:
+            characters = list(whole)
+            for at in (at for stack in stacks for at in (*stack.above, *stack.below)):
+                characters[at] = _LIFTED
+            self._text = "".join(characters)
+            fragments, fractions = in_their_lines(stacks, list(self._fragments()))
+            if len(fractions) == len(stacks):
+                return fragments
+            stacks = fractions
+        self._text = whole
+        return list(self._fragments())
+
+    def _index_at(self, x: float, y: float) -> int:
+        point = x * self._across, y * self._down
+        return int(
+            raw.FPDFText_GetCharIndexAtPos(self._page, *(point[::-1] if self._sides[0] % 2 else point), 5, 2)
+        )
+
+    def _fragments(self) -> Iterator[Fragment]:
         page = self._page
         for line, start in self._lines():
             text, size, last = line.text, line.size, start + len(line.text) - 1
@@ -109,6 +134,7 @@ class PageText:
                 -near / 2 < left - before.right < near
                 and abs(y - before.y) < 1.2 * near
                 and len(before.text) < 1000
+                and _LIFTED not in self._text[lines[-1][1] : start]
             ):
                 before.text += " " * (start - lines[-1][1] - len(before.text)) + text
                 before.right = right

@@ -11,10 +11,18 @@ from planhop.knowledge.readers.marks import Run, unread, written
 from planhop.knowledge.readers.number_formats import shown
 from planhop.knowledge.readers.packages import attribute, local_name, parse_xml, tag_of
 from planhop.knowledge.readers.workbooks.sheet import Sheet
+from planhop.knowledge.readers.workbooks.strike_rules import Area, StrikeRule, areas_in
 
 Settings = dict[str, str]
 
 _MOST_COLUMNS = 16_384
+_OFFICE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
+)
+_CELL, _STYLE_NAME, _LINE = f"{_TABLE}table-cell", f"{_TABLE}style-name", f"{_TEXT}p"
+_TYPE, _VALUE = f"{_OFFICE}value-type", f"{_OFFICE}value"
+_OWN_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
+_PLAIN_SETTINGS = frozenset((_TYPE, _OWN_TYPE, _VALUE, _STYLE_NAME, f"{_TABLE}formula"))
 _DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M(\d+)[.\d]*S")
 
 
@@ -32,6 +40,10 @@ class Spreadsheet:
             name: _code(formats.get(attribute(style.find("{*}map"), "apply-style-name"), style))
             for name, style in formats.items()
         }
+        for style in (style for root in self._roots for style in root.iter("{*}date-style")):
+            self._formats[attribute(style, "name")] = "yyyy-mm-dd"
+        self._plain_formats: dict[str, str | None] = {}
+        self._shown_as = {attribute(s, "display-name"): name or "" for name, s in self._styles.items()}
         self._resolved: dict[str, Settings] = {}
 
     def sheets(self) -> Iterator[Sheet]:
@@ -49,6 +61,7 @@ class Spreadsheet:
                     if settings.get("visibility", "visible") != "visible":
                         sheet.hidden_rows.add(repeat)
                 number += count
+            sheet.strike_rules += self._strike_rules(table)
             sheet.remarks += self._drawn(table)
             sheet.margins += self._margins(style.get("master-page-name", ""))
             yield sheet
@@ -57,6 +70,10 @@ class Spreadsheet:
         """False if it is empty."""
         column = 1
         for cell in row:
+            if text := self._plain(cell, defaults[column - 1] if column <= len(defaults) else ""):
+                sheet.put(number, column, text)
+                column += 1
+                continue
             own = _settings(cell)
             count = min(int(own.get("number-columns-repeated", 1)), _MOST_COLUMNS)
             if tag_of(cell) == "table-cell" and (len(cell) or "value-type" in own or "formula" in own):
@@ -74,6 +91,23 @@ class Spreadsheet:
                     sheet.add_comment(number, column, self._paragraphs(note, {}))
             column += count
         return number in sheet.rows
+
+    def _plain(self, cell: Any, default: str) -> str:
+        """The quick way, for one cell with a bare number or a bare line. Empty for any other."""
+        if len(cell) != 1 or cell.tag != _CELL or not _PLAIN_SETTINGS.issuperset(cell.keys()):
+            return ""
+        if (name := cell.get(_STYLE_NAME) or default) not in self._plain_formats:
+            style = self._style(name)
+            is_plain = not _is_struck(style) and "text-position" not in style
+            self._plain_formats[name] = (
+                self._formats.get(style.get("data-style-name", ""), "") if is_plain else None
+            )
+        if (code := self._plain_formats[name]) is None or (line := cell[0]).tag != _LINE:
+            return ""
+        kind = cell.get(_TYPE)
+        if kind == "float" and (value := cell.get(_VALUE)):
+            return shown(float(value), code)
+        return (line.text or "").strip() if kind == "string" and not len(line) else ""
 
     def _text(self, cell: Any, own: Settings, style: Settings) -> tuple[str, bool]:
         """And whether all of it is still to be struck."""
@@ -123,6 +157,26 @@ class Spreadsheet:
                 self._resolved[name] = self._style(own.get("parent-style-name", "")) | own
         return self._resolved[name]
 
+    def _strike_rules(self, table: Any) -> Iterator[StrikeRule]:
+        """LibreOffice lists them by area. The standard has them in the cells' styles, and names no area."""
+        formats = table.findall("{*}conditional-formats/{*}conditional-format")
+        for each in formats:
+            for at, rule in enumerate(each):
+                if self._strikes(rule):
+                    value, base = attribute(rule, "value"), _areas(attribute(rule, "base-cell-address"))
+                    formula = re.sub(r"\[\.([$\w]+)]", r"\1", re.sub(r"^formula-is\((.*)\)$", r"\1", value))
+                    corner = base[0][:2] if base and not at else None  # Only the first that holds counts.
+                    areas = _areas(attribute(each, "target-range-address"))
+                    yield StrikeRule(areas, formula.replace("!=", "<>"), corner)
+        ruled = {name for name, s in self._styles.items() if any(map(self._strikes, s.iterfind("{*}map")))}
+        if ruled and not formats:
+            used = (v for e in table.iter("{*}table-cell", "{*}table-column") for v in e.values())
+            yield from [] if ruled.isdisjoint(used) else [StrikeRule([])]
+
+    def _strikes(self, rule: Any) -> bool:
+        name = attribute(rule, "apply-style-name") or attribute(rule, "style")
+        return bool(name) and _is_struck(self._style(self._shown_as.get(name, name)))
+
     def _drawn(self, table: Any) -> Iterator[str]:
         for shape in table.iter("{*}frame", "{*}custom-shape", "{*}text-box"):
             if shape.find("{*}object") is not None:
@@ -148,6 +202,11 @@ class Spreadsheet:
 def _settings(element: Any) -> Settings:
     """LibreOffice gives a second `value-type` of its own, after the standard one."""
     return {local_name(key): value for key, value in reversed(element.items())}
+
+
+def _areas(addresses: str) -> list[Area]:
+    """Of "Fees.A2:Fees.C9 'Old fees'.E1"."""
+    return areas_in(re.sub(r"(?<![^\s:])[^\s:.]*\.", "", re.sub("'[^']*'", "", addresses)))
 
 
 def _is_struck(style: Settings) -> bool:

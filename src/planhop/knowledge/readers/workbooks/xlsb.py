@@ -12,10 +12,13 @@ from planhop.knowledge.readers.marks import Run, unread, written
 from planhop.knowledge.readers.number_formats import shown
 from planhop.knowledge.readers.packages import relations
 from planhop.knowledge.readers.workbooks.sheet import Sheet, builtin_format
+from planhop.knowledge.readers.workbooks.strike_rules import StrikeRule
 
 # The types of records, as [MS-XLSB] numbers them.
 _ROW, _FONT, _FORMAT, _STYLE, _SHEET, _MERGE, _CELL_STYLES = 0, 43, 44, 47, 156, 176, 617
 _SHARED, _STRING, _MARGINS = 7, 19, 479
+_RULED_AREAS, _RULE, _CONDITIONAL_STYLE = 461, 463, 507
+_STRIKE = 0x1D  # a property of such a style
 _CELLS = range(2, 12)
 _BOOK, _STRINGS = "xl/workbook.bin", "xl/sharedStrings.bin"
 _PLAIN = Run("")
@@ -25,7 +28,9 @@ def xlsb_sheets(data: bytes, package: zipfile.ZipFile, limits: ReadLimits) -> It
     from python_calamine import CalamineWorkbook
 
     parts = relations(package, _BOOK)
-    styles, fonts = _styles(package.read("xl/styles.bin") if "xl/styles.bin" in package.namelist() else b"")
+    looks = package.read("xl/styles.bin") if "xl/styles.bin" in package.namelist() else b""
+    styles, fonts = _styles(looks)
+    strokes = [_strikes(body) for kind, body in _records(looks) if kind == _CONDITIONAL_STYLE]
     strings = package.read(_STRINGS) if _STRINGS in package.namelist() else b""
     items = [body for kind, body in _records(strings) if kind == _STRING]
     try:
@@ -37,6 +42,7 @@ def xlsb_sheets(data: bytes, package: zipfile.ZipFile, limits: ReadLimits) -> It
                 continue
             sheet = Sheet(_string(entry, 12 + 2 * len(key)), limits, is_hidden=entry[0] != 0)
             cells = _cells(package.read(path), sheet)
+            sheet.strike_rules += _strike_rules(package.read(path), strokes) if any(strokes) else ()
             values = book.get_sheet_by_name(sheet.title).to_python(skip_empty_area=False)
             for row, column, style, item in cells:
                 code, font = styles.get(style, ("", _PLAIN))
@@ -88,6 +94,26 @@ def _cells(part: bytes, sheet: Sheet) -> list[tuple[int, int, int, int | None]]:
             sheet.merges.append((left, top, right, bottom))
     sheet.limits.check("cells", height * width)  # calamine fills in the whole rectangle.
     return cells
+
+
+def _strikes(style: bytes) -> bool:
+    at = 8
+    while at + 4 < len(style):
+        kind, size = struct.unpack_from("<HH", style, at)
+        if kind == _STRIKE:
+            return bool(style[at + 4])
+        at += max(size, 4)
+    return False
+
+
+def _strike_rules(part: bytes, strokes: list[bool]) -> Iterator[StrikeRule]:
+    areas = []
+    for kind, body in _records(part):
+        if kind == _RULED_AREAS:
+            bounds = struct.iter_unpack("<4I", body[12:])
+            areas = [(left + 1, top + 1, right + 1, bottom + 1) for top, bottom, left, right in bounds]
+        elif kind == _RULE and any(strokes[(at := int.from_bytes(body[8:12], "little")) : at + 1]):
+            yield StrikeRule(areas)
 
 
 def _add_margins(sheet: Sheet, body: bytes) -> None:

@@ -16,9 +16,18 @@ from planhop.knowledge.readers.number_formats import shown
 from planhop.knowledge.readers.packages import attribute, parse_xml, relations, tag_of
 from planhop.knowledge.readers.symbols import in_unicode, is_symbol_font
 from planhop.knowledge.readers.workbooks.sheet import Sheet, builtin_format
+from planhop.knowledge.readers.workbooks.strike_rules import StrikeRule, areas_in
 
 _TRUE = ("1", "true")
 _SHIFTS = {"superscript": 1, "subscript": -1}
+_SIGNS = {
+    "equal": "=",
+    "notEqual": "<>",
+    "lessThan": "<",
+    "lessThanOrEqual": "<=",
+    "greaterThan": ">",
+    "greaterThanOrEqual": ">=",
+}
 _ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 _RESULT = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f [^<>]*/>)\s*<(?:\w+:)?v>(?!0?<)")
 _MARGINS = [f"{pages}{kind}" for pages in ("odd", "even", "first") for kind in ("Header", "Footer")]
@@ -39,7 +48,9 @@ class Workbook:
         self._from_1904 = attribute(self._root.find("{*}workbookPr"), "date1904") in _TRUE
         self._asks_to_calculate = attribute(self._root.find("{*}calcPr"), "fullCalcOnLoad") in _TRUE
         names = set(package.namelist())
-        self._styles = _styles(self._xml(paths["styles"])) if paths.get("styles") in names else {}
+        styles = parse_xml(package.read(paths["styles"]) if paths.get("styles") in names else b"<none/>")
+        self._styles = _styles(styles)
+        self._strokes = {str(at): _stroke(each) for at, each in enumerate(styles.iterfind("{*}dxfs/{*}dxf"))}
         shared = package.read(paths["sharedStrings"]) if paths.get("sharedStrings") in names else b"<sst/>"
         self._strings = [_pieces(item) for item in _elements(shared, "si")]
 
@@ -62,8 +73,8 @@ class Workbook:
 
         # A program that can't calculate saves 0 for every result, and asks Excel to calculate on opening.
         has_results = not self._asks_to_calculate or bool(_RESULT.search(xml))
-        number = 0
-        for element in _elements(xml, "row", "col", "mergeCell", *_MARGINS):
+        number, is_overruled = 0, False
+        for element in _elements(xml, "row", "col", "mergeCell", "conditionalFormatting", *_MARGINS):
             tag = tag_of(element)
             if tag == "row":
                 number, column = int(float(element.get("r") or number + 1)), 0
@@ -77,10 +88,33 @@ class Workbook:
             elif tag == "mergeCell":
                 left, top, right, bottom = (at or 1 for at in range_boundaries(element.get("ref")))
                 sheet.merges.append((left, top, right, bottom))
+            elif tag == "conditionalFormatting":
+                is_overruled |= self._read_rules(sheet, element)
             elif tag in _MARGINS:
                 sheet.add_margin(tag[-6:].lower(), element.text or "")
             elif element.get("hidden") in _TRUE:
                 sheet.hidden_columns.append((int(element.get("min")), int(element.get("max"))))
+        if is_overruled:
+            sheet.strike_rules = [rule._replace(base=None) for rule in sheet.strike_rules]
+
+    def _read_rules(self, sheet: Sheet, element: Any) -> bool:
+        """Whether one of them may overrule a stroke."""
+        overrules = False
+        for rule in element.iterfind("{*}cfRule"):
+            own = rule.find("{*}dxf")
+            stroke = self._strokes.get(rule.get("dxfId")) if own is None else _stroke(own)
+            if stroke and (areas := areas_in(element.get("sqref") or element.findtext("{*}sqref") or "")):
+                formula = rule.findtext("{*}formula") or rule.findtext("{*}f") or ""
+                if rule.get("type") == "cellIs":
+                    sign = _SIGNS.get(rule.get("operator"))
+                    formula = sign + formula if sign else ""
+                corner = min(area[0] for area in areas), min(area[1] for area in areas)
+                sheet.strike_rules.append(
+                    StrikeRule(areas, formula, corner if corner == areas[0][:2] else None)
+                )
+            else:
+                overrules |= stroke is False or rule.get("stopIfTrue") in _TRUE
+        return overrules
 
     def _text(self, cell: Any, has_results: bool) -> tuple[str, bool]:
         """And whether all of it is still to be struck."""
@@ -153,6 +187,12 @@ def _styles(root: Any) -> dict[str, tuple[str, Font]]:
         font = fonts.get(int(style.get("fontId", 0)), (False, 0, ""))
         styles[str(at)] = codes.get(number) or builtin_format(number), font
     return styles
+
+
+def _stroke(style: Any) -> bool | None:
+    """None if a conditional style leaves that as it is."""
+    strike = style.find("{*}font/{*}strike")
+    return None if strike is None else strike.get("val", "1") in _TRUE
 
 
 def _font(element: Any) -> Font:

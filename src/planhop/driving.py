@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from planhop.core.errors import InputError, ModelError, PlanhopError, StoreError, ToolError
-from planhop.core.events import Event, RunEnded, RunResumed
+from planhop.core.events import Event, RunEnded, RunResumed, RunStarted
 from planhop.core.plan import Plan
 from planhop.core.scope import Scope
+from planhop.core.variation import Variation
 from planhop.engine.aftermath import remember
 from planhop.engine.answering import end_early
 from planhop.engine.loop import drive
@@ -22,6 +23,7 @@ from planhop.knowledge.jobs.job import LONELY_SECONDS, NO_WORKER
 from planhop.knowledge.within import EVERYTHING, Within
 from planhop.parts import Parts
 from planhop.teams import Teams
+from planhop.varying import VariedParts
 
 if TYPE_CHECKING:
     from planhop.temporal.queue import Queue
@@ -68,7 +70,8 @@ class Driver:
 
     async def reopened(self, log: Log) -> Run:
         started = log.state.root.started
-        maker = self.teams if started.team else self.parts
+        parts = VariedParts(self.parts, started.variation or Variation())
+        maker = self.teams if started.team else parts
         return Run.of(await maker.crew(self.scope, Within.model_validate(started.within)), log)
 
     async def warm(self, crew: Crew, tools: Collection[str], plan: Plan | None) -> None:
@@ -84,6 +87,8 @@ class Driver:
     async def go(self, held: Held, crew: Crew, *opening: Event) -> AsyncGenerator[Event]:
         """Stores `opening`, and gives those and all later events until the run ends or waits."""
         log, queue = held.log, self.parts.queue
+        if isinstance(opening[0], RunStarted):
+            opening = (opening[0].model_copy(update={"variation": self.parts.variation}), *opening[1:])
         if queue and not isinstance(opening[-1], RunEnded):
             after = log.state.length - 1
             await queue.put_run(log.run_id)  # first, so that no stored run is ever without its job

@@ -11,6 +11,7 @@ from planhop.core.errors import PlanhopError, SettingsError, did_you_mean, missi
 from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES, Plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
+from planhop.core.variation import Variation
 from planhop.engine.guarding import FailClosed, WatchedModel
 from planhop.engine.run import Crew, Pause
 from planhop.engine.telemetry import Telemetry
@@ -63,6 +64,7 @@ class Parts:
 
     pause: Pause | None = None
     """Where a run on these parts hands control back to its caller."""
+    variation: Variation | None = None
 
     def __init__(
         self,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planhop import Answer, Blocked, Guardrail, Planhop, ScriptedModel
+from planhop import Answer, Approve, Blocked, Guardrail, Planhop, ScriptedModel
 from planhop.core.answer import Citation, Request
 from planhop.core.errors import ModelError
 from planhop.server.openai_chat import ChatRequest, closing
@@ -165,6 +165,18 @@ async def test_a_system_message_reaches_only_the_solver(make_app, connect, notes
     await reply(client, BORN, before=system)
     assert "Be brief." in prompted(models["solver"]) and "Be brief." not in prompted(models["planner"])
     assert not shop.sent
+
+
+async def test_a_run_keeps_its_system_message_wherever_it_is_resumed(make_app, connect, shop):
+    plan = 'E1 = refund(order="A1")\nE2 = echo(#E1)'
+    client = await connect(make_app(roles({"Undo": plan}), tools=shop.tools))
+    await reply(client, "Undo", before=[{"role": "system", "content": f"Be brief. {CARD}"}])
+    models = roles(solver=ScriptedModel(lambda prompt: "It is refunded [S1]."))
+    other = make_app(models, tools=shop.tools)
+    (run,) = await other.runs()
+    await other.resume(run.run_id, Approve())
+    assert "Be brief." in prompted(models["solver"])
+    assert CARD not in (await other.events(run.run_id))[0].model_dump_json()
 
 
 async def test_a_run_is_its_own_keys_alone(make_app, connect, shop, monkeypatch):

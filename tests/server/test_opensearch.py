@@ -1,5 +1,6 @@
 import asyncio
 from datetime import UTC, datetime
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from planhop import ScriptedModel
 from planhop.core.errors import ModelError
 from planhop.server.opensearch.options import formatted
 from tests.engine import conftest as engine
-from tests.engine.kit import prompted
+from tests.engine.kit import prompted, values
 from tests.integrations.kit import BORN, TWO_HOPS, acting, roles
 from tests.server.kit import key_of, keys, serving
 
@@ -282,3 +283,26 @@ async def test_what_is_not_supported_is_refused_by_name(make_app, serve):
 @given(st.text().filter(lambda text: text and "'" not in text))
 def test_quoted_text_in_a_date_pattern_stays_as_it_is(text):
     assert formatted(datetime(2024, 3, 9, 17, 5), f"dd MMM yyyy'{text}'HH:mm") == f"09 Mar 2024{text}17:05"
+
+
+async def test_after_a_restart_a_run_has_the_prompts_tools_and_limits_it_began_with(make_app, notes):
+    reached = asyncio.Event()
+
+    class Stalled(ScriptedModel):
+        async def complete(self, prompt, on_text=None):
+            reached.set()
+            await asyncio.Event().wait()
+
+    first = make_app(roles(planner=Stalled([])))
+    await first.add(notes)
+    async with serving(first) as server:
+        ml = Ml(server)
+        task = await ml.start(await ml.register(parameters={"planner_prompt": "Be frugal.", "max_steps": 1}))
+        await reached.wait()
+    models = roles({BORN: "E1 = list_indexes()\nE2 = index_mapping() after #E1"})
+    app = make_app(models)
+    async with serving(app) as server:
+        await Ml(server).ended(task["task_id"])
+    (run,) = await app.runs()
+    assert "Be frugal." in prompted(models["planner"])
+    assert await values(app, await app.resume(run.run_id)) == {"E1": [{"index": "default", "documents": ANY}]}

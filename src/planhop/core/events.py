@@ -15,6 +15,7 @@ from planhop.core.record import Record
 from planhop.core.tool import Arguments, Outcome
 from planhop.core.transcript import HistoryMessage
 from planhop.core.usage import Budget, Usage
+from planhop.core.variation import Variation
 
 _AS_TEXT = core_schema.no_info_plain_validator_function(
     lambda plan: plan if isinstance(plan, Plan) else parse_plan(plan),
@@ -53,6 +54,7 @@ class RunStarted(BaseEvent):
     """The only tools that the run may ever use, also after it is resumed."""
     within: dict[str, JsonValue] = {}
     """The part of the knowledge that it may read."""
+    variation: Variation | None = None
     conversation: str | None = None
     history: tuple[HistoryMessage, ...] | None = None
     """The caller's own, in place of the conversation's stored turns."""

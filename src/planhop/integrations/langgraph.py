@@ -20,7 +20,7 @@ from planhop.engine.run import Pause, Paused
 from planhop.engine.state import RunState
 from planhop.guards.guardrails import Blocked
 from planhop.integrations.exchanges import Exchange, next_move
-from planhop.integrations.variation import Variation, varied
+from planhop.integrations.variation import pausing
 
 try:
     from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
@@ -92,7 +92,7 @@ class _Nodes:
         if not (messages and isinstance(last := messages[-1], HumanMessage)):
             raise InputError("the last of `messages` is not the user's; end them with the question")
         move = await next_move(self._app, _exchanges(messages[:-1]), last.text)
-        app = varied(self._app, Variation(pause="before_steps"))
+        app = pausing(self._app, "before_steps")
         run_id = await _until_paused(
             app.ask(last.text, conversation=move.conversation, history=move.history, **self._options)
         )
@@ -119,7 +119,7 @@ class _Nodes:
                 mistake = str(error)
 
     async def _advance(self, run_id: str, pause: Pause, decision: Decision | None = None) -> PlanState:
-        await _until_paused(varied(self._app, Variation(pause=pause)).resume(run_id, decision))
+        await _until_paused(pausing(self._app, pause).resume(run_id, decision))
         return await self._view(run_id)
 
     async def _view(self, run_id: str) -> PlanState:

@@ -13,8 +13,9 @@ from fastapi.responses import JSONResponse
 from planhop.core.answer import Answer
 from planhop.core.events import Event, RunEnded, Said
 from planhop.core.usage import Usage
+from planhop.core.variation import Variation
 from planhop.integrations.exchanges import next_move
-from planhop.integrations.variation import Variation, model_names
+from planhop.integrations.variation import model_names
 from planhop.models.settings import ROLES
 from planhop.server.access import User
 from planhop.server.openai_chat import ChatRequest, closing

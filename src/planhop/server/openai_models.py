@@ -9,7 +9,8 @@ from fastapi.routing import APIRoute
 
 from planhop.app import Backstage
 from planhop.core.errors import did_you_mean
-from planhop.integrations.variation import Variation, model_names, varied
+from planhop.core.variation import Variation
+from planhop.integrations.variation import model_names, varied
 from planhop.models.settings import Role
 from planhop.server.access import Caller
 from planhop.server.problems import Problem, as_problem

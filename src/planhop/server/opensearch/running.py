@@ -1,13 +1,14 @@
 """An agent and its parameters as a run of the `reflect` strategy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from planhop.core.consent import decision_in
+from planhop.core.variation import Variation
 from planhop.engine.state import RunState
 from planhop.integrations.exchanges import new_conversation
-from planhop.integrations.variation import Variation, has_team
+from planhop.integrations.variation import has_team
 from planhop.memory.conversations import messages_of
 from planhop.models.settings import ROLES, Role
 from planhop.server.access import Caller
@@ -20,7 +21,7 @@ from planhop.server.opensearch.options import (
     formatted,
     read,
 )
-from planhop.server.opensearch.tools import index_tools, reach_of
+from planhop.server.opensearch.tools import reach_of
 from planhop.server.problems import Problem
 from planhop.server.runs import Runs, Started
 
@@ -74,11 +75,7 @@ async def start(
         raise Problem(404, f"there is no memory {memory_id!r}; leave memory_id out to start one")
     conversations, limit = caller.parts.memory.conversations, options.message_history_limit
     turns = await conversations.recent(caller.scope, memory_id, limit) if memory_id else ()
-    variation = replace(
-        await _variation(agent, options, caller, agents),
-        tools=index_tools(caller, within),
-    )
-    caller = with_variation(caller, variation)
+    caller = with_variation(caller, await _variation(agent, options, caller, agents))
     for run in latest:
         requests = RunState.of(await caller.planhop.events(run.run_id)).requests.values()
         # A memory's id is a conversation's, and a write that waits in it was not shown here.
@@ -120,7 +117,8 @@ async def _variation(
                 f"parameters.{name}", "this model is too small to heed it, so name a larger one"
             )
     return Variation(
-        models=models,
+        models={str(role): lender for role, lender in models.items()},
+        index_tools=True,
         instructions={
             role: "\n\n".join(text for name, text in prompts.items() if text and role in _READERS[name])
             for role in ROLES

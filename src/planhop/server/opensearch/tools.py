@@ -1,17 +1,11 @@
 """OpenSearch's tool types as our tools. An index is a collection, or one of `[tools.opensearch]`."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from planhop.core.errors import ToolError, did_you_mean
 from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES
-from planhop.core.tool import Tool
-from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.within import Within
-from planhop.server.access import Caller
 from planhop.server.openai_models import Refusal, unsupported
 from planhop.server.opensearch.agents import AgentTool
-from planhop.tools.function import tool
 
 SEARCH_INDEX, LIST_INDEX, INDEX_MAPPING = "SearchIndexTool", "ListIndexTool", "IndexMappingTool"
 TOOLS_OF = {
@@ -61,25 +55,3 @@ def _indexes(search: AgentTool, field: str) -> list[str]:
 
 def type_of(use: str) -> str:
     return next((kind for kind, uses in TOOLS_OF.items() if use in (*uses, _IN_A_CLUSTER[kind])), use)
-
-
-def index_tools(caller: Caller, within: Within) -> list[Tool]:
-    async def documents() -> list[StoredDocument]:
-        stored = await caller.planhop.documents()
-        return [each for each in stored if each.collection in (within.collections or [each.collection])]
-
-    async def list_indexes() -> list[dict[str, str | int]]:
-        """Lists the search indexes, with the count of documents in each index."""
-        counts = Counter(each.collection for each in await documents())
-        return [{"index": name, "documents": count} for name, count in sorted(counts.items())]
-
-    async def index_mapping(index: str = "") -> dict[str, list[str]]:
-        """Gives the mapping of a search index: its metadata fields."""
-        fields: dict[str, set[str]] = {}
-        for each in await documents():
-            fields.setdefault(each.collection, {"text", "title"}).update(each.metadata)
-        if index and index not in fields:
-            raise ToolError(f"there is no index {index!r}; {did_you_mean(index, fields)}")
-        return {name: sorted(found) for name, found in fields.items() if index in ("", name)}
-
-    return [tool(list_indexes), tool(index_mapping)]

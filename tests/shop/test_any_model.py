@@ -30,7 +30,7 @@ PLACES = [
     {"street": "4 Gartenweg", "city": "Berlin", "postcode": "10115"},
     {"city": "Denver"},
 ]
-SOUND = [CANCEL[1], REDIRECT[1], 'return_items(items=["boots"])', 'swap_item(item="shirt", to=["blue"])']
+SOUND = [CANCEL[1], REDIRECT[1], 'return_items(items=["boots"])', 'change_item(item="shirt", to=["blue"])']
 STANCES = ["agreed", "agreed", "refused", "extended", "answered", "other", "Yes!", ""]
 MESSAGES = ["yes", "no", "go ahead", "go ahead", "really?", "let me think", "1", "2004", REDIRECT[0]]
 
@@ -49,7 +49,7 @@ def any_call(luck, capable):
             call("ask_orders", question="tell me all", **some(order=ORDERS)),
             call("cancel_order", **some(order=ORDERS)),
             call("return_items", items=items, **some(refund_to=METHODS), **numbered),
-            call("swap_item", to=to, **some(item=ITEMS, pay_with=METHODS), **numbered),
+            call("change_item", to=to, **some(item=ITEMS, pay_with=METHODS), **numbered),
             call("item_options", items=items),
             call("change_address", **some(order=ORDERS), **luck.choice(PLACES)),
             call("change_home_address", **luck.choice(PLACES)),

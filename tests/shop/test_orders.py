@@ -109,7 +109,7 @@ async def test_a_doubt_withdraws_the_proposal_until_it_is_asked_for_again(counte
 async def test_a_correction_is_proposed_in_place_of_the_first_wish(counter):
     desk = await counter()
     await desk.say(*BLUE_SHIRT)
-    await desk.say("no, red and extra large", 'swap_item(item="shirt", to=["red", "XL"])')
+    await desk.say("no, red and extra large", 'change_item(item="shirt", to=["red", "XL"])')
     await desk.say("yes")
     assert (await desk.shop.order("ada", "1004")).lines[0].variant_id == "shirt-red-XL"
 
@@ -146,13 +146,13 @@ DENVER = {"line1": "5 Oak St", "city": "Denver", "region": "CO", "postcode": "80
             'return_items(items=["socks"])\nreturn_items(items=["boots"])',
             RETURN | {"items": ["socks-red", "boots-brown-39"]},
         ),
-        ('swap_item(item="boots", to=["40"])', EXCHANGE | BOOTS | {"new_items": ["boots-brown-40"]}),
+        ('change_item(item="boots", to=["40"])', EXCHANGE | BOOTS | {"new_items": ["boots-brown-40"]}),
         (
-            'swap_item(item="boots", to=["boots-black-38"], pay_with="paypal")',
+            'change_item(item="boots", to=["boots-black-38"], pay_with="paypal")',
             EXCHANGE | BOOTS | {"new_items": ["boots-black-38"], "payment_method": "paypal"},
         ),
-        ('swap_item(item="T-Shirt", to=["color: blue"])', SHIRT | {"new_items": ["shirt-blue-M"]}),
-        ('swap_item(item="shirt", to=["Red", "large"])', SHIRT | {"new_items": ["shirt-red-L"]}),
+        ('change_item(item="T-Shirt", to=["color: blue"])', SHIRT | {"new_items": ["shirt-blue-M"]}),
+        ('change_item(item="shirt", to=["Red", "large"])', SHIRT | {"new_items": ["shirt-red-L"]}),
         (f"change_address({OAK})", {"action": "change_address", "order": "1004", "address": DENVER}),
         (f"change_home_address({OAK})", {"action": "change_home_address", "address": DENVER}),
         (
@@ -187,8 +187,8 @@ async def test_any_other_reply_is_read_with_the_request(counter, capable):
 @pytest.mark.parametrize(
     ("reading", "question", "first"),
     [
-        ('swap_item(item="boots", to=["38"])', "(Brown, 38) is not available", "Black, 38 for $130.00"),
-        ('swap_item(item="shirt", to=["blue", "velvet"])', "Which would you like", "Blue, M for $25.00"),
+        ('change_item(item="boots", to=["38"])', "(Brown, 38) is not available", "Black, 38 for $130.00"),
+        ('change_item(item="shirt", to=["blue", "velvet"])', "Which would you like", "Blue, M for $25.00"),
         ('return_items(items=["boots"], refund_to="Amex")', "not saved", "Visa ending 4242"),
         ("change_payment()", "Which payment method", "PayPal account"),
         ("return_items()", "Which item", "Chelsea Boots (Brown, 39) from order 1002"),
@@ -203,7 +203,7 @@ async def test_nothing_is_put_in_place_of_what_is_not_there(counter, reading, qu
 
 async def test_a_capable_model_may_look_at_the_variants_first(counter):
     desk = await counter()
-    look, swap = 'item_options(items=["shirt"])', 'swap_item(item="shirt", to=["shirt-red-M"])'
+    look, swap = 'item_options(items=["shirt"])', 'change_item(item="shirt", to=["shirt-red-M"])'
     assert proposed(await desk.say("the cheapest shirt", look, swap))[0]["new_items"] == ["shirt-red-M"]
     assert "[shirt-red-M] color: Red, size: M, $15.00" in desk.told()[-1]
 
@@ -251,7 +251,7 @@ async def test_the_rules_are_the_shops_to_set(counter):
         'ask_orders(question="what is in it?", order="{}")',
         'cancel_order(order="{}")',
         'return_items(items=["boots"], order="#{}")',
-        'swap_item(item="boots", to=["39"], order="{}")',
+        'change_item(item="boots", to=["39"], order="{}")',
         f'change_address(order="{{}}", {OAK})',
         'change_payment(order="{}", to="PayPal")',
     ],

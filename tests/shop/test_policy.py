@@ -59,7 +59,7 @@ async def test_a_withdrawn_product_keeps_its_terms_and_is_not_swapped_for(counte
     await desk.shop.put_products([BOOTS])
     await desk.shop.put_products((), ["boots", "socks"])
     assert "is final sale" in (await desk.say(*RETURN_BOOTS)).answer
-    assert "in stock" in (await desk.say("black socks", 'swap_item(item="socks", to=["black"])')).answer
+    assert "in stock" in (await desk.say("black socks", 'change_item(item="socks", to=["black"])')).answer
 
 
 async def test_the_fee_and_the_store_credit_are_shown_and_then_recorded(counter):

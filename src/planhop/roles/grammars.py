@@ -65,7 +65,9 @@ def plan_grammar(
 
 
 def numbers_in(said: str) -> list[float]:
-    readings = {each for figure in stated_in(said) for each in figure.readings}
+    readings = {each for figure in stated_in(said) for each in figure.readings} - {
+        1
+    }  # "one" is mostly a pronoun
     return [int(each) if each == int(each) else float(each) for each in sorted(readings)[:_MOST_NUMBERS]]
 
 
@@ -76,7 +78,7 @@ def calls_grammar(actions: Sequence[Tool]) -> str:
         for each in actions:
             properties = each.parameters["properties"]
             if all(properties[name].get("enum") != [] for name in each.parameters["required"]):
-                yield _call(each, reference, [name for name, s in properties.items() if s.get("x-refers")])
+                yield _free_call(each, reference)
 
     rules = [
         f'root ::= [a-z]{{2}} "\\n" first ("\\n" later){{0,{_MOST_STEPS - 1}}}',
@@ -85,6 +87,21 @@ def calls_grammar(actions: Sequence[Tool]) -> str:
         r'earlier ::= "#E1" | "\"" words? "#E1" words? "\""',
     ]
     return "\n".join([*rules, *_TEXT])
+
+
+def _free_call(action: Tool, reference: str) -> str:
+    """In any order: held to ours, a small model fills in the arguments that lie between those it wants."""
+    properties, required = action.parameters["properties"], action.parameters["required"]
+    forms = {
+        name: f"{literal(f'{name}=')} ({_value(each)}{f' | {reference}' * bool(reference and each.get('x-refers'))})"
+        for name, each in properties.items()
+        if each.get("enum") != []
+    }
+    first = ' ", " '.join(forms[name] for name in required)
+    others = [form for name, form in forms.items() if name not in required]
+    more = f'(", " ({" | ".join(others)})){{0,{len(others)}}}' * bool(others)
+    arguments = f"{first} {more}" if first else f"(({' | '.join(others)}) {more})?" * bool(others)
+    return f'{literal(f"{action.name}(")} {arguments} ")"'
 
 
 def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Iterator[str]:
@@ -105,14 +122,14 @@ def _forms(number: int, tools: Mapping[str, Tool], added: Sequence[Tool]) -> Ite
             yield f'{_call(tool, literal("#item") + " field")} " for each " {earlier} field {test}'
 
 
-def _call(tool: Tool, reference: str, referring: Collection[str] | None = None) -> str:
-    """Named arguments in their order, the required ones first. Only `referring` ones may be the reference."""
+def _call(tool: Tool, reference: str) -> str:
+    """Named arguments in their order, the required ones first."""
     properties: Mapping[str, Any] = tool.parameters.get("properties", {})
     required = [name for name in properties if name in tool.parameters.get("required", ())]
 
     def argument(name: str) -> str:
         spelled = name if re.fullmatch(r"[A-Za-z_]\w*", name) else _written(name)
-        forms = [_value(properties[name]), reference * (referring is None or name in referring)]
+        forms = [_value(properties[name]), reference]
         return f"{literal(f'{spelled}=')} ({' | '.join(filter(None, forms))})"
 
     impossible = [

@@ -82,7 +82,7 @@ async def test_its_products_are_found(served, make_app, kind):
 @every_platform
 async def test_what_it_cannot_do_goes_to_a_person(served, talk, kind):
     app, say = await talk(fake := await served(kind), signed_in=True)
-    await say("Exchange the boots in order 1002 for size 40", 'swap_item(item="boots", to=["40"])')
+    await say("Exchange the boots in order 1002 for size 40", 'change_item(item="boots", to=["40"])')
     assert (len(await app.shop.tickets()), fake.writes) == (1, [])
 
 

@@ -32,6 +32,7 @@ _SMALL_MESSAGE = 1000
 _MOST_CALLS = 20
 _OWN_EXAMPLES = 2
 _CALL = re.compile(r"[\s>*`-]*(?:#?E\d+\s*=\s*)?(\w+\(.*\))`?\s*$")
+_ARGUMENT = re.compile(r'(\w+)=("[^"]*"|\[[^]]*]|[^,)]+)')
 _LANGUAGE = re.compile(r"\W*(?:language\W+)?([a-z]{2,3})(?:[-_]\w+)?\W*$", re.IGNORECASE)
 
 
@@ -170,6 +171,7 @@ def _narrowed(action: Action, choices: Mapping[str, Sequence[str]], numbers: Seq
 def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt) -> Reading:
     lines = [line for line in unfence(reply).splitlines() if line.strip()]
     calls = [*dict.fromkeys(found[1] for line in lines if (found := _CALL.match(line)))]
+    calls = [*map(_without_repeats, calls)] if prompt.grammar else calls
     if not 0 < len(calls) <= _MOST_CALLS:
         raise PlanError(f"it must have 1 to {_MOST_CALLS} calls, each on a line of its own")
     plan: Plan = check_plan(parse_plan("\n".join(f"E{n} = {c}" for n, c in enumerate(calls, 1))), tools)
@@ -181,6 +183,13 @@ def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt) -> Reading:
             raise PlanError(f"{min(new)} is in nothing that you were told; leave it to another action")
     language = _LANGUAGE.match(lines[0])
     return Reading(language[1].lower() if language else "", plan.steps)
+
+
+def _without_repeats(call: str) -> str:
+    """The grammar lets a small model give an argument twice. Its first word holds."""
+    name, _, arguments = call.partition("(")
+    named = dict(reversed(found := _ARGUMENT.findall(arguments)))
+    return f"{name}({', '.join(map('='.join, reversed(named.items())))})" if len(named) < len(found) else call
 
 
 def _facts(findings: Findings) -> str:

@@ -29,13 +29,22 @@ _INSTRUCTIONS = (
 )
 _TURNS_QUOTED = 3
 _ADDRESS = dict.fromkeys(FIELDS, TEXT) | {"unit": {**TEXT, "description": "flat, suite or any other line"}}
-_READS = {"order_status", "ask_orders", "item_options", "report_problem"}
+_WHICH = {"item": TEXT, "order": TEXT}
+_READS = {"order_status", "order_receipt", "my_account", "ask_orders", "item_options", "report_problem"}
 
 
 def order_management(commerce: Commerce, customers: Customers, settings: OrderSettings) -> Agent:
     writer = Writer(commerce, customers, settings)
     desk, planner = Desk(commerce, customers, settings, writer), _Planner(commerce, customers)
-    reads = (desk.identify, desk.order_status, desk.read_orders, desk.item_options, desk.report_problem)
+    reads = (
+        desk.identify,
+        desk.order_status,
+        desk.order_receipt,
+        desk.my_account,
+        desk.read_orders,
+        desk.item_options,
+        desk.report_problem,
+    )
     return Agent(
         name=ORDER_MANAGEMENT,
         purpose="tracking, changing, cancelling, returning or exchanging an order",
@@ -55,14 +64,24 @@ def _actions(settings: OrderSettings) -> list[Action]:
     reason = {"enum": [*settings.cancel_reasons]} if settings.cancel_reasons else capable
     to = {**TEXTS, "description": "the new variant's id, or only the options that change"}
     return [
-        action("order_status", "Where their order or refund is, or when it comes.", order=TEXT, item=TEXT),
+        action(
+            "order_status",
+            "When their order ships or arrives, or where it or a refund is.",
+            item=TEXT,
+            order=TEXT,
+        ),
+        Action(
+            "order_receipt", "What they paid for an order, or its address.", _WHICH, capable=False, waits=True
+        ),
+        Action("my_account", "Their saved address, cards or gift card balance.", capable=False, waits=True),
         Action(
             "ask_orders",
             "Any other question about their own orders, payments or account.",
             {"question": TEXT, "order": TEXT},
             ["question"],
+            capable=True,
         ),
-        action("cancel_order", "They ask you to cancel an order.", order=TEXT, reason=reason),
+        action("cancel_order", "They ask you to cancel an order.", order=TEXT, item=TEXT, reason=reason),
         action(
             "return_items",
             "They ask to send back things that they have bought.",
@@ -72,8 +91,8 @@ def _actions(settings: OrderSettings) -> list[Action]:
             reason=capable,
         ),
         action(
-            "swap_item",
-            "They want something that they have ordered in another size, colour or option.",
+            "change_item",
+            "Exchange something that they have ordered for another size, colour or option.",
             item=TEXT,
             to=to,
             pay_with=TEXT,
@@ -93,7 +112,7 @@ def _actions(settings: OrderSettings) -> list[Action]:
         action(
             "report_problem",
             "What came is damaged, wrong or missing, or a charge is disputed.",
-            order=TEXT,
+            **_WHICH,
         ),
     ]
 
@@ -115,7 +134,8 @@ class _Planner:
         except ToolError:  # the other agents can still help, and the order's own step reports it
             customer, orders = None, []
         if not task.capable:
-            return briefs.in_brief(customer, orders, task.request)
+            before = " ".join(f"{turn.question} {turn.answer}" for turn in task.turns[-1:])
+            return briefs.in_brief(customer, orders, task.request, before)
         return briefs.in_full(customer, orders) if customer else Brief("Nobody is signed in.")
 
     async def steps(self, calls: Sequence[Call], task: Task) -> Plan:
@@ -137,15 +157,16 @@ class _Planner:
         def given(call: Call, *names: str) -> dict[str, Any]:
             return {name: call.arguments[name] for name in names if call.arguments.get(name)}
 
-        for call in (each for each in calls if each.name == "order_status"):
-            add(call.name, **given(call, "order", "item"))
+        for call in calls:
+            if call.name in ("order_status", "order_receipt", "my_account"):
+                add(call.name, **given(call, "order", "item"))
         if asking := [call for call in calls if call.name == "ask_orders"]:
-            add("read_orders", **given(asking[0], "order") if len(asking) == 1 else {}, few=not task.capable)
+            add("read_orders", **given(asking[0], "order") if len(asking) == 1 else {})
         if requests := [r for call in calls if call.name not in _READS for r in _requests(call, task)]:
             changes = add("prepare_changes", wanted=[r.model_dump(exclude_defaults=True) for r in requests])
             add(MAKE_CHANGES, Condition(changes), changes=changes)
         for call in [each for each in calls if each.name == "report_problem"][:1]:
-            add(call.name, **given(call, "order"))
+            add(call.name, **given(call, "order", "item"))
         return Plan(tuple(steps))
 
 
@@ -158,11 +179,11 @@ def _requests(call: Call, task: Task) -> Iterator[Request]:
     method = str(given.get("refund_to") or given.get("pay_with") or "")
     match call.name:
         case "cancel_order":
-            yield Request(kind="cancel", order=order, reason=reason)
+            yield Request(kind="cancel", order=order, item=str(given.get("item", "")), reason=reason)
         case "return_items":
             for item in _texts(given.get("items")) or [""]:
                 yield Request(kind="return", order=order, item=item, payment_method=method, reason=reason)
-        case "swap_item":
+        case "change_item":
             item, to = str(given.get("item", "")), _texts(given.get("to"))
             yield Request(kind="swap", order=order, item=item, to=to, payment_method=method)
         case "change_address":

@@ -4,14 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from planhop.knowledge.terms import terms
 from planhop.roles.team.menu import Brief
-from planhop.shop.commerce import Customer, Order
+from planhop.shop.commerce import Customer, Order, plain_number
 from planhop.shop.orders.codes import NUMBER
 from planhop.shop.orders.money import named, priced, with_store_credit
 from planhop.shop.products import Product
 
 _MOST_ORDERS, _FEW_ORDERS, _FEW_ITEMS = 30, 6, 6
 _MOST_VARIANTS = 150
-_BY_NUMBER = ("order_status", "ask_orders", "cancel_order", "change_address", "report_problem")
+_ON_ORDERS = (
+    "order_status",
+    "order_receipt",
+    "cancel_order",
+    "return_items",
+    "change_item",
+    "change_address",
+    "report_problem",
+)
 
 
 def in_full(customer: Customer, orders: Sequence[Order]) -> Brief:
@@ -28,27 +36,28 @@ def in_full(customer: Customer, orders: Sequence[Order]) -> Brief:
     return Brief("\n".join(lines))
 
 
-def in_brief(customer: Customer | None, orders: Sequence[Order], message: str) -> Brief:
-    """For a small model, which can then name only what is the customer's own or stands in the message."""
-    said = [each.lstrip("#") for each in NUMBER.findall(message)]
-    shown = [order for n, order in enumerate(orders) if n < _FEW_ORDERS or order.number.lstrip("#") in said]
-    numbers = {"order": [*dict.fromkeys([*(order.number for order in shown), *said])]}
-    choices: dict[str, dict[str, Sequence[str]]] = {
-        name: {**numbers} for name in (*_BY_NUMBER, "change_payment")
-    }
-    titles = [*dict.fromkeys(line.title for order in orders for line in order.lines)]
+def in_brief(customer: Customer | None, orders: Sequence[Order], message: str, before: str) -> Brief:
+    """A small model can name only an order whose number was said, and only items of the customer's own."""
+    said, met = ([plain_number(each) for each in NUMBER.findall(text)] for text in (message, before))
+    meant = [order for order in orders if plain_number(order.number) in said]
+    numbers = [order.number for order in meant] or [
+        *said,
+        *(order.number for order in orders if plain_number(order.number) in met),
+    ]
+    which: dict[str, Sequence[str]] = {"order": [*dict.fromkeys(numbers)]}
+    if titles := [*dict.fromkeys(line.title for order in meant or orders for line in order.lines)]:
+        which |= {"item": titles, "items": titles}
     labels = [each.label for each in with_store_credit(customer).payment_methods] if customer else []
-    meant = [each for each in labels if set(terms(each)) & set(terms(message))]
-    choices["return_items"] = {"refund_to": meant, **({"items": titles} if titles else {})}
-    choices["swap_item"] = {"pay_with": meant, **({"item": titles} if titles else {})}
-    choices["change_payment"]["to"] = meant
-    choices["order_status"] |= {"item": []} if titles else {}
+    methods = [each for each in labels if set(terms(each)) & set(terms(message))]
+    choices = dict.fromkeys(_ON_ORDERS, which | {"refund_to": methods, "pay_with": methods})
     listed = (
         f"{order.number} {order.status.replace('_', ' ')}: "
         + ", ".join([*dict.fromkeys(line.title for line in order.lines)][:_FEW_ITEMS])
-        for order in shown
+        for order in meant or orders[:_FEW_ORDERS]
     )
-    return Brief(f"Orders: {'; '.join(listed)}" * bool(shown), choices)
+    return Brief(
+        f"Orders: {'; '.join(listed)}" * bool(orders), choices | {"change_payment": which | {"to": methods}}
+    )
 
 
 def variants_of(product: Product) -> str:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from planhop.core.errors import NotAllowedError
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER
-from planhop.shop.commerce import Change, Commerce, Customer, ForStaffError, Order
+from planhop.shop.commerce import Change, Commerce, Customer, ForStaffError, Order, plain_number
 from planhop.shop.orders.asking import UnreadReplyError
 from planhop.shop.orders.briefs import variants_of
 from planhop.shop.orders.codes import NUMBER
@@ -19,12 +18,12 @@ from planhop.shop.orders.reports import Reporter
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.selecting import Selection, orders_of, units_named
 from planhop.shop.orders.settings import OrderSettings
-from planhop.shop.orders.wording import account_source, order_source
+from planhop.shop.orders.wording import account_facts, account_source, order_source
 from planhop.shop.orders.writing import MOST_CHANGES, Writer
 from planhop.tools.teamwork import read_again
 
 ORDER_MANAGEMENT = "order_management"
-_MOST_READ, _FEW_READ = 30, 4
+_MOST_READ = 30
 
 
 @dataclass(frozen=True)
@@ -41,20 +40,36 @@ class Desk:
 
     async def order_status(self, context: ToolContext, order: str = "", item: str = "") -> Outcome:
         """Tells where an order or its refund is."""
-        selection = await self._selection(await self.customers.claimed(context), context, [order])
+        return await self._report(await self.customers.claimed(context), context, order, item, paid=False)
+
+    async def order_receipt(self, context: ToolContext, order: str = "", item: str = "") -> Outcome:
+        """Tells what was paid for an order, and where it goes."""
+        return await self._report(await self.customers.verify(context), context, order, item, paid=True)
+
+    async def my_account(self, context: ToolContext) -> Outcome:
+        """Tells what is saved in the account."""
+        customer = await self.customers.verify(context)
+        currency = next((each.currency for each in await self.commerce.orders(customer.id)), "USD")
+        source, facts = account_source(customer, currency), account_facts(customer, currency)
+        reply = tuple(Statement(fact, (source,)) for fact in facts or ["Nothing is saved in your account."])
+        return Outcome(value=[*facts], evidence=(source,), reply=reply)
+
+    async def _report(
+        self, customer: Customer, context: ToolContext, order: str, item: str, *, paid: bool
+    ) -> Outcome:
+        selection, settings = await self._selection(customer, context, [order]), self.settings
         is_verified = await self.customers.of(context) is not None
-        reporter = Reporter(selection, date.today(), self.settings.refund_takes, is_verified)
         try:
-            return reporter.report(order, item)
+            return Reporter(selection, settings.today(), settings.refund_takes, is_verified, paid).report(
+                order, item
+            )
         except NotAllowedError as refusal:  # raised, it would block the message's other requests
             return Outcome(value=[], subject=item or order, reply=(Statement(str(refusal)),))
 
-    async def read_orders(self, context: ToolContext, order: str = "", few: bool = False) -> Outcome:
+    async def read_orders(self, context: ToolContext, order: str = "") -> Outcome:
         """The records of the account and its orders, for the solver."""
         selection = await self._selection(await self.customers.verify(context), context, [order])
-        orders = (
-            [selection.numbered(order)] if order else selection.orders[: _FEW_READ if few else _MOST_READ]
-        )
+        orders = [selection.numbered(order)] if order else selection.orders[:_MOST_READ]
         account = account_source(selection.customer, orders[0].currency if orders else "USD")
         records = [*(order_source(each, selection.customer) for each in orders), account]
         return Outcome(
@@ -84,7 +99,7 @@ class Desk:
         """Works out the exact changes, and asks for what is missing."""
         customer = await self.customers.verify(context)
         selection = await self._selection(customer, context, [each.order for each in wanted])
-        proposer = Proposer(self.commerce, Rules(self.settings, date.today()), selection)
+        proposer = Proposer(self.commerce, Rules(self.settings, self.settings.today()), selection)
         proposed, refusals, unable = [], [], []
         for request in wanted:
             try:
@@ -112,10 +127,12 @@ class Desk:
             note="; ".join(for_staff),
         )
 
-    async def report_problem(self, context: ToolContext, order: str = "") -> Outcome:
+    async def report_problem(self, context: ToolContext, order: str = "", item: str = "") -> Outcome:
         """Damage and disputes go to a person, with the order."""
         customer = await self.customers.of(context)
-        found = await self.commerce.order(customer.id, order) if customer and order else None
+        orders = await orders_of(self.commerce, customer, [order]) if customer and (order or item) else []
+        numbered = [each for each in orders if plain_number(each.number) == plain_number(order)]
+        found = next(iter(numbered or [unit.order for unit in units_named(item, orders)]), None)
         sources = (order_source(found, customer),) if found and customer else ()
         about = f" with {sources[0].document}" if sources else ""
         reply = Statement(f"I'm sorry about the trouble{about}. A person needs to look into it.", sources)

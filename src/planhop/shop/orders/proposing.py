@@ -61,7 +61,7 @@ class Proposer:
         if kind in ("return", "swap"):
             return await self._for_item(request)
         order = selection.order(
-            request.order, "cancel" if kind == "cancel" else "change", self._open_to(kind)
+            request.order, request.item, "cancel" if kind == "cancel" else "change", self._open_to(kind)
         )
         action = self._action(kind, order)
         if kind == "address":

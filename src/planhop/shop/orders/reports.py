@@ -11,7 +11,15 @@ from planhop.shop.commerce import Order
 from planhop.shop.orders.money import named, priced
 from planhop.shop.orders.selecting import ASK_FOR_NUMBER, Selection, units_named
 from planhop.shop.orders.statuses import UNDER_WAY, OrderStatus
-from planhop.shop.orders.wording import AT_ONCE, day, itemised, order_source, refund_timing, subject_of
+from planhop.shop.orders.wording import (
+    AT_ONCE,
+    day,
+    described,
+    itemised,
+    order_source,
+    refund_timing,
+    subject_of,
+)
 
 _MOST_ORDERS = 5
 _GOING_ON = (*UNDER_WAY, "return_requested", "exchange_requested")
@@ -24,6 +32,7 @@ class Reporter:
     refund_takes: str
     is_verified: bool
     """Someone who has given only two facts hears of an item only if they have named it."""
+    with_payments: bool = False
 
     def report(self, number: str, item: str) -> Outcome:
         selection = self.selection
@@ -74,7 +83,17 @@ class Reporter:
             if shipment.tracking:
                 link = f" ({shipment.url})" if shipment.url else ""
                 yield f"The {f'{shipment.carrier} tracking number'.lstrip()} is {shipment.tracking}{link}."
+        if self.with_payments:
+            yield from self._receipt(order)
         yield from self._refunds(order)
+
+    def _receipt(self, order: Order) -> Iterator[str]:
+        prices = {described(line): priced(line.price, order.currency) for line in order.lines}
+        yield from (f"The {name} cost {price}." for name, price in prices.items() if len(order.lines) > 1)
+        for payment in (each for each in order.payments if each.amount > 0):
+            method = named(self.selection.customer, payment)
+            yield f"You paid {priced(payment.amount, order.currency)} with your {method}."
+        yield from [f"Its address is {order.address}."] * bool(order.address)
 
     def _refunds(self, order: Order) -> Iterator[str]:
         customer = self.selection.customer

@@ -66,12 +66,15 @@ class Selection:
                 return order
         raise NotAllowedError(NO_SUCH_ORDER)
 
-    def order(self, number: str, verb: str, is_open: Open) -> Order:
+    def order(self, number: str, item: str, verb: str, is_open: Open) -> Order:
         """With no number, the only one that is open to it; or the newest, whose rules then say why not."""
         if number:
             return self.numbered(number)
         self.require_orders()
-        if len(options := [*filter(is_open, self.orders)] or self.orders[:1]) == 1:
+        meant = [
+            *{unit.order.number: unit.order for unit in units_named(item, self.orders)}.values()
+        ] or self.orders
+        if len(options := [*filter(is_open, meant)] or meant[:1]) == 1:
             return options[0]
         return pick(self.context, f"Which order would you like to {verb}?", {label(o): o for o in options})
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
@@ -58,7 +57,7 @@ class Writer:
 
     async def quotes(self, customer: Customer, changes: Sequence[Change]) -> list[Quote]:
         """Each is judged as things will stand after those before it. Raises `NotAllowedError`."""
-        rules, quotes = Rules(self._settings, date.today()), []
+        rules, quotes = Rules(self._settings, self._settings.today()), []
         orders: dict[str, Order] = {}
         for change in changes:
             if change.action not in self._commerce.abilities:
@@ -108,7 +107,9 @@ class Writer:
     def _ruling(self, quote: Quote, standing: Standing) -> Terms:
         if quote.change.action == "return":  # a platform reads the order afresh, but not its products
             standing = replace(standing, products={**quote.standing.products, **standing.products})
-        if (terms := Rules(self._settings, date.today()).terms(quote.change, standing)) != quote.terms:
+        if (
+            terms := Rules(self._settings, self._settings.today()).terms(quote.change, standing)
+        ) != quote.terms:
             raise NotAllowedError(_MOVED)
         return terms
 

@@ -27,7 +27,7 @@ async def remember(state: RunState, memory: Memory, scope: Scope) -> None:
             run_id=answer.run_id,
             question=task.started.question,
             standalone_question=task.question,
-            answer="" if answer.draft else answer.answer,
+            answer="" if answer.draft else _all_said(state, answer),
             short_answer=answer.short_answer,
             agent=answer.agents[-1] if answer.agents else "",
             about=_about(answer),
@@ -60,6 +60,14 @@ def _stands_alone(task: TaskState) -> bool:
     recalled = set(words(" ".join(findings.facts))) - set(words(task.question))
     is_personal = any(each.step.use == REMEMBER for each in findings.steps)
     return bool(findings.steps) and not is_personal and recalled.isdisjoint(content_words(str(task.plan)))
+
+
+def _all_said(state: RunState, answer: Answer) -> str:
+    """A team may have served one request before it waited on another."""
+    if not state.root.started.team:
+        return answer.answer
+    waits_for = "\n\n".join(map(str, answer.requests))
+    return state.said_before + (waits_for or answer.answer)
 
 
 def _about(answer: Answer) -> tuple[str, ...]:

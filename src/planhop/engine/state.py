@@ -170,6 +170,8 @@ class RunState:
     writes: dict[str, Write] = field(default_factory=dict)
     said: list[e.Said] = field(default_factory=list)
     """Since the run last gave an answer, which it also does when it waits."""
+    said_before: str = ""
+    """All that it had said when it last waited."""
     answer: Answer | None = None
     usage: Usage = field(default_factory=Usage)
     steps_taken: int = 0
@@ -215,6 +217,8 @@ class RunState:
             case e.WriteEnded():
                 self.writes[event.key].ended = event
             case e.RunEnded():
+                if event.answer.status == "waiting" and self.said:
+                    self.said_before += "".join(each.text for each in self.said) + "\n\n"
                 self.answer, self.said = event.answer, []
                 self.requests = {} if self.finished else self.requests
             case _:

@@ -92,11 +92,11 @@ def calls_grammar(actions: Sequence[Tool]) -> str:
 def _free_call(action: Tool, reference: str) -> str:
     """In any order: held to ours, a small model fills in the arguments that lie between those it wants."""
     properties, required = action.parameters["properties"], action.parameters["required"]
-    forms = {
-        name: f"{literal(f'{name}=')} ({_value(each)}{f' | {reference}' * bool(reference and each.get('x-refers'))})"
-        for name, each in properties.items()
-        if each.get("enum") != []
-    }
+    forms = {}
+    for name, each in properties.items():
+        if each.get("enum") != []:
+            values = filter(None, [_value(each), reference * bool(each.get("x-refers"))])
+            forms[name] = f"{literal(f'{name}=')} ({' | '.join(values)})"
     first = ' ", " '.join(forms[name] for name in required)
     others = [form for name, form in forms.items() if name not in required]
     more = f'(", " ({" | ".join(others)})){{0,{len(others)}}}' * bool(others)

@@ -47,7 +47,11 @@ async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
     written: list[Piece] = []
     if (unworded or ((findings.survey or not records) and not worded)) and (aloud or member.writes_replies):
         steps = findings.leading_to(unworded) if worded else records
-        written, conclusion = await _solved(child, replace(findings, steps=tuple(steps)), aloud=aloud)
+        # Of its own records, a capable model's account of what is missing is all that anyone could give.
+        owns_up = bool(member.agent.menu and member.writes_replies and not member.retrieve)
+        written, conclusion = await _solved(
+            child, replace(findings, steps=tuple(steps)), aloud=aloud, owns_up=owns_up
+        )
     said = list(statements_in([*worded, *written]))
     text = " ".join(statement.text for statement in said)
     subjects = [each.outcome.subject for each in reversed(findings.done) if each.outcome.reply]
@@ -76,7 +80,9 @@ def is_groundwork(run: Run, team: Team, step: Step) -> bool:
     return any(step.use in team.members[each.use].agent.builds_on for each in later)
 
 
-async def _solved(child: Run, findings: Findings, *, aloud: bool) -> tuple[list[Piece], Conclusion]:
+async def _solved(
+    child: Run, findings: Findings, *, aloud: bool, owns_up: bool
+) -> tuple[list[Piece], Conclusion]:
     """An agent that found nothing keeps quiet: another may yet do better."""
     pieces: list[Piece] = []
     conclusion, draft = Conclusion("not_found"), Draft.after(child.state.said)
@@ -84,7 +90,7 @@ async def _solved(child: Run, findings: Findings, *, aloud: bool) -> tuple[list[
     async with aclosing(child.solve(findings)) as stream:
         async for piece in stream:
             if isinstance(piece, Conclusion):
-                conclusion, quiet = piece, piece.status == "not_found"
+                conclusion, quiet = piece, piece.status == "not_found" and not owns_up
                 continue
             pieces.append(piece)
             if aloud and not quiet and isinstance(piece, Prose | Grid) and (told or piece.sources):
@@ -92,7 +98,8 @@ async def _solved(child: Run, findings: Findings, *, aloud: bool) -> tuple[list[
                     await say(child, draft, each)
                 told = len(pieces)
     if conclusion.status == "not_found":
-        return pieces[:told], conclusion
+        own = [each for each in pieces[told:] if owns_up and isinstance(each, Prose | Grid)]
+        pieces = [*pieces[:told], *own]
     for each in pieces[told:] if aloud else ():
         await say(child, draft, each)
     return pieces, conclusion

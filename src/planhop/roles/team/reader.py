@@ -180,7 +180,9 @@ def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt) -> Reading:
         if step.each or step.when:
             raise PlanError("a call takes no condition and no loop")
         if isinstance(text := step.arguments.get("text"), str) and (new := figures_in(text) - known):
-            raise PlanError(f"{min(new)} is in nothing that you were told; leave it to another action")
+            raise PlanError(
+                f"the figure with the digits {min(new)} was not given; leave it to another action"
+            )
     language = _LANGUAGE.match(lines[0])
     return Reading(language[1].lower() if language else "", plan.steps)
 
@@ -197,7 +199,8 @@ def _facts(findings: Findings) -> str:
 
 
 def _withdrawn(findings: Findings) -> str:
-    return "The last proposal was not confirmed, and nothing of it was done." * bool(findings.amends)
+    note = "Nothing of the last proposal was done. Repeat its calls only if this message still asks for them."
+    return note * bool(findings.amends)
 
 
 def _found_so_far(found: Sequence[Evidence]) -> str:

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-<<<<<<< HEAD
-=======
-from planhop.core.consent import decision_in
 from planhop.core.variation import Variation
->>>>>>> main
 from planhop.engine.state import RunState
 from planhop.integrations.exchanges import new_conversation
 from planhop.integrations.variation import has_team

@@ -25,7 +25,9 @@ _INSTRUCTIONS = (
     "Orders: call the action even if nobody is signed in, or if the rules may forbid it; code asks who they "
     "are, and explains. All changes of one message share one confirmation, and an order can have only one "
     "return or one swap, so give all of its items at once. After a correction, give the whole proposal "
-    "again. Where they ask what a change would come to, propose it: the confirmation shows the amounts."
+    "again. Where they ask what a change would come to, propose it: the confirmation shows the amounts. "
+    "These always hold, and you may say so: an order is cancelled only as a whole and for good, its money "
+    "goes back as it came, and an item is swapped only for another variant of the same product."
 )
 _TURNS_QUOTED = 3
 _ADDRESS = dict.fromkeys(FIELDS, TEXT) | {"unit": {**TEXT, "description": "flat, suite or any other line"}}

@@ -6,7 +6,7 @@ from planhop.knowledge.terms import terms
 from planhop.roles.team.menu import Brief
 from planhop.shop.commerce import Customer, Order, plain_number
 from planhop.shop.orders.codes import NUMBER
-from planhop.shop.orders.money import named, priced, with_store_credit
+from planhop.shop.orders.money import named, priced, total, with_store_credit
 from planhop.shop.products import Product
 
 _MOST_ORDERS, _FEW_ORDERS, _FEW_ITEMS = 30, 6, 6
@@ -69,12 +69,13 @@ def variants_of(product: Product) -> str:
 
 def _order(order: Order, customer: Customer) -> Iterator[str]:
     paid = ", ".join(dict.fromkeys(named(customer, each) for each in order.payments if each.amount > 0))
+    amount = total(each.amount for each in order.payments if each.amount > 0)
     facts = [
         order.status.replace("_", " "),
         order.placed and f"placed {order.placed}",
         order.delivered and f"delivered {order.delivered}",
         order.items_changed and "items changed already",
-        paid and f"paid with {paid}",
+        paid and f"{priced(amount, order.currency)} paid with {paid}",
         order.address and f"to {order.address}",
     ]
     yield f"Order {order.number}: {'; '.join(str(each) for each in facts if each)}"

@@ -80,8 +80,6 @@ class ToolContext:
     """This call is one of a `for each`."""
     idempotency_key: str = ""
     """For a write: the same on every attempt of it, and on no other write."""
-    consent: str = ""
-    """For a write: the message that confirmed it. Empty if a button did, or nobody had to."""
     replies: Mapping[str, str] = field(default_factory=dict)
     """What the user has replied to this step's questions so far."""
     conversation: str | None = None
@@ -89,6 +87,8 @@ class ToolContext:
     """For an agent: what a search of its knowledge for `question` gave, best first."""
     given: tuple[Evidence, ...] = ()
     """For an agent: what those before it found."""
+    consent: str = ""
+    """For a write: the message that confirmed it. Empty if a button did, or nobody had to."""
 
     def ask(self, question: str, choices: Sequence[str] = ()) -> str:
         """The user's reply. Until there is one the run waits, and the tool is then called afresh."""

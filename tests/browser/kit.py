@@ -54,7 +54,7 @@ class Tab:
         await expect(self.page.locator("b, img[src=x], [onerror], a[href^=javascript]")).to_have_count(0)
 
 
-async def on_another_site(visit, stack, agents, **config):
+async def on_another_site(visit, stack, agents, model=(), **config):
     """A shop's own page, with styles that would wreck the widget, and a strict policy."""
 
     def shop_page(_):
@@ -69,7 +69,7 @@ async def on_another_site(visit, stack, agents, **config):
     await site.start(None)
     stack.push_async_callback(site.stop)
     config["server"] = {"origins": {"default": [site.url]}}
-    tab = await visit(agents=agents, config=config, path=None)
+    tab = await visit(model, agents=agents, config=config, path=None)
     tab.origins.append(site.url)
     await tab.page.goto(site.url)
     await tab.button("Chat with us").click()

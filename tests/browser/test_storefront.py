@@ -6,10 +6,21 @@ from playwright.async_api import expect
 from planhop.shop.orders import tokens
 from tests.browser.kit import BOX
 from tests.shop.catalogue.kit import FASHION
+from tests.team.kit import everywhere, reading
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 PHONE = {"width": 320, "height": 568}
+SAID = {
+    "Please cancel order 1057": 'cancel_order(order="1057")',
+    "can I try it on?": "try_on()",
+    "show me the size chart": "size_chart()",
+    "Change the address": (
+        'change_address(order="1057", street="8 Wharf Road", city="London", postcode="N1 7GR", country="UK")'
+    ),
+    "Sign me up for the newsletter": "leave_contact()",
+    "bob@example.com": "leave_contact()",
+}
 IN_THE_CHAT = "document.activeElement.shadowRoot?.activeElement?.closest('.window') != null"
 
 
@@ -20,7 +31,9 @@ def arrive(visit, monkeypatch):
 
     async def open_chat(seconds=None, tab=None, screen=None):
         shop = {name: value for name, value in FASHION.items() if name != "agents"}
-        tab = tab or await visit(config={"shop": shop | {"leads": {}}}, path=None)
+        tab = tab or await visit(
+            everywhere(reading(SAID, capable=False)), config={"shop": shop | {"leads": {}}}, path=None
+        )
         if screen:
             await tab.page.set_viewport_size(screen)
         token = f"#token={tokens.signed('PLANHOP_SHOP_SECRET', 'default', 'ada', seconds)}" if seconds else ""
@@ -98,5 +111,6 @@ async def test_an_order_is_not_sent_abroad_and_an_address_alone_is_no_lead(arriv
     tab = await arrive(600)
     await says(tab, "Change the address of order 1057 to 8 Wharf Road, London N1 7GR, UK", "as ticket T1")
     await says(tab, "Sign me up for the newsletter", "Shall I pass this to our team")
+    await says(tab, "no", "I have changed nothing")
     await says(tab, "bob@example.com", "I have saved nothing")
     await expect(tab.button("Confirm")).to_have_count(0)

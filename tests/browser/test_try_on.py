@@ -10,8 +10,11 @@ from planhop.shop.try_on import locker
 from tests.browser.kit import BOX, on_another_site
 from tests.connectors.fake_try_on import GREEN, PERSON, FakeFashn, is_all, opened, selfie, shop_with
 from tests.loopback import Server
+from tests.team.kit import everywhere, reading
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+SAID = {"try on the green Harbour Raincoat": 'try_on(product="green Harbour Raincoat")'}
 
 
 async def choose(tab, data):
@@ -27,7 +30,7 @@ async def test_a_photo_leaves_only_with_consent_and_its_result_shows_until_it_is
     await service.start(None)
     stack.push_async_callback(service.stop)
     config = shop_with(fake, service.url, tmp_path, monkeypatch, recipient="FASHN")
-    tab = await on_another_site(visit, stack, [], **config)
+    tab = await on_another_site(visit, stack, [], everywhere(reading(SAID)), **config)
     page = tab.page
     await tab.write("try on the green Harbour Raincoat", BOX)
     await expect(page.get_by_text("Add a photo of yourself")).to_be_visible()

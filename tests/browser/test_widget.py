@@ -3,13 +3,14 @@
 import pytest
 from playwright.async_api import expect
 
-from planhop import ToolContext
+from planhop import ScriptedModel, ToolContext
 from planhop.core.blocks import Card, CardsBlock, ImageBlock, TableBlock
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from tests.browser.kit import BOX, MARKUP, Doors, on_another_site
-from tests.team.kit import Store, doing
+from tests.team.kit import Store, doing, everywhere, reading
+from tests.team.menus import Counter, in_german
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -56,7 +57,10 @@ async def test_a_write_is_amended_confirmed_or_declined_and_the_chat_survives_a_
     async def slowly(request: str) -> Outcome:
         return Outcome(value=await doors.enter("a"), reply=(Statement("It took a while."),))
 
-    tab = await on_another_site(visit, stack, [*store.agents, doing("slow", "delays", slowly, "take ages")])
+    agents = [*store.agents, doing("slow", "delays", slowly, "take ages")]
+    tab = await on_another_site(
+        visit, stack, agents, everywhere(reading({"only half": 'refunds("only half")'}))
+    )
     page = tab.page
     await tab.write("refund my money", BOX)
     await expect(page.locator(".write dd")).to_have_text(["$40", "refund my money"])
@@ -83,6 +87,38 @@ async def test_a_write_is_amended_confirmed_or_declined_and_the_chat_survives_a_
     await expect(page.get_by_text("It took a while.")).to_be_visible()
     heard = ["refund my money", "only half", "Confirm", "refund my money", "Decline", "take ages"]
     await expect(page.locator(".heard")).to_have_text(heard)
+
+
+async def test_a_translated_chat_is_the_same_after_a_reload_and_a_typed_yes_shows_once(visit, stack):
+    said = {"Geld zurück": 'de\nrefund(item="coat")', "ja, gern": "agreed", "Passt es": "de\nfit()"}
+    counter, model = Counter(), reading(said, ScriptedModel(in_german), capable=False)
+    tab = await on_another_site(visit, stack, counter.agents, everywhere(model))
+    page = tab.page
+
+    async def shows(selector, texts):
+        """As it has streamed in, and as it is read back."""
+        await expect(page.locator(selector)).to_have_text(texts)
+        await expect(page.locator(".working")).to_be_hidden()
+        heard = await page.locator(".heard").all_text_contents()
+        await page.reload()
+        await expect(page.locator(selector)).to_have_text(texts)
+        await expect(page.locator(".heard")).to_have_text(heard)
+        return heard
+
+    await tab.write("Geld zurück", BOX)
+    await shows(
+        ".write :is(p, dt, dd)", ["Soll ich es erstatten?", "Betrag", "$40", "Artikel", "der Mantel Alder"]
+    )
+    await expect(tab.button("Confirm")).to_be_visible()
+    await tab.write("ja, gern", BOX)
+    assert await shows(".reply p", ["Ich habe 40,00 $ erstattet."]) == ["Geld zurück", "ja, gern"]
+    await expect(tab.button("Confirm")).to_be_hidden()
+
+    await tab.write("Passt es", BOX)
+    await shows(".question :is(p, .choice)", ["Welche Größe?", "S", "M"])
+    await tab.button("M").click()
+    heard = await shows(".reply p", ["Ich habe 40,00 $ erstattet.", "Größe M ist da."])
+    assert (heard[2:], counter.done) == (["Passt es", "M"], [("refund", "coat", "ja, gern")])
 
 
 async def test_staff_approve_a_write_and_send_an_edited_draft_to_the_shopper(visit, stack):
@@ -137,7 +173,7 @@ async def test_the_storefront_shows_products_and_a_customers_chat_ends_when_they
         "catalogue": {"products": [products]},
         "orders": {"seed": orders},
     }
-    tab = await visit(config={"shop": shop}, path=None)
+    tab = await visit(everywhere(reading({"I want to talk": "transfer()"})), config={"shop": shop}, path=None)
     page, address = tab.page, tab.client.address
     await page.goto(f"{address}/store#token={await tab.app.shop.token('ada')}")
     await expect(page.locator("main .card strong")).to_have_text([MARKUP, "Felt Hat"])

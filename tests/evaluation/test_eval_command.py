@@ -13,6 +13,7 @@ from planhop.core.errors import ModelError
 from tests.fakes import fake_models
 from tests.integrations.kit import request_in, roles
 from tests.loopback import Reply, own_ports, serve  # noqa: F401
+from tests.team.kit import all_reading
 
 BORN = "Where was the founder of Harbour Mill born?"
 FOUNDER = "Who founded Harbour Mill?"
@@ -46,7 +47,8 @@ class Bench:
         return f"E1 = {FOUNDER}\nE2 = Where was #E1 born?" if request == BORN else f"E1 = {request}"
 
     def build(self, store, *, config, model):
-        models = fake_models(roles(planner=ScriptedModel(self.plan)))
+        said = {"": "decline()", "I want to talk": "transfer()"}
+        models = fake_models(all_reading(said, roles(planner=ScriptedModel(self.plan))))
         return Planhop(store, config=config, model=models)
 
     def __call__(self, *options):

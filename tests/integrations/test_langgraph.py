@@ -11,7 +11,7 @@ from planhop.core.errors import InputError, ModelError
 from planhop.integrations.langgraph import planhop_graph
 from tests.fakes import fake_models
 from tests.integrations.kit import BORN, acting, roles
-from tests.team.kit import Store
+from tests.team.kit import Store, all_reading
 
 THREAD = {"configurable": {"thread_id": "1"}}
 
@@ -74,7 +74,8 @@ async def test_a_write_is_an_interrupt_that_another_app_can_take_up(make_app, sh
 
     def afresh():
         parent = StateGraph(MessagesState)
-        parent.add_node("shop", planhop_graph(make_app(roles(), tools=shop.tools)))
+        models = all_reading({"yes, but less": "other"}, roles())
+        parent.add_node("shop", planhop_graph(make_app(models, tools=shop.tools)))
         return parent.add_edge(START, "shop").compile(checkpointer=saver)
 
     (asked,) = (await afresh().ainvoke(asking("Refund A1"), THREAD))["__interrupt__"]

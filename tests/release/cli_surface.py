@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 from planhop import Planhop
 from tests.fakes import fake_models
-from tests.integrations.kit import BORN, roles
+from tests.integrations.kit import BORN
 from tests.release import commands
-from tests.release.full_store import ENVIRONMENT, a_review, refund, served
+from tests.release.full_store import ENVIRONMENT, a_review, refund, served, shop_roles
 
 _SETTINGS = """
 [brands.shop.shop]
@@ -44,7 +44,7 @@ def output_pins(filled, scratch):
     folder, printed = shutil.copytree(filled, scratch / "commands"), {}
 
     def build(store, *, config, model):
-        return Planhop(store, config=config, model=fake_models(roles()), tools=[refund])
+        return Planhop(store, config=config, model=fake_models(shop_roles()), tools=[refund])
 
     def run(command, *arguments):
         result = commands.run(*command.split(), *arguments, "--store", "store", build=build)

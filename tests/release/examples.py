@@ -19,6 +19,7 @@ from tests.release import commands
 from tests.release.full_store import a_review, served
 from tests.server.kit import serving
 from tests.servers import new_database, server
+from tests.team.kit import all_reading
 
 NOT_RUN = {
     r"^planhop (serve|mcp|worker)\b": "it goes on until it is stopped, and has tests of its own",
@@ -29,6 +30,10 @@ NOT_RUN = {
 """By a pattern of the example. A command is still parsed."""
 
 _MILL = "Where was the founder of Harbour Mill born?"
+_SAID = {
+    "What is your refund policy?": 'ask_help(question="What is your refund policy?")',
+    "try on the Harbour Raincoat": 'try_on(product="Harbour Raincoat")',
+}
 _QUESTION = {"id": "1", "question": _MILL, "answers": ["Leeds"]}
 SAMPLES = {
     "notes/mill.md": "Ada Quill founded Harbour Mill.\n",
@@ -47,7 +52,7 @@ def scripted():
     def read(prompt):
         return answer_from(prompt) if "Request: " in prompt.messages[-1].text else ""
 
-    return roles(
+    models = roles(
         {
             _MILL: two_hops("Who founded Harbour Mill?"),
             "Where was the founder of Alder Mill born?": two_hops("Who is the founder of Alder Mill?"),
@@ -56,6 +61,7 @@ def scripted():
         },
         executor=ScriptedModel(read, capable=False),
     )
+    return all_reading(_SAID, models)
 
 
 class Stage(ExitStack):

@@ -31,6 +31,7 @@ from tests.integrations.kit import BORN, roles
 from tests.loopback import Reply, Server
 from tests.server.kit import bearer, followed, serving, upload
 from tests.shop import order_kit
+from tests.team.kit import all_reading
 
 FILES = {
     "notes/mill.md": "# Alder Mill\n\nAda Quill founded Alder Mill.\n",
@@ -47,6 +48,14 @@ AGENT = {
     "type": "plan_execute_and_reflect",
     "llm": {"model_id": "planhop"},
     "tools": [{"type": "SearchIndexTool"}],
+}
+SAID = {
+    **{f"cancel order {number}": f'cancel_order(order="{number}")' for number in (1001, 1002, 1004)},
+    "Where is my order?": 'order_status(order="9999")',
+    "What is the status of order 1001?": 'order_status(order="1001")',
+    "What is my gift card balance?": 'ask_orders(question="What is my gift card balance?")',
+    "sign me up for the newsletter": "leave_contact()",
+    "are returns free?": 'ask_help(question="are returns free?")',
 }
 BULK = Scope(brand="bulk")
 PHOTO_PLACE = Place(Scope(brand="shop", user="ada"), "fitting", "")
@@ -69,9 +78,13 @@ def settings(shop=(), linked=(), help_pages=()):
     return {"brands": {"shop": {"shop": own, "team": team}, "linked": {"shop": other}}}
 
 
+def shop_roles():
+    return all_reading(SAID, roles())
+
+
 def app_on(location, config=None, models=None):
     return Planhop(
-        location, config=config or settings(), model=fake_models(models or roles()), tools=[refund]
+        location, config=config or settings(), model=fake_models(models or shop_roles()), tools=[refund]
     )
 
 

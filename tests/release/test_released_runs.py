@@ -7,7 +7,6 @@ from pydantic import TypeAdapter
 
 from planhop import ScriptedModel
 from planhop.app import Backstage
-from planhop.core.consent import decision_in
 from planhop.core.events import Event
 from tests.integrations.kit import TWO_HOPS, acting, roles
 from tests.release import commands, dumps
@@ -56,7 +55,7 @@ async def test_a_run_goes_on_from_wherever_it_was_left(file, tmp_path):
             answer = await app.resume(await store(app, left))
             for request in answer.requests:
                 said = "Alder Mill" if request.kind == "question" else "yes"
-                answer = await app.resume(answer.run_id, decision_in(said, request))
+                answer = await app.resume(answer.run_id, await app.decision_in(said, request))
             if file.stem == "write":
                 sent = [each for each in await app.events(answer.run_id) if each.type == "write_started"]
                 status = "partial" if last == "write_started" else "answered"  # its outcome is unknown

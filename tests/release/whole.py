@@ -11,14 +11,14 @@ from planhop.shop.leads.embedded import EmbeddedLeads
 from planhop.storage.location import location_of
 from planhop.storage.opening import open_store
 from tests.connectors.fake_desks import FakeZendesk
-from tests.integrations.kit import BORN, asking_in, roles
-from tests.release.full_store import AGENT, FACT, a_review, app_on, served, settings, with_reviews
+from tests.integrations.kit import BORN, asking_in
+from tests.release.full_store import AGENT, FACT, a_review, app_on, served, settings, shop_roles, with_reviews
 from tests.server.kit import bearer, serving
 
 
 async def assert_whole(location, held):
     """Reads every kind of data, and goes on with all the work that was left."""
-    models = roles()
+    models = shop_roles()
     with served(a_review("r1", "The strap broke.")) as feefo:
         async with app_on(location, settings(with_reviews(feefo)), models) as app:
             await _documents(app)

@@ -12,9 +12,15 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from tests.server.kit import bearer, events_in, followed
 from tests.shop.catalogue.kit import FASHION
-from tests.team.kit import Store, doing
+from tests.team.kit import Store, doing, reading
 
 ASSIST = {"team": {"assist": True}}
+SAID = {
+    "refund my money to the card": 'refunds(request="to the card")',
+    "wait, where is my parcel": 'orders(request="where is my parcel")',
+    "yes": 'say(text="Our staff will see to it.")',
+    "cancel order 1057": 'cancel_order(order="1057")',
+}
 
 
 class Shopper:
@@ -60,7 +66,7 @@ def store():
 
 @pytest.fixture
 async def client(make_app, serve, store):
-    return await serve(make_app(agents=store.agents))
+    return await serve(make_app(reading(SAID), agents=store.agents))
 
 
 async def test_a_team_with_no_try_on_takes_no_photo(client):
@@ -187,7 +193,7 @@ async def test_in_assist_mode_a_shopper_sees_only_what_staff_send_and_staff_deci
 
 
 async def test_a_proposal_that_waits_for_staff_is_withdrawn_by_all_but_a_yes(make_app, serve, store):
-    client = await serve(make_app(agents=store.agents, config=ASSIST))
+    client = await serve(make_app(reading(SAID), agents=store.agents, config=ASSIST))
     shopper = await Shopper.of(client)
     await shopper.say("refund my money")
     (draft,) = (await client.get("/api/staff/drafts")).json()
@@ -203,7 +209,7 @@ async def test_a_proposal_that_waits_for_staff_is_withdrawn_by_all_but_a_yes(mak
 
 async def test_a_fresh_token_extends_only_its_own_customers_sign_in(make_app, serve, monkeypatch):
     monkeypatch.setenv("PLANHOP_SHOP_SECRET", "a secret of the tests alone")
-    app = make_app(config={"shop": FASHION | {"agents": ["order_management"]}})
+    app = make_app(reading(SAID), config={"shop": FASHION | {"agents": ["order_management"]}})
     client, ada, ben = await serve(app), await app.shop.token("ada"), await app.shop.token("ben")
     shopper, visitor = await Shopper.of(client, customer_token=ada), await Shopper.of(client)
     await app.for_user("customer:ada").erase()

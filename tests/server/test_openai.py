@@ -14,7 +14,7 @@ from tests.engine import conftest as engine
 from tests.engine.kit import CARD, on_disk, prompted
 from tests.integrations.kit import BORN, roles
 from tests.server.kit import key_of, keys
-from tests.team.kit import Store
+from tests.team.kit import Store, all_reading
 
 notes, shop = engine.notes, engine.shop
 
@@ -103,10 +103,10 @@ async def test_earlier_messages_meet_the_guardrails(make_app, connect, notes, tm
     assert CARD.encode() not in on_disk(tmp_path)
 
 
-async def test_only_a_plain_yes_to_the_request_that_was_shown_approves_it(make_app, connect, shop):
-    client = await connect(
-        make_app(roles({"yes": "E1 = orders()", "yes?": "E1 = orders()"}), tools=shop.tools)
-    )
+async def test_only_a_yes_to_the_request_that_was_shown_approves_it(make_app, connect, shop):
+    models = roles({"yes": "E1 = orders()", "yes?": "E1 = orders()"})
+    stances = {"yes?": "agreed", "Yes, please.": "agreed"}
+    client = await connect(make_app(all_reading(stances, models), tools=shop.tools))
     asked = ("Refund A1", await reply(client, "Refund A1"))
     assert "refund(order: A1, amount: 30)" in asked[1] and "Reply yes" in asked[1]
     await reply(client, *asked, "yes?")

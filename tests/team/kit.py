@@ -94,7 +94,7 @@ def message_in(prompt):
 
 
 def reading(said, otherwise=None, *, capable=True):
-    """A model that reads each message as `said` has it: into calls, or as a stance on what was asked."""
+    """A model that reads a message as `said` has it: as a stance, or by how it begins into calls."""
 
     async def reply(prompt):
         job = job_of(prompt)
@@ -103,7 +103,7 @@ def reading(said, otherwise=None, *, capable=True):
             return "other" if "(" in stance else stance
         if job == "read":
             message = message_in(prompt)
-            calls = said.get(message) or [said[each] for each in said if message.startswith(each)][-1]
+            calls = said[max((each for each in said if message.startswith(each)), key=len, default=message)]
             return calls if calls[2] == "\n" else f"en\n{calls}"
         if job == "post":
             return A_COMPLAINT

@@ -47,7 +47,7 @@ class Bench:
         return f"E1 = {FOUNDER}\nE2 = Where was #E1 born?" if request == BORN else f"E1 = {request}"
 
     def build(self, store, *, config, model):
-        said = {"": "decline()", "I want to talk": "transfer()"}
+        said = {"": "decline()", "I want to talk": "talk_to_person()"}
         models = fake_models(all_reading(said, roles(planner=ScriptedModel(self.plan))))
         return Planhop(store, config=config, model=models)
 

@@ -27,7 +27,7 @@ Returns are free for 30 days. Gift cards are excepted.
 
 We ship to Canada in 9 days. <b>Customs</b> are paid at checkout.
 """
-PERSON = "I want to talk to a human", "transfer()"
+PERSON = "I want to talk to a human", "talk_to_person()"
 RETURNS = "are returns free?", 'ask_help(question="are returns free?")'
 
 
@@ -135,7 +135,7 @@ async def test_a_conversation_has_one_open_ticket_with_the_whole_transcript(talk
     await app.shop.sign_in("c", await app.shop.token("c1"))
     await talk.say(RETURNS[0], agent="general_support")
     await talk.say(*PERSON)
-    answer = await talk.say("I was charged twice", "transfer()")
+    answer = await talk.say("I was charged twice", "talk_to_person()")
     (ticket,) = await app.shop.tickets()
     assert answer.answer.startswith("I have added that to your ticket, T1.")
     assert (ticket.customer, ticket.contact, ticket.transfers) == ("c1", "ada@example.com", 2)

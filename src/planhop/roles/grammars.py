@@ -71,19 +71,20 @@ def numbers_in(said: str) -> list[float]:
     return [int(each) if each == int(each) else float(each) for each in sorted(readings)[:_MOST_NUMBERS]]
 
 
-def calls_grammar(actions: Sequence[Tool]) -> str:
-    """A language's code, and a few calls. Those after the first may refer to it."""
+def calls_grammar(first: Sequence[Tool], further: Sequence[Tool]) -> str:
+    """A language's code, the message in English, and a few calls. Those after the first may refer to it."""
 
-    def forms(reference: str) -> Iterator[str]:
+    def forms(actions: Sequence[Tool], reference: str) -> Iterator[str]:
         for each in actions:
             properties = each.parameters["properties"]
             if all(properties[name].get("enum") != [] for name in each.parameters["required"]):
                 yield _free_call(each, reference)
 
     rules = [
-        f'root ::= [a-z]{{2}} "\\n" first ("\\n" later){{0,{_MOST_STEPS - 1}}}',
-        f"first ::= {' | '.join(forms(''))}",
-        f"later ::= {' | '.join(forms('earlier'))}",
+        'other ::= ([a-df-z] [a-z] | "e" [a-mo-z]) ": " words',
+        f'root ::= ("en" | other) "\\n" first ("\\n" later){{0,{_MOST_STEPS - 1}}}',
+        f"first ::= {' | '.join(forms(first, ''))}",
+        f"later ::= {' | '.join(forms(further, 'earlier'))}",
         r'earlier ::= "#E1" | "\"" words? "#E1" words? "\""',
     ]
     return "\n".join([*rules, *_TEXT])

@@ -113,7 +113,7 @@ async def test_a_platform_that_is_down_stops_no_question_of_policy(served, talk,
     assert (answer.status, answer.answer) == ("answered", "Returns are free for 30 days [1].")
     down = await say(*CANCEL)
     assert (down.requests, "ask for a person" in down.answer, "repairs" in down.answer) == ((), True, False)
-    await say("a person, then", "transfer()")
+    await say("a person, then", "talk_to_person()")
     assert [ticket.contact for ticket in await app.shop.tickets()] == [ADA]
 
 

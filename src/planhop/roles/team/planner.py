@@ -60,10 +60,12 @@ class TeamPlanner:
         self, findings: Findings, tools: Mapping[str, Tool], scope: Scope, meter: Meter
     ) -> Proposal:
         task = await self.tasks.of(findings, scope, capable=self.model.capable)
+        message, previous = findings.question, findings.previous_agent
+        likely = None if self.model.capable else await self.router.shortlist(message, tools, previous)
         try:
-            reading = await self.reader.read(self.model, findings, task, tools, meter)
+            reading = await self.reader.read(self.model, findings, task, tools, meter, likely)
         except (ModelError, PlanError) as fault:
-            route = await self.router.best(findings.question, tools, findings.previous_agent)
+            route = await self.router.best(message, tools, previous)
             if not route.sure and (route.agent == REFUSAL or self.agents[route.agent].menu):
                 raise
             return Proposal(single_step(route.agent, request=findings.question), "fallback", str(fault))

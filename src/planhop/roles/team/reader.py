@@ -13,6 +13,7 @@ from planhop.core.plan import Plan, Step
 from planhop.core.plan_check import check_plan
 from planhop.core.plan_format import escape_references
 from planhop.core.plan_parse import parse_plan
+from planhop.core.text import words
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.models.calls import unfence
@@ -25,15 +26,17 @@ from planhop.roles.sources import defused, fenced
 from planhop.roles.team.agent import REQUEST, Agent, Task, declared_tool
 from planhop.roles.team.menu import SUBJECT, Action, Brief
 from planhop.roles.team.rewording import figures_in
+from planhop.roles.team.router import Shortlist
 from planhop.roles.tool_menu import describe
 
 _LONGEST_MESSAGE = 4000
 _SMALL_MESSAGE = 1000
 _MOST_CALLS = 20
 _OWN_EXAMPLES = 2
+_UNTRANSLATED = 0.7
 _CALL = re.compile(r"[\s>*`-]*(?:#?E\d+\s*=\s*)?(\w+\(.*\))`?\s*$")
 _ARGUMENT = re.compile(r'(\w+)=("[^"]*"|\[[^]]*]|[^,)]+)')
-_LANGUAGE = re.compile(r"\W*(?:language\W+)?([a-z]{2,3})(?:[-_]\w+)?\W*$", re.IGNORECASE)
+_LANGUAGE = re.compile(r"\W*(?:language\W+)?([a-z]{2,3})(?:[-_]\w+)?(?:: (.+)|\W*)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,13 @@ class Reader:
         self.owners = {action.name: name for action, name in owned}
 
     async def read(
-        self, model: ChatModel, findings: Findings, task: Task, among: Collection[str], meter: Meter
+        self,
+        model: ChatModel,
+        findings: Findings,
+        task: Task,
+        among: Collection[str],
+        meter: Meter,
+        likely: Shortlist | None = None,
     ) -> Reading:
         """`among` are the agents that may be called. Raises `PlanError` for a reply that stays unusable."""
         capable = model.capable
@@ -78,9 +87,11 @@ class Reader:
         if capable:
             prompt = self._in_full(usable, briefs, findings, among)
         else:
-            prompt = self._in_brief(offered, usable, briefs, findings)
+            prompt = self._in_brief(offered, usable, briefs, findings, likely or Shortlist(among, among))
         tools = {each.name: _tool(each, capable) for each in usable}
-        reading, fault = await ask_and_repair(model, prompt, lambda reply: _read(reply, tools, prompt), meter)
+        reading, fault = await ask_and_repair(
+            model, prompt, lambda reply: _read(reply, tools, prompt, findings.question), meter
+        )
         return replace(reading, fault=fault)
 
     def _in_full(
@@ -107,7 +118,12 @@ class Reader:
         return Prompt(messages, max_tokens=1500, stable=1)
 
     def _in_brief(
-        self, offered: Sequence[Action], usable: Sequence[Action], briefs: Sequence[Brief], findings: Findings
+        self,
+        offered: Sequence[Action],
+        usable: Sequence[Action],
+        briefs: Sequence[Brief],
+        findings: Findings,
+        likely: Shortlist,
     ) -> Prompt:
         """Its fixed part is the same whoever may be called, so that it is read once and kept."""
         listed = (f"{each.name}({', '.join(each.offered_to(False))}): {each.description}" for each in offered)
@@ -130,8 +146,16 @@ class Reader:
             for each in usable
             if (own := choices.get(each.name, {})) is not None
         ]
+        first, further = (
+            [t for t in tools if self.owners[t.name] in each] for each in (likely.first, likely.further)
+        )
         messages = (*taught, Message("user", _joined(asking, "\n")))
-        return Prompt(messages, max_tokens=250, stable=len(taught), grammar=calls_grammar(tools))
+        return Prompt(
+            messages,
+            max_tokens=250,
+            stable=len(taught),
+            grammar=calls_grammar(first or tools, further or tools),
+        )
 
     def _examples(self, known: Collection[str]) -> Iterator[tuple[str, str]]:
         plain = [each for each in self._agents.values() if not each.menu]
@@ -168,7 +192,7 @@ def _narrowed(action: Action, choices: Mapping[str, Sequence[str]], numbers: Seq
     return replace(action, parameters={name: narrowed(name, s) for name, s in action.parameters.items()})
 
 
-def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt) -> Reading:
+def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt, message: str) -> Reading:
     lines = [line for line in unfence(reply).splitlines() if line.strip()]
     calls = [*dict.fromkeys(found[1] for line in lines if (found := _CALL.match(line)))]
     calls = [*map(_without_repeats, calls)] if prompt.grammar else calls
@@ -183,8 +207,19 @@ def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt) -> Reading:
             raise PlanError(
                 f"the figure with the digits {min(new)} was not given; leave it to another action"
             )
-    language = _LANGUAGE.match(lines[0])
-    return Reading(language[1].lower() if language else "", plan.steps)
+    return Reading(_language(lines[0], message), plan.steps)
+
+
+def _language(line: str, message: str) -> str:
+    """A small model first translates what is not English. If that changes little, only a name was foreign."""
+    if not (found := _LANGUAGE.match(line)):
+        return ""
+    said = set(words(message))
+    return (
+        "en"
+        if found[2] and len(said & set(words(found[2]))) > _UNTRANSLATED * len(said)
+        else found[1].lower()
+    )
 
 
 def _without_repeats(call: str) -> str:

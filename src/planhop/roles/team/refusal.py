@@ -48,7 +48,7 @@ _ACTIONS = (
 _EXAMPLES = (
     ("Message: hey there", "en\ngreet()"),
     ("Message: who won the cup in 1998?", "en\ndecline()"),
-    ("Message: merci, bonne journée", "fr\nthanks()"),
+    ("Message: merci, bonne journée", "fr: thanks, have a good day\nthanks()"),
     ("Message: btw I live in Porto", 'en\nremember(subject="home town", words="I live in Porto")'),
 )
 

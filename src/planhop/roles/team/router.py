@@ -1,5 +1,6 @@
 """Says which agent a message is for, with no chat model."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -19,6 +20,9 @@ _GENERAL = {"chores": REFUSAL, "small_talk": REFUSAL, "trivia": _TRIVIA, "fragme
 _SURE_LEAD = 0.2
 _UNMISTAKABLE = 0.8
 _PLAIN_WORDS = 12
+_LIKELY, _BEHIND, _POSSIBLE = 0.35, 0.36, 0.27
+_CLAUSE_END = re.compile(r"[.,;!?]\s")
+_MOST_CLAUSES = 6
 _STAYING = 0.12
 _FOLLOW_UP_WORDS = 4
 _WELL_DESCRIBED = 40
@@ -29,6 +33,14 @@ _WELL_DESCRIBED = 40
 class Route:
     agent: str
     sure: bool
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The agents that a message's first request may be for, and those that a further one may be for."""
+
+    first: Collection[str]
+    further: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,18 @@ class Router:
         readings = [self._read(scores, among) for scores in await self._scorer.scores(sentences)]
         is_plain = all(each.lead >= _UNMISTAKABLE and each.agent == readings[0].agent for each in readings)
         return readings[0].agent if is_plain else ""
+
+    async def shortlist(self, message: str, among: Collection[str], previous: str = "") -> Shortlist | None:
+        """`None` for a message that is like no agent's examples, as one in another language is."""
+        clauses = [each for each in _CLAUSE_END.split(message)[:_MOST_CLAUSES] if words(each)]
+        whole, *parts = await self._scorer.scores([message, *clauses * (len(clauses) > 1)])
+        known = [name for name in among if name in whole and name != REFUSAL]
+        best = {name: max(each[name] for each in (whole, *parts)) for name in known}
+        if (top := max((whole[name] for name in known), default=0)) < _LIKELY:
+            return None
+        always = {REFUSAL, previous}
+        first = {name for name in known if best[name] >= top - _BEHIND}
+        return Shortlist(first | always, {name for name in known if best[name] >= _POSSIBLE} | always)
 
     async def best(self, message: str, among: Collection[str], previous: str = "") -> Route:
         """`previous` answered the message before it."""

@@ -16,6 +16,7 @@ _TRAITS = {
 }
 _FILTERS = {
     "kind": {**TEXT, "description": 'a sort of thing as the catalogue words it, a title, or "anything"'},
+    "color": TEXT,
     **_TRAITS,
     "size": {**TEXT, "description": 'such as "M", "39" or "UK 6"'},
     "max_price": NUMBER,

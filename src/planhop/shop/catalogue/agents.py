@@ -1,6 +1,7 @@
 """The agents that know the products. A model reads the shopper into their actions, and code does the rest."""
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -10,10 +11,13 @@ from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER,
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.expert import Expert
 from planhop.shop.catalogue.finder import Finder
+from planhop.shop.catalogue.lexicon import size_name
+from planhop.shop.catalogue.measurements import shoe_size
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.outfits import Outfits
 from planhop.shop.catalogue.search import FIND
 from planhop.shop.catalogue.settings import CatalogueSettings
+from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.size_chart import read_chart
 from planhop.shop.catalogue.sizing import Sizing
 from planhop.shop.catalogue.values import SHOWN, history, texts
@@ -21,6 +25,7 @@ from planhop.shop.catalogue.visit import EXPERT, OUTFITS, SEARCH, SIZING, Visit,
 from planhop.shop.commerce import Commerce, Order
 from planhop.shop.orders.customers import Customers
 
+_MOST_READ = 500
 _ALL = (SEARCH, EXPERT, SIZING, OUTFITS)
 
 
@@ -39,7 +44,9 @@ def product_agents(
 
     async def brief(name: str, task: Task) -> Brief:
         if not task.capable:
-            return Brief(choices=dict.fromkeys(_of_no_use(task, catalogue)))
+            said = _said(task, catalogue.last_read)
+            choices = dict.fromkeys((FIND, REFINE.name, BUILD_OUTFIT.name, CHANGE_OUTFIT.name), said)
+            return Brief(choices=choices | dict.fromkeys(_of_no_use(task, catalogue)))
         return Brief(_notes(task, catalogue) if name == next(each for each in _ALL if each in on) else "")
 
     def others(name: str) -> list[str]:
@@ -86,6 +93,18 @@ def product_agents(
             menu=Menu(outfits.actions, outfits.steps, partial(brief, OUTFITS)),
         ),
     ]
+
+
+def _said(task: Task, shelf: Shelf) -> dict[str, Sequence[str]]:
+    """Left to itself, a small model makes a size up."""
+    said = re.findall(
+        r"\w+(?:[.,]5|['’]\w+)?", " ".join([task.request[:_MOST_READ], *task.replies, *task.facts])
+    )
+    runs = (" ".join(said[start : start + length]) for start in range(len(said)) for length in (1, 2))
+    sizes = [
+        *dict.fromkeys(run for run in runs if size_name(run) in shelf.sizes or (shoe_size(run) or ("",))[0])
+    ]
+    return {"size": sizes, "shoe_size": sizes} if shelf.listings else {}
 
 
 def _of_no_use(task: Task, catalogue: Catalogue) -> list[str]:

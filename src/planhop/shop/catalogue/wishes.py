@@ -130,7 +130,7 @@ def wish_of(arguments: Arguments, shelf: Shelf, chart: SizeChart) -> Wish:
     terms, rest, unknown = _kind_in(affirmed(text(arguments, "kind")), shelf)
     qualities += rest
     sizes = [text(arguments, "size")]
-    for name in map(affirmed, texts(arguments, "include")):
+    for name in map(affirmed, [*texts(arguments, "color"), *texts(arguments, "include")]):
         found, rest = _terms_of(name, shelf)
         if (shoe := shoe_size(name)) and shoe[0]:
             sizes.append(name)

@@ -28,7 +28,7 @@ _ACTIONS = (
         {"name": {**TEXT, "description": "their own, only if this message gives it"}},
         waits=True,
     ),
-    Action("unsubscribe", "They want no more marketing e-mails."),
+    Action("unsubscribe", "They want no more marketing e-mails.", capable=True),
 )
 _WHICH_ADDRESS = "Gladly. Which e-mail address should we use?"
 _ONCE_MORE = "I need one whole e-mail address for that. Could you give it again?"

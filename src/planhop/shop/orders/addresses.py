@@ -21,13 +21,15 @@ _ABBREVIATION = re.compile(r"[A-Z]{2,3}")
 
 
 def as_said(arguments: Arguments, said: str) -> Arguments:
-    """Without the parts that a small model has made up, and with a country that it has passed over."""
+    """Without the parts that a small model has made up, and with a state or country that it has misplaced."""
     known = set(words(said))
     kept = {name: v for name, v in arguments.items() if name not in FIELDS or known.issuperset(words(str(v)))}
-    _, postcode, after = said.rpartition(str(kept.get("postcode") or "\0"))
+    before, postcode, after = said.rpartition(str(kept.get("postcode") or "\0"))
     following = re.split(r"[,.\n]", after.lstrip(", "))[0].strip()
     if postcode and not kept.get("country") and len(following) > 2 and country_code(following):
         kept["country"] = following
+    if postcode and _ABBREVIATION.fullmatch(state := "".join(before.split()[-1:]).strip(",")):
+        kept = {name: v for name, v in kept.items() if (name, v) != ("country", state)} | {"region": state}
     return kept
 
 

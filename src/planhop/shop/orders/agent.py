@@ -30,7 +30,10 @@ _INSTRUCTIONS = (
     "goes back as it came, and an item is swapped only for another variant of the same product."
 )
 _TURNS_QUOTED = 3
-_ADDRESS = dict.fromkeys(FIELDS, TEXT) | {"unit": {**TEXT, "description": "flat, suite or any other line"}}
+_ADDRESS = dict.fromkeys(FIELDS, TEXT) | {
+    "unit": {**TEXT, "description": "flat, suite or any other line"},
+    "country": {**TEXT, "description": "give it and the region wherever the town leaves no doubt"},
+}
 _WHICH = {"item": TEXT, "order": TEXT}
 _READS = {"order_status", "order_receipt", "my_account", "ask_orders", "item_options", "report_problem"}
 

@@ -23,7 +23,11 @@ _ONCE_MORE = "That doesn't look like a whole e-mail address or phone number. Cou
 _RATHER_NOT = "I'd rather not say"
 _NONE_GIVEN = "none given"
 _PHONE = re.compile(r"(?<![\w#])\+?\(?\d(?:[ ().-]{0,2}\d){6,14}(?!\w)")
-_ACTION = Action("transfer", "They ask for a person, or are angry that nobody helps.", waits=True)
+_ACTION = Action(
+    "talk_to_person",
+    "They ask for a person, are angry that nobody helps, or want no more e-mails.",
+    waits=True,
+)
 _TURNS_SENT = 200
 _FINDINGS_SENT = 6
 

@@ -1,4 +1,4 @@
-"""How well the example shop routes, through `Planhop.plan` with the default local models.
+"""How often the example shop's router is right to send a message straight to the help pages.
 
     python benchmarks/routing.py FOLDER [--split train] [--first N]
 
@@ -11,13 +11,11 @@ import asyncio
 import csv
 import json
 import random
-import statistics
 import tempfile
-import time
-from collections import Counter
 from pathlib import Path
 
-from planhop import Planhop
+from planhop import Planhop, ScriptedModel
+from planhop.knowledge.within import EVERYTHING
 
 SHOP = Path(__file__).parent.parent / "examples/shop/planhop.toml"
 INTENTS = {
@@ -45,32 +43,22 @@ def joined(rows: list[dict[str, str]], count: int) -> list[tuple[str, set[str]]]
     return messages
 
 
-def report(what: str, hits: list[bool]) -> None:
-    print(f"{what}: {sum(hits)} of {len(hits)}, {sum(hits) / len(hits):.1%}", flush=True)
-
-
 async def measure(app: Planhop, rows: list[dict[str, str]], off_topic: list[str], first: int | None) -> None:
-    seconds = []
+    resources = await app._driver.crew(EVERYTHING)
 
-    async def agents_for(message: str) -> list[str]:
-        began = time.perf_counter()
-        plan = await app.plan(message)
-        seconds.append(time.perf_counter() - began)
-        return [step.use for step in plan.steps]
+    async def goes_straight(message: str) -> bool:
+        return await resources.team.router.beyond_doubt(message, resources.tools) == "general_support"
 
-    await app.plan("hello")
     known = [row for row in rows if row["intent"] in AGENT_OF]
-    routed = [(row["intent"], await agents_for(row["utterance"])) for row in known[:first]]
-    report("twelve intents, the right agent and no other", [got == [AGENT_OF[i]] for i, got in routed])
-    print("  missed:", dict(Counter(i for i, got in routed if got != [AGENT_OF[i]]).most_common()))
-    print(f"  median {statistics.median(seconds) * 1000:.0f} ms a plan")
-    report("twelve intents, wrongly refused", ["refusal" in got for _, got in routed])
-    if others := [row["utterance"] for row in rows if row["intent"] not in AGENT_OF][:first]:
-        report("other intents, wrongly refused", ["refusal" in await agents_for(text) for text in others])
-    if off_topic:
-        report("off topic, refused", [await agents_for(text) == ["refusal"] for text in off_topic[:first]])
-    joins = joined(known, first or JOINS)
-    report("two joined, both agents and no other", [set(await agents_for(t)) == both for t, both in joins])
+    kinds = {
+        "for the help pages": [r["utterance"] for r in known if AGENT_OF[r["intent"]] == "general_support"],
+        "for another agent": [r["utterance"] for r in known if AGENT_OF[r["intent"]] != "general_support"],
+        "off topic": off_topic,
+        "two joined": [text for text, _ in joined(known, JOINS)],
+    }
+    for kind, messages in kinds.items():
+        straight = [await goes_straight(message) for message in messages[:first]]
+        print(f"{kind}: {sum(straight)} of {len(straight)} go straight to the help pages", flush=True)
 
 
 async def main() -> None:
@@ -85,7 +73,7 @@ async def main() -> None:
         (given.folder / "off_topic.jsonl").read_text("utf-8").splitlines() if given.split == "test" else []
     )
     with tempfile.TemporaryDirectory() as store:
-        async with Planhop(store, config=SHOP) as app:
+        async with Planhop(store, config=SHOP, model=ScriptedModel(capable=False)) as app:
             await measure(app, rows, [json.loads(line)["text"] for line in lines], given.first)
 
 

@@ -173,7 +173,9 @@ async def test_the_storefront_shows_products_and_a_customers_chat_ends_when_they
         "catalogue": {"products": [products]},
         "orders": {"seed": orders},
     }
-    tab = await visit(everywhere(reading({"I want to talk": "talk_to_person()"})), config={"shop": shop}, path=None)
+    tab = await visit(
+        everywhere(reading({"I want to talk": "talk_to_person()"})), config={"shop": shop}, path=None
+    )
     page, address = tab.page, tab.client.address
     await page.goto(f"{address}/store#token={await tab.app.shop.token('ada')}")
     await expect(page.locator("main .card strong")).to_have_text([MARKUP, "Felt Hat"])

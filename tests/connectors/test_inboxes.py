@@ -84,7 +84,9 @@ def inbox(make_inbox):
 async def test_a_key_is_filed_once_even_by_two_processes(make_inbox, desk):
     one, other = make_inbox(), make_inbox()
     assert await one.filed(ADA, "key") is None
-    both = await asyncio.gather(one.file(ADA, talk_to_person(), "key"), other.file(ADA, talk_to_person(), "key"))
+    both = await asyncio.gather(
+        one.file(ADA, talk_to_person(), "key"), other.file(ADA, talk_to_person(), "key")
+    )
     assert [(ticket.id, ticket.transfers) for ticket in both] == [("T1", 1)] * 2
     assert (await one.filed(ADA, "key")).unsent == 0
     assert await one.filed(Scope(user="bob"), "key") is None

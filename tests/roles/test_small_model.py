@@ -12,10 +12,19 @@ LEASES = {
 async def test_it_looks_again_for_whom_it_says_the_evidence_has_led_to(over):
     lacking = "From nothing. Not found: The documents do not say where Greta Holm was born."
     found = citing("From {Bergen}: She was born in Bergen.\nShort answer: Bergen")
-    app, model = await over(MILL, FOUNDER, lacking, found, capable=False)
+    app, model = await over(MILL, f"E1 = {BORN}", lacking, found, capable=False)
     answer = await app.ask(BORN)
     assert (answer.status, answer.short_answer, cited(answer)) == ("answered", "Bergen", {"greta.md"})
     assert "do not say" not in answer.answer
+    model.assert_done()
+
+
+async def test_a_plan_that_stops_at_the_first_hop_is_seen_through(over):
+    found = citing("From {Bergen}: She was born in Bergen.\nShort answer: Bergen")
+    app, model = await over(MILL, FOUNDER, found, capable=False)
+    events = [event async for event in app.ask(BORN)]
+    asked = [event.arguments["question"] for event in events if event.type == "step_started"]
+    assert asked[1:] == [f"Greta Holm: {BORN}"]
     model.assert_done()
 
 

@@ -62,7 +62,7 @@ class Talk:
             case "stance":
                 return self._stance
             case "reword":
-                return self.translate(prompt.messages[-1].text.partition(":\n")[2])
+                return self.translate(prompt.messages[-1].text.rpartition("\nInto ")[0])
             case "answer":
                 return self.answer
         self._unscripted.append(prompt)

@@ -287,11 +287,11 @@ async def test_a_confirmation_is_translated_but_for_lines_whose_figures_or_names
     assert done.answer.startswith("Order 1004 ist storniert [1]. $50.00 goes back")
 
 
-async def test_a_small_model_can_name_only_their_own_orders_and_what_was_said(counter):
+async def test_a_small_model_can_name_only_an_order_whose_number_was_said(counter):
     desk = await counter(capable=False)
     await desk.say("where is 7777?", 'order_status(order="7777")')
     numbers = set(re.findall(r"\b\d{4}\b", desk.model.prompts[0].grammar))
-    assert numbers == {"1001", "1002", "1003", "1004", "7777"}
+    assert numbers == {"7777"}
 
 
 @pytest.mark.parametrize(("who", "why"), [("ada", "can't find that order"), (None, "Please sign in")])

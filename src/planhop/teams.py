@@ -37,7 +37,7 @@ from planhop.roles.team.settings import AgentSettings, TeamSettings
 from planhop.roles.team.tasks import Tasks
 from planhop.tools.function import tool
 from planhop.tools.remember import remember_tool
-from planhop.tools.teamwork import hand_off_tool, notes_tool
+from planhop.tools.teamwork import SAY_TOOL, hand_off_tool, notes_tool
 
 if TYPE_CHECKING:
     from planhop.shop.shop import Shop
@@ -180,6 +180,7 @@ class Teams:
             *await self._tools_of(agent, scope),
             *(agent.writing_tools(Writer(solver, manner)) if agent.writing_tools else ()),
             hand_off_tool(colleagues, offered=executor.capable),
+            *[SAY_TOOL] * bool(agent.menu),
         ]
         crew = parts.crew_with(together([*tools, *parts.always], own), scope, within, agent, manner)
         crew = replace(

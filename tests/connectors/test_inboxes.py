@@ -84,9 +84,7 @@ def inbox(make_inbox):
 async def test_a_key_is_filed_once_even_by_two_processes(make_inbox, desk):
     one, other = make_inbox(), make_inbox()
     assert await one.filed(ADA, "key") is None
-    both = await asyncio.gather(
-        one.file(ADA, talk_to_person(), "key"), other.file(ADA, talk_to_person(), "key")
-    )
+    both = await asyncio.gather(one.file(ADA, transfer(), "key"), other.file(ADA, transfer(), "key"))
     assert [(ticket.id, ticket.transfers) for ticket in both] == [("T1", 1)] * 2
     assert (await one.filed(ADA, "key")).unsent == 0
     assert await one.filed(Scope(user="bob"), "key") is None
@@ -112,7 +110,7 @@ async def test_a_conversation_has_one_open_ticket_until_it_is_closed(inbox, desk
 @every_inbox
 async def test_tickets_keep_to_their_brand_and_go_with_their_user(make_inbox, location, store):
     ours, theirs = make_inbox(), make_inbox(brand="other")
-    await ours.file(ADA, talk_to_person(), "1")
+    await ours.file(ADA, transfer(), "1")
     await ours.file(Scope(user="bob"), transfer(contact="bob@example.com"), "1")
     assert await theirs.tickets(Scope(brand="other")) == []
     assert not await theirs.close_ticket(Scope(brand="other"), "T1")
@@ -138,7 +136,7 @@ async def test_the_transcript_is_a_private_note_and_is_nowhere_else(inbox, desk,
 @every_desk
 async def test_an_address_that_the_desk_refuses_still_reaches_staff(inbox, desk):
     desk.unwelcome.add("ada@example.com")
-    assert (await inbox.file(ADA, talk_to_person(), "1")).unsent == 0
+    assert (await inbox.file(ADA, transfer(), "1")).unsent == 0
     assert (desk.threads[41].email, "ada@example.com" in desk.notes[0]) == ("", True)
 
 
@@ -148,7 +146,7 @@ async def test_a_ticket_is_opened_once_though_the_desk_hangs(make_inbox, desk, p
     monkeypatch.setattr("planhop.shop.support.desks.courier._HELD_FOR", 0)
     desk.hangs_after, desk.then_fails = path, then_fails
     inbox = make_inbox(IMPATIENT, retry_seconds=0.02)
-    assert (await inbox.file(ADA, talk_to_person(), "1")).unsent or not then_fails
+    assert (await inbox.file(ADA, transfer(), "1")).unsent or not then_fails
     desk.outage = None
     async with asyncio.timeout(30):
         while (await inbox.tickets(ADA))[0].unsent:
@@ -158,7 +156,7 @@ async def test_a_ticket_is_opened_once_though_the_desk_hangs(make_inbox, desk, p
 
 @every_desk
 async def test_a_later_note_is_found_again_on_any_page(make_inbox, desk):
-    await make_inbox().file(ADA, talk_to_person(), "1")
+    await make_inbox().file(ADA, transfer(), "1")
     desk.threads[41].messages += [("staff talk", False)] * 5
     desk.hangs_after = desk.ADDING
     assert (await make_inbox(IMPATIENT).file(ADA, transfer("more"), "2")).unsent == 0
@@ -168,7 +166,7 @@ async def test_a_later_note_is_found_again_on_any_page(make_inbox, desk):
 @every_desk
 async def test_a_write_that_may_yet_land_is_not_repeated_at_once(make_inbox, desk):
     desk.hangs_after, desk.then_fails = desk.OPENING[-1], True
-    await make_inbox(IMPATIENT).file(ADA, talk_to_person(), "1")
+    await make_inbox(IMPATIENT).file(ADA, transfer(), "1")
     desk.outage, writes = None, len(desk.writes)
     desk.threads.clear()  # as if it were still on its way
     assert (await make_inbox().tickets(ADA))[0].unsent == 1
@@ -204,7 +202,7 @@ async def test_the_next_process_sends_what_was_left_but_not_what_was_erased_or_c
 @every_desk
 async def test_a_silent_desk_does_not_keep_the_customer_waiting(make_inbox, desk):
     desk.outage = "silent"
-    assert (await make_inbox(3600, patience=0.05).file(ADA, talk_to_person(), "1")).unsent == 1
+    assert (await make_inbox(3600, patience=0.05).file(ADA, transfer(), "1")).unsent == 1
 
 
 @every_desk
@@ -222,7 +220,7 @@ async def test_what_staff_close_at_the_desk_is_closed_here(inbox, desk, deleted)
 
 @every_desk
 async def test_a_note_whose_ticket_was_closed_meanwhile_opens_another(inbox, desk):
-    await inbox.file(ADA, talk_to_person(), "1")
+    await inbox.file(ADA, transfer(), "1")
     desk.outage, desk.threads[41].closed = "refusing", True
     await inbox.file(ADA, transfer("still there?"), "2")
     desk.outage = None
@@ -232,7 +230,7 @@ async def test_a_note_whose_ticket_was_closed_meanwhile_opens_another(inbox, des
 
 @pytest.mark.parametrize("kind", [FakeZendesk])
 async def test_zendesk_solves_a_ticket_under_its_assignee_or_says_what_it_lacks(inbox, desk):
-    await inbox.file(ADA, talk_to_person(), "1")
+    await inbox.file(ADA, transfer(), "1")
     desk.unwelcome.add(7)  # our user is not in the ticket's group
     with pytest.raises(ToolError, match="give it an assignee"):
         await inbox.close_ticket(ADA, "T1")
@@ -243,7 +241,7 @@ async def test_zendesk_solves_a_ticket_under_its_assignee_or_says_what_it_lacks(
 
 @every_desk
 async def test_a_ticket_stays_open_if_the_desk_cannot_close_it(inbox, desk):
-    await inbox.file(ADA, talk_to_person(), "1")
+    await inbox.file(ADA, transfer(), "1")
     desk.outage = "refusing"
     with pytest.raises(ToolError, match="503"):
         await inbox.close_ticket(ADA, "T1")
@@ -252,7 +250,7 @@ async def test_a_ticket_stays_open_if_the_desk_cannot_close_it(inbox, desk):
 
 @every_desk
 async def test_another_desks_numbers_are_not_taken_for_this_ones(make_inbox, desk, kind, serve):
-    await make_inbox().file(ADA, talk_to_person(), "1")
+    await make_inbox().file(ADA, transfer(), "1")
     (other := kind()).new_token()
     moved = make_inbox(**other.settings((await serve(other)).url))
     await moved.file(Scope(user="bob"), transfer("bob's", contact=""), "1")
@@ -263,14 +261,14 @@ async def test_another_desks_numbers_are_not_taken_for_this_ones(make_inbox, des
 @every_desk
 async def test_throttling_is_waited_out(make_inbox, desk):
     desk.throttles = 1
-    assert (await make_inbox(retries=1).file(ADA, talk_to_person(), "1")).unsent == 0
+    assert (await make_inbox(retries=1).file(ADA, transfer(), "1")).unsent == 0
 
 
 @every_desk
 async def test_an_expired_token_is_renewed_or_named_and_nothing_is_lost(inbox, desk, kind, monkeypatch):
     assert "answers" in await inbox.probe()
     desk.expire_tokens()
-    assert (await inbox.file(ADA, talk_to_person(), "1")).unsent == (kind is FakeChatwoot)
+    assert (await inbox.file(ADA, transfer(), "1")).unsent == (kind is FakeChatwoot)
     desk.expire_tokens()
     monkeypatch.delenv("DESK_KEY")
     with pytest.raises(SettingsError, match="DESK_KEY"):
@@ -281,7 +279,7 @@ async def test_an_expired_token_is_renewed_or_named_and_nothing_is_lost(inbox, d
 @every_desk
 async def test_a_long_conversation_is_cut_to_its_latest_turns(inbox, desk):
     lines = tuple(Line(speaker="customer", text=f"{'é' * 4000} {number}") for number in range(50))
-    await inbox.file(ADA, talk_to_person().model_copy(update={"transcript": lines}), "1")
+    await inbox.file(ADA, transfer().model_copy(update={"transcript": lines}), "1")
     assert "without its first 46 messages" in desk.notes[0]
     assert desk.notes[0].endswith("é 49")
 

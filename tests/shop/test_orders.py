@@ -404,3 +404,11 @@ async def test_what_is_sent_to_it_by_name_and_is_not_its_job_is_handed_on(counte
     await desk.say("is it wool?", 'product_expert(request="is it wool?")', agent="order_management")
     assert [to for to, *_ in desk.heard] == ["product_expert"]
     assert (await desk.say("write me a poem", "decline()", agent="order_management")).status == "refused"
+
+
+async def test_a_remark_made_after_looking_at_the_options_is_said_with_the_proposal(counter):
+    desk = await counter()
+    swap = 'say(text="It comes in three colours.")\nchange_item(item="shirt-white-M", to=["Blue"])'
+    answer = await desk.say("which colours? I'd take blue", 'item_options(items=["shirt-white-M"])', swap)
+    assert answer.answer.startswith("It comes in three colours.")
+    assert [request.kind for request in answer.requests] == ["write"]

@@ -12,7 +12,7 @@ ITEM = "item"
 LOOKUP = "lookup"
 """The tool that a bare question stands for."""
 SEARCH, READ, TABLES, REMEMBER, ASK_USER = "search", "read", "tables", "remember", "ask_user"
-HAND_OFF = "hand_off"
+HAND_OFF, SAY = "hand_off", "say"
 OPERATORS = ("==", "!=", "<=", ">=", "<", ">", "contains")
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from planhop.core.evidence import Evidence
-from planhop.core.plan import HAND_OFF, READ
+from planhop.core.plan import HAND_OFF, READ, SAY
+from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 
 
@@ -23,6 +24,20 @@ def hand_off_tool(colleagues: dict[str, str], *, offered: bool) -> Tool:
     return Tool(
         HAND_OFF, f"Pass the task on, if it is not yours: {purposes}.", parameters, hand_off, offered=offered
     )
+
+
+async def _say(arguments: Arguments, context: ToolContext) -> Outcome:
+    lines = (line for line in str(arguments["text"]).splitlines() if line.strip())
+    return Outcome(value=arguments["text"], reply=tuple(Statement(line, (), "line") for line in lines))
+
+
+SAY_TOOL = Tool(
+    SAY,
+    "Says a capable model's own words.",
+    {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]},
+    _say,
+    offered=False,
+)
 
 
 def notes_tool(colleagues: Sequence[str]) -> Tool:

@@ -8,7 +8,7 @@ from planhop.core.answer import Answer, Request, Status
 from planhop.core.blocks import CardsBlock
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
-from planhop.core.plan import REMEMBER, Step
+from planhop.core.plan import REMEMBER, SAY, Step
 from planhop.core.progress import UNRESOLVED, StepRecord
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
@@ -125,7 +125,7 @@ async def _reword(child: Run, member: Member, fresh: Mapping[str, list[Piece]]) 
         (pieces, place, piece)
         for name, pieces in fresh.items()
         for place, piece in enumerate(pieces)
-        if isinstance(piece, Statement) and not (is_refusal and steps[name].step.arguments.get(OWN_WORDS))
+        if isinstance(piece, Statement) and not _is_own_words(steps[name].step, member)
     ]
     # A shortcut, which no model has read, is not kept waiting for the voice either.
     message = child.state.root.question if child.task.language and not is_refusal else ""
@@ -134,6 +134,10 @@ async def _reword(child: Run, member: Member, fresh: Mapping[str, list[Piece]]) 
     )
     for (pieces, place, piece), text in zip(lines, texts, strict=True):
         pieces[place] = replace(piece, text=text)
+
+
+def _is_own_words(step: Step, member: Member) -> bool:
+    return step.use == SAY or (member.agent.name == REFUSAL and bool(step.arguments.get(OWN_WORDS)))
 
 
 def _worded(child: Run, record: StepRecord) -> list[Piece]:

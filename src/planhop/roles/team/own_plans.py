@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from planhop.core.errors import ModelError, PlanError, PlanhopError, ToolError
 from planhop.core.findings import Findings
-from planhop.core.plan import HAND_OFF, LOOKUP, READ, single_step
+from planhop.core.plan import HAND_OFF, LOOKUP, READ, SAY, Plan, single_step
 from planhop.core.plan_check import check_plan
 from planhop.core.plan_format import as_written
 from planhop.core.scope import Scope
@@ -15,6 +15,7 @@ from planhop.core.usage import Meter
 from planhop.models.chat import ChatModel
 from planhop.roles.planner import Planning
 from planhop.roles.proposal import Proposal
+from planhop.roles.revision import renumbered
 from planhop.roles.team.agent import REFUSAL, Agent, Task
 from planhop.roles.team.menu import Call, Menu
 from planhop.roles.team.reader import Reader
@@ -59,6 +60,10 @@ class AgentPlanner:
         own = [each for each in calls if self.reader.owners.get(each.name) == name]
         if own:
             plan = await self._contained(menu.steps(own, task))
+            for remark in [each for each in calls if each.name == SAY and each not in own][:1]:
+                plan = Plan(
+                    (*single_step(SAY, text=str(remark.arguments["text"])).steps, *renumbered(plan, 1).steps)
+                )
         else:
             to = self.reader.owners.get(calls[0].name, REFUSAL)
             theirs: list[Any] = [{e.name: e.arguments} for e in calls if self.reader.owners.get(e.name) == to]

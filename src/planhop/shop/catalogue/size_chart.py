@@ -41,15 +41,16 @@ class SizeChart:
         return self._sections[best] if best is not None and _exactness(best, listing) >= 0 else ()
 
     def own_sizes(self, system: str, number: float) -> list[str]:
-        """ "UK 6" as the shop names it. A plain "US" size may be a woman's or a man's."""
-        sizes = (size for section in self._sections.values() for size in section)
-        fits = (
-            size.name
+        """ "UK 6" as the shop names it, or the two that it is between. A plain "US" size may be either sex's."""
+        sizes = [size for section in self._sections.values() for size in section]
+        gaps = [
+            (column, max(low - number, number - high, 0), size.name)
             for size in sizes
-            for name, (low, high) in size.ranges.items()
-            if (name.startswith(system) or system.startswith(name)) and low <= number <= high
-        )
-        return [*dict.fromkeys(fits)]
+            for column, (low, high) in size.ranges.items()
+            if column.startswith(system) or system.startswith(column)
+        ]
+        exact = {column for column, gap, _ in gaps if not gap}
+        return [*dict.fromkeys(name for column, gap, name in gaps if gap <= 0.5 * (column not in exact))]
 
 
 def _exactness(section: str, listing: Listing) -> int:

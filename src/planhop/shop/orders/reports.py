@@ -79,7 +79,7 @@ class Reporter:
         )
         yield f"Order {order.number}, with your {itemised(order.lines)}, {status.state(self.today)}{why}."
         yield from status.arrivals(self.today)
-        for shipment in order.shipments if order.status in UNDER_WAY else ():
+        for shipment in order.shipments if order.status != "cancelled" else ():
             if shipment.tracking:
                 link = f" ({shipment.url})" if shipment.url else ""
                 yield f"The {f'{shipment.carrier} tracking number'.lstrip()} is {shipment.tracking}{link}."

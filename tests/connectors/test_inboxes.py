@@ -299,7 +299,7 @@ def test_a_shoppers_text_stays_text_in_a_note(said):
 @every_desk
 async def test_a_shopper_is_told_the_truth_about_a_desk_that_is_down(make_app, table, desk):
     shop = {"agents": ["human_transfer"], "support": table | {"replies_within": "a day", "patience": 60}}
-    app = make_app(["en\ntransfer()"] * 2, config={"shop": shop, "http": {"retries": 0}})
+    app = make_app(["en\ntalk_to_person()"] * 2, config={"shop": shop, "http": {"retries": 0}})
     desk.outage = "refusing"
     down = await app.ask("I want to talk to a human, ada@example.com", conversation="c")
     assert down.answer.startswith("I have saved this as ticket T1, and will pass it on")

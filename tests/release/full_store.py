@@ -53,7 +53,7 @@ SAID = {
     **{f"cancel order {number}": f'cancel_order(order="{number}")' for number in (1001, 1002, 1004)},
     "Where is my order?": 'order_status(order="9999")',
     "What is the status of order 1001?": 'order_status(order="1001")',
-    "What is my gift card balance?": "my_account()",
+    "What is my gift card balance?": "account_details()",
     "sign me up for the newsletter": "leave_contact()",
     "are returns free?": 'ask_help(question="are returns free?")',
 }

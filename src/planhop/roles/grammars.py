@@ -71,8 +71,11 @@ def numbers_in(said: str) -> list[float]:
     return [int(each) if each == int(each) else float(each) for each in sorted(readings)[:_MOST_NUMBERS]]
 
 
-def calls_grammar(first: Sequence[Tool], further: Sequence[Tool]) -> str:
-    """A language's code, the message in English, and a few calls. Those after the first may refer to it."""
+def calls_grammar(actions: Sequence[Tool], first: Sequence[Tool], further: Sequence[Tool]) -> str:
+    """A language's code, the message in English, and a few calls. Those after the first may refer to it.
+
+    `first` and `further` are the router's shortlists, which hold only for English.
+    """
 
     def forms(actions: Sequence[Tool], reference: str) -> Iterator[str]:
         for each in actions:
@@ -80,9 +83,11 @@ def calls_grammar(first: Sequence[Tool], further: Sequence[Tool]) -> str:
             if all(properties[name].get("enum") != [] for name in each.parameters["required"]):
                 yield _free_call(each, reference)
 
+    more = f"{{0,{_MOST_STEPS - 1}}}"
     rules = [
+        f'root ::= "en\\n" first ("\\n" later){more} | other "\\n" any ("\\n" any){more}',
         'other ::= ([a-df-z] [a-z] | "e" [a-mo-z]) ": " words',
-        f'root ::= ("en" | other) "\\n" first ("\\n" later){{0,{_MOST_STEPS - 1}}}',
+        f"any ::= {' | '.join(forms(actions, ''))}",
         f"first ::= {' | '.join(forms(first, ''))}",
         f"later ::= {' | '.join(forms(further, 'earlier'))}",
         r'earlier ::= "#E1" | "\"" words? "#E1" words? "\""',

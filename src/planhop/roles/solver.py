@@ -72,7 +72,7 @@ class Solver:
         if speech is None:
             meter.require_tokens()
             speech = Speech(self.model, *await self.briefing.for_answer(self.model, findings), meter)
-        writing = Writing(self.model, speech, said_by_user(findings), meter)
+        writing = Writing(self.model, speech, said_by_user(findings), meter, sums_up=not findings.calls)
         async with aclosing(writing.pieces()) as pieces:
             async for piece in pieces:
                 if writing.stream.opener == "not found":

@@ -31,13 +31,15 @@ _UNCITED = "it cites no source"
 class Writing:
     """One answer being written. After `pieces` has run out, the attributes say how it went."""
 
-    def __init__(self, model: ChatModel, speech: Speech, given: str, meter: Meter) -> None:
+    def __init__(
+        self, model: ChatModel, speech: Speech, given: str, meter: Meter, *, sums_up: bool = True
+    ) -> None:
         self.stream = AnswerStream()
         self.cited: list[Evidence] = []
         self.dropped = 0
         self.truncated = False
         self._model, self._speech, self._meter = model, speech, meter
-        self._sources = speech.sources
+        self._sources, self._sums_up = speech.sources, sums_up
         self._marker = Marker(self._sources, given)
         self._said: list[str] = []
 
@@ -83,7 +85,12 @@ class Writing:
             held = await self._repaired(held, faults)
         for piece in self._released(held):
             yield piece
-        if self.stream.pointed and self.cited and not (self.stream.short_answer or self.truncated):
+        if (
+            self._sums_up
+            and self.stream.pointed
+            and self.cited
+            and not (self.stream.short_answer or self.truncated)
+        ):
             await self._sum_up()
         if self.stream.pointed and self.stream.short_answer.lower().startswith("not found"):
             self.stream.opener = "not found"

@@ -32,7 +32,10 @@ class Action:
     name: str
     description: str
     parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """A JSON Schema for each. A small model is told no description, and of none marked `x-capable`."""
+    """A JSON Schema for each. A small model is told no description, and of none marked `x-capable`.
+
+    `x-small` is another name, by which a small model gets it right more often.
+    """
     required: Sequence[str] = ()
     capable: bool | None = None
     """If set, only capable models are offered it, or only small ones."""
@@ -40,7 +43,10 @@ class Action:
     """It may stop to ask the user, so the message's other requests are served first."""
 
     def offered_to(self, capable: bool) -> Mapping[str, Mapping[str, Any]]:
-        return {name: each for name, each in self.parameters.items() if capable or not each.get("x-capable")}
+        if capable:
+            return self.parameters
+        shown = ((name, each) for name, each in self.parameters.items() if not each.get("x-capable"))
+        return {each.get("x-small", name): each for name, each in shown}
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class Reader:
             prompt = self._in_full(usable, briefs, findings, among)
         else:
             prompt = self._in_brief(offered, usable, briefs, findings, likely or Shortlist(among, among))
-        tools = {each.name: _tool(each, capable) for each in usable}
+        tools = {each.name: _tool(each, True) for each in usable}
         reading, fault = await ask_and_repair(
             model, prompt, lambda reply: _read(reply, tools, prompt, findings.question), meter
         )
@@ -154,7 +154,7 @@ class Reader:
             messages,
             max_tokens=250,
             stable=len(taught),
-            grammar=calls_grammar(first or tools, further or tools),
+            grammar=calls_grammar(tools, first or tools, further or tools),
         )
 
     def _examples(self, known: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -185,7 +185,7 @@ def _tool(action: Action, capable: bool) -> Tool:
 def _narrowed(action: Action, choices: Mapping[str, Sequence[str]], numbers: Sequence[float]) -> Action:
     def narrowed(name: str, schema: Mapping[str, Any]) -> Mapping[str, Any]:
         if name not in choices:
-            return {"enum": [*numbers]} if schema.get("type") == "number" else schema
+            return {**schema, "enum": [*numbers]} if schema.get("type") == "number" else schema
         allowed = {"enum": [*choices[name]]}
         return {**schema, "items": allowed} if schema.get("type") == "array" and choices[name] else allowed
 
@@ -195,7 +195,7 @@ def _narrowed(action: Action, choices: Mapping[str, Sequence[str]], numbers: Seq
 def _read(reply: str, tools: Mapping[str, Tool], prompt: Prompt, message: str) -> Reading:
     lines = [line for line in unfence(reply).splitlines() if line.strip()]
     calls = [*dict.fromkeys(found[1] for line in lines if (found := _CALL.match(line)))]
-    calls = [*map(_without_repeats, calls)] if prompt.grammar else calls
+    calls = [_tidied(call, tools) for call in calls] if prompt.grammar else calls
     if not 0 < len(calls) <= _MOST_CALLS:
         raise PlanError(f"it must have 1 to {_MOST_CALLS} calls, each on a line of its own")
     plan: Plan = check_plan(parse_plan("\n".join(f"E{n} = {c}" for n, c in enumerate(calls, 1))), tools)
@@ -222,11 +222,16 @@ def _language(line: str, message: str) -> str:
     )
 
 
-def _without_repeats(call: str) -> str:
-    """The grammar lets a small model give an argument twice. Its first word holds."""
+def _tidied(call: str, tools: Mapping[str, Tool]) -> str:
+    """With the arguments' own names. The grammar lets a small model give one twice, and the first holds."""
     name, _, arguments = call.partition("(")
-    named = dict(reversed(found := _ARGUMENT.findall(arguments)))
-    return f"{name}({', '.join(map('='.join, reversed(named.items())))})" if len(named) < len(found) else call
+    properties = tools[name].parameters["properties"] if name in tools else {}
+    own = {schema["x-small"]: each for each, schema in properties.items() if "x-small" in schema}
+    found, named = _ARGUMENT.findall(arguments), dict[str, str]()
+    for argument, value in found:
+        named.setdefault(own.get(argument, argument), value)
+    is_tidy = [*named] == [argument for argument, _ in found]
+    return call if is_tidy else f"{name}({', '.join(map('='.join, named.items()))})"
 
 
 def _facts(findings: Findings) -> str:

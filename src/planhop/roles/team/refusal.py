@@ -27,8 +27,8 @@ _ACTIONS = (
     Action(
         "say",
         "Your own words, in the user's language: for small talk, to ask what you must know before you can "
-        "act, or to repeat what stands above. Never state a policy, a fact or a sum that you were not given, and "
-        "never say that something has been or will be done.",
+        "act, or to repeat what stands above. Never state a policy, a fact or a sum that you were not "
+        "given, and never say that something has been or will be done.",
         {OWN_WORDS: TEXT},
         [OWN_WORDS],
         capable=True,

@@ -21,6 +21,7 @@ _SURE_LEAD = 0.2
 _UNMISTAKABLE = 0.8
 _PLAIN_WORDS = 12
 _LIKELY, _BEHIND, _POSSIBLE = 0.35, 0.36, 0.27
+_OFF_TOPIC, _FAINT = 0.5, 0.15
 _CLAUSE_END = re.compile(r"[.,;!?]\s")
 _MOST_CLAUSES = 6
 _STAYING = 0.12
@@ -83,15 +84,16 @@ class Router:
         return readings[0].agent if is_plain else ""
 
     async def shortlist(self, message: str, among: Collection[str], previous: str = "") -> Shortlist | None:
-        """`None` for a message that is like no agent's examples, as one in another language is."""
+        """`None` for a message that is like no agent's examples."""
         clauses = [each for each in _CLAUSE_END.split(message)[:_MOST_CLAUSES] if words(each)]
         whole, *parts = await self._scorer.scores([message, *clauses * (len(clauses) > 1)])
         known = [name for name in among if name in whole and name != REFUSAL]
         best = {name: max(each[name] for each in (whole, *parts)) for name in known}
-        if (top := max((whole[name] for name in known), default=0)) < _LIKELY:
+        top = max((whole[name] for name in known), default=0)
+        if top < _LIKELY and max(whole[REFUSAL], whole[_TRIVIA]) < _OFF_TOPIC:
             return None
         always = {REFUSAL, previous}
-        first = {name for name in known if best[name] >= top - _BEHIND}
+        first = {name for name in known if best[name] >= max(top - _BEHIND, _FAINT)}
         return Shortlist(first | always, {name for name in known if best[name] >= _POSSIBLE} | always)
 
     async def best(self, message: str, among: Collection[str], previous: str = "") -> Route:

@@ -19,8 +19,8 @@ _FILTERS = {
     "color": TEXT,
     **_TRAITS,
     "size": {**TEXT, "description": 'such as "M", "39" or "UK 6"'},
-    "max_price": NUMBER,
-    "min_price": NUMBER,
+    "max_price": {**NUMBER, "x-small": "under"},
+    "min_price": {**NUMBER, "x-small": "over"},
     "sort": {**TEXT, "enum": [*ORDERS]},
 }
 _PRODUCTS = {"products": {**TEXTS, "description": "titles, or else names or kinds"}, "question": TEXT}

@@ -118,9 +118,9 @@ class Search:
             sorry = f"I'm sorry, I {lack} {asked}."
         if arguments.get("cheaper") and (seen := shelf.offers_in(texts(arguments, SHOWN))):
             least = min(seen, key=lambda each: each.price)
-            lead = Statement(f"I have nothing like it that is cheaper than the {least.listing.title}.")
+            none = Statement(f"I have nothing like it that is cheaper than the {least.listing.title}.")
             alike = [each for each in least.listing.in_stock() if each.colour == least.colour]
-            return said(lead, subject=least.listing.title, shown=[alike or [least]])
+            return said(none, subject=least.listing.title, shown=[alike or [least]])
         if not more and (dropped := _easiest_to_drop(wish, visit)):
             nearest = _without(wish, dropped)
             matches = _fitting(nearest, visit)

@@ -41,7 +41,7 @@ class SizeChart:
         return self._sections[best] if best is not None and _exactness(best, listing) >= 0 else ()
 
     def own_sizes(self, system: str, number: float) -> list[str]:
-        """ "UK 6" as the shop names it, or the two that it is between. A plain "US" size may be either sex's."""
+        """ "UK 6" as the shop names it, or the two that it is between. A plain "US" may be anyone's."""
         sizes = [size for section in self._sections.values() for size in section]
         gaps = [
             (column, max(low - number, number - high, 0), size.name)

@@ -35,7 +35,7 @@ _ADDRESS = dict.fromkeys(FIELDS, TEXT) | {
     "country": {**TEXT, "description": "give it and the region wherever the town leaves no doubt"},
 }
 _WHICH = {"item": TEXT, "order": TEXT}
-_READS = {"order_status", "order_receipt", "my_account", "ask_orders", "item_options", "report_problem"}
+_READS = {"order_status", "order_receipt", "account_details", "ask_orders", "item_options", "report_problem"}
 
 
 def order_management(commerce: Commerce, customers: Customers, settings: OrderSettings) -> Agent:
@@ -45,7 +45,7 @@ def order_management(commerce: Commerce, customers: Customers, settings: OrderSe
         desk.identify,
         desk.order_status,
         desk.order_receipt,
-        desk.my_account,
+        desk.account_details,
         desk.read_orders,
         desk.item_options,
         desk.report_problem,
@@ -78,7 +78,9 @@ def _actions(settings: OrderSettings) -> list[Action]:
         Action(
             "order_receipt", "What they paid for an order, or its address.", _WHICH, capable=False, waits=True
         ),
-        Action("my_account", "Their saved address, cards or gift card balance.", capable=False, waits=True),
+        Action(
+            "account_details", "Their saved address, cards or gift card balance.", capable=False, waits=True
+        ),
         Action(
             "ask_orders",
             "Any other question about their own orders, payments or account.",
@@ -163,7 +165,7 @@ class _Planner:
             return {name: call.arguments[name] for name in names if call.arguments.get(name)}
 
         for call in calls:
-            if call.name in ("order_status", "order_receipt", "my_account"):
+            if call.name in ("order_status", "order_receipt", "account_details"):
                 add(call.name, **given(call, "order", "item"))
         if asking := [call for call in calls if call.name == "ask_orders"]:
             add("read_orders", **given(asking[0], "order") if len(asking) == 1 else {})

@@ -50,14 +50,14 @@ def in_brief(customer: Customer | None, orders: Sequence[Order], message: str, b
     labels = [each.label for each in with_store_credit(customer).payment_methods] if customer else []
     methods = [each for each in labels if set(terms(each)) & set(terms(message))]
     choices = dict.fromkeys(_ON_ORDERS, which | {"refund_to": methods, "pay_with": methods})
+    # Held to the titles, it would tell of some other item in place of one that was never ordered.
+    own = {"change_payment": which | {"to": methods}, "order_status": {"order": which["order"]}}
     listed = (
         f"{order.number} {order.status.replace('_', ' ')}: "
         + ", ".join([*dict.fromkeys(line.title for line in order.lines)][:_FEW_ITEMS])
         for order in meant or orders[:_FEW_ORDERS]
     )
-    return Brief(
-        f"Orders: {'; '.join(listed)}" * bool(orders), choices | {"change_payment": which | {"to": methods}}
-    )
+    return Brief(f"Orders: {'; '.join(listed)}" * bool(orders), choices | own)
 
 
 def variants_of(product: Product) -> str:

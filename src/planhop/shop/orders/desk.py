@@ -46,7 +46,7 @@ class Desk:
         """Tells what was paid for an order, and where it goes."""
         return await self._report(await self.customers.verify(context), context, order, item, paid=True)
 
-    async def my_account(self, context: ToolContext) -> Outcome:
+    async def account_details(self, context: ToolContext) -> Outcome:
         """Tells what is saved in the account."""
         customer = await self.customers.verify(context)
         currency = next((each.currency for each in await self.commerce.orders(customer.id)), "USD")

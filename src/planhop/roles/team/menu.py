@@ -41,6 +41,8 @@ class Action:
     """If set, only capable models are offered it, or only small ones."""
     waits: bool = False
     """It may stop to ask the user, so the message's other requests are served first."""
+    near: Sequence[str] = ()
+    """Other agents, whose examples a request for it may be like. It is shortlisted with them."""
 
     def offered_to(self, capable: bool) -> Mapping[str, Mapping[str, Any]]:
         if capable:

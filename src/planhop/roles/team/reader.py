@@ -147,7 +147,8 @@ class Reader:
             if (own := choices.get(each.name, {})) is not None
         ]
         first, further = (
-            [t for t in tools if self.owners[t.name] in each] for each in (likely.first, likely.further)
+            [t for t in tools if not {self.owners[t.name], *self.actions[t.name].near}.isdisjoint(each)]
+            for each in (likely.first, likely.further)
         )
         messages = (*taught, Message("user", _joined(asking, "\n")))
         return Prompt(

@@ -115,11 +115,15 @@ def _actions(settings: OrderSettings) -> list[Action]:
         ),
         action("change_address", "Send an order to another address.", order=TEXT, **_ADDRESS),
         action("change_home_address", "Change the address in their account.", **_ADDRESS),
-        action("change_payment", "Pay for an order in another way.", order=TEXT, to=TEXT),
         action(
+            "change_payment", "Pay for an order in another way.", order=TEXT, to={**TEXT, "x-small": "method"}
+        ),
+        Action(
             "report_problem",
-            "What came is damaged, wrong or missing, or a charge is disputed.",
-            **_WHICH,
+            "Something is damaged, wrong or missing, or a charge is disputed.",
+            _WHICH,
+            waits=True,
+            near=[HUMAN_TRANSFER],
         ),
     ]
 

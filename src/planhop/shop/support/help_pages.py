@@ -15,6 +15,7 @@ _ACTION = Action(
     "A question about how things work here: delivery, returns, fees, payment, accounts or the company.",
     {"question": {**TEXT, "description": "standing alone, in the help pages' likely words and language"}},
     ["question"],
+    near=["order_management"],
 )
 
 

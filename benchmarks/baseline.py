@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from planhop import Planhop
+from planhop.app.settings import load_settings
 from planhop.cli.evaluate import report
 from planhop.cli.files import read_text
 from planhop.cli.screen import Screen
-from planhop.config import load_settings
 from planhop.core.errors import PlanhopError
 from planhop.evaluation.contender import setup_of
 from planhop.evaluation.questions import parse_questions

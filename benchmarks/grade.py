@@ -13,10 +13,10 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
+from planhop.app.settings import load_settings
 from planhop.cli.evaluate import print_table, without_secrets
 from planhop.cli.files import read_text
 from planhop.cli.screen import Screen
-from planhop.config import load_settings
 from planhop.core.answer import Answer
 from planhop.core.errors import InputError, PlanhopError
 from planhop.core.usage import Usage

@@ -21,7 +21,7 @@ from planhop.core.errors import BadReplyError
 from planhop.core.usage import Meter
 from planhop.evaluation.contender import WARM_UP, Attempt, Contender, Planning
 from planhop.knowledge.within import Within
-from planhop.models.calls import ask_json
+from planhop.models.asking import ask_json
 from planhop.models.chat import Message, Prompt
 
 MAX_STEPS = 5

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from planhop import Planhop
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core.scope import Scope
 from planhop.evaluation.questions import is_named, parse_questions
 from planhop.knowledge.terms import query_terms
@@ -30,7 +30,7 @@ async def measure(config, questions, scores, exact):
     """`scores` spares the reranker the passages that it has read for another store."""
     figures = {"recall@5": [], "keywords": [], "vectors": [], "ms before reranking": []}
     async with Planhop(config=config) as app:
-        parts, scope = Backstage.of(app).parts, Scope()
+        parts, scope = Internals.of(app).components, Scope()
         knowledge, embedder = parts.knowledge, parts.models.embedder
         await app.add([])  # brings OpenSearch in line with the store
         await knowledge.candidates("warm up", scope)

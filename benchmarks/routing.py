@@ -44,7 +44,7 @@ def joined(rows: list[dict[str, str]], count: int) -> list[tuple[str, set[str]]]
 
 
 async def measure(app: Planhop, rows: list[dict[str, str]], off_topic: list[str], first: int | None) -> None:
-    resources = await app._driver.crew(EVERYTHING)
+    resources = await app._runner.resources(EVERYTHING)
 
     async def goes_straight(message: str) -> bool:
         return await resources.team.router.beyond_doubt(message, resources.tools) == "general_support"

@@ -19,8 +19,8 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
 
 from planhop import Planhop, ScriptedModel  # noqa: E402
-from planhop.app import Backstage  # noqa: E402
-from planhop.config import ServerSettings  # noqa: E402
+from planhop.app.api import Internals  # noqa: E402
+from planhop.app.settings import ServerSettings  # noqa: E402
 from planhop.core.scope import Scope  # noqa: E402
 from planhop.memory.lessons import ReplyDraft  # noqa: E402
 from tests.engine.kit import Shop  # noqa: E402
@@ -55,7 +55,7 @@ async def over_documents(folder: str, examples: int) -> int:
         await upload(client, {"a.md": "The tower was built by Ada Marsh."})
         waiting = (await ask(client, plan='E1 = refund("A1")', conversation="c"))[0]["run_id"]
         draft = ReplyDraft(run_id=waiting, user="default", conversation="c", agent="a", request="b", text="c")
-        await Backstage.of(planhop).parts.memory.drafts.save(Scope(), draft)
+        await Internals.of(planhop).components.memory.drafts.save(Scope(), draft)
         return await fuzz(client, folder, examples, "^/(?!api/shop/|webhooks/)", {"path.run_id": waiting})
 
 

@@ -29,8 +29,8 @@ from planhop.knowledge.base import Knowledge
 from planhop.knowledge.opening import open_index
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.within import Within
-from planhop.storage.location import location_of
-from planhop.storage.opening import open_store
+from planhop.store.location import location_of
+from planhop.store.opening import open_store
 from tests.fakes import HashEmbedder, OverlapReranker
 
 FILES, CHANGED, PARTS = 200, 60, 6

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from planhop import Planhop, ScriptedModel
-from planhop.storage import opening
-from planhop.storage.location import location_of
+from planhop.store import opening
+from planhop.store.location import location_of
 from tests.fakes import fake_models
 from tests.servers import new_database
 

@@ -1,6 +1,6 @@
 import pytest
 
-from planhop.config import Settings, load_settings
+from planhop.app.settings import Settings, load_settings
 from planhop.core.errors import SettingsError
 
 

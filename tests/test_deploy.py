@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from planhop.config import load_settings
+from planhop.app.settings import load_settings
 
 ROOT = Path(__file__).parents[1]
 

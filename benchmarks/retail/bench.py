@@ -16,7 +16,7 @@ from planhop.shop.embedded.shop import EmbeddedShop
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.settings import OrderSettings
-from planhop.storage.sqlite import SqliteStore
+from planhop.store.sqlite import SqliteStore
 
 
 class Bench:

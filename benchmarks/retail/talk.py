@@ -13,7 +13,7 @@ from planhop.models.chat import Message, Prompt
 from planhop.models.library import Models
 from planhop.models.settings import ModelSettings
 from planhop.shop.embedded.shop import EmbeddedShop
-from planhop.storage.sqlite import SqliteStore
+from planhop.store.sqlite import SqliteStore
 
 STOP = "###STOP###"
 MOST_TURNS = 14

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from planhop.app import Planhop as Planhop
+    from planhop.app.api import Planhop as Planhop
     from planhop.core import events as events
     from planhop.core.answer import Answer as Answer
     from planhop.core.decision import Approve as Approve
@@ -45,7 +45,7 @@ _HOMES = {
     "Outcome": "core.tool",
     "Plan": "core.plan",
     "PlanError": "core.errors",
-    "Planhop": "app",
+    "Planhop": "app.api",
     "PlanhopError": "core.errors",
     "Reject": "core.decision",
     "Reply": "core.decision",

@@ -6,7 +6,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core import events as e
 from planhop.core.answer import Answer
 from planhop.core.evidence import Evidence
@@ -26,8 +26,8 @@ TOTAL = Evidence(
 
 
 async def store_run(tab, text, sources=(), run_id="r1", question="Well?", conversation=None):
-    backstage = Backstage.of(tab.app)
-    async with backstage.driver(backstage.scope).holding(run_id, new=True) as held:
+    internals = Internals.of(tab.app)
+    async with internals.runner(internals.scope).holding(run_id, new=True) as held:
         await held.log.append(
             e.RunStarted(question=question, conversation=conversation),
             e.Said(text=text, sources=tuple(sources)),

@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from planhop import ScriptedModel
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core import events as e
 from planhop.core.answer import Answer
 from tests.browser.kit import MARKUP, Doors, Relay
@@ -110,8 +110,8 @@ async def test_a_replan_shows_its_reason_both_plans_and_its_cost(visit):
 
 async def test_a_run_that_passes_between_workers_shows_one_answer_and_who_had_it(visit):
     tab = await visit(path=None)
-    backstage = Backstage.of(tab.app)
-    async with backstage.driver(backstage.scope).holding("r1", new=True) as held:
+    internals = Internals.of(tab.app)
+    async with internals.runner(internals.scope).holding("r1", new=True) as held:
         await held.log.append(
             e.RunStarted(question="Well?", queued=True),
             e.RunResumed(queued=True, worker="north"),

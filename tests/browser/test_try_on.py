@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.async_api import expect
 
-from planhop.shop.try_on import locker
+from planhop.shop.try_on import photos as locker
 from tests.browser.kit import BOX, on_another_site
 from tests.connectors.fake_try_on import GREEN, PERSON, FakeFashn, is_all, opened, selfie, shop_with
 from tests.loopback import Server

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from planhop import Planhop, ScriptedModel
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.cli import main
 from planhop.core.errors import ConflictError, ModelError, SettingsError, StoreError
 from planhop.knowledge.files import Supplied
@@ -22,11 +22,11 @@ from tests.cluster.kit import until_it_says
 from tests.fakes import HashEmbedder, fake_models
 from tests.server.kit import upload
 
-workflows = pytest.importorskip("planhop.temporal.indexing")
+workflows = pytest.importorskip("planhop.cluster.indexing")
 
 
 def parts_of(app):
-    return Backstage.of(app).parts
+    return Internals.of(app).components
 
 
 def embedder_of(app):

@@ -10,9 +10,9 @@ from planhop import tool
 from planhop.core.errors import ConflictError
 from planhop.core.events import RunStarted, Said
 from planhop.core.scope import Scope
-from planhop.journal import leases
-from planhop.journal.holds import Claim
-from planhop.journal.sql import SqlJournal
+from planhop.store.journal import leases
+from planhop.store.journal.holds import Claim
+from planhop.store.journal.sql import SqlJournal
 from tests.engine.kit import of_type
 
 ANA = Scope(user="ana")
@@ -77,7 +77,7 @@ async def test_a_write_lands_though_its_run_is_both_recalled_and_stopped(make_ap
     app = make_app(config={"run": {"preapproved": ["pay"]}}, tools=[tool(pay, writes=True)])
     asking = asyncio.ensure_future(app.ask("Pay", plan="E1 = pay()"))
     await sending.wait()
-    (hold,) = app._parts.journal._holds._ours
+    (hold,) = app._components.journal._holds._ours
     for stop in (lambda: hold.recalled.set_result(None), asking.cancel, land.set):
         stop()
         await asyncio.sleep(0.05)

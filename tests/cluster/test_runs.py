@@ -9,9 +9,9 @@ from datetime import timedelta
 import pytest
 
 from planhop import Approve, Planhop, PlanhopError
-from planhop.app import Backstage
+from planhop.app.api import Internals
+from planhop.app.runner import MOST_RESTARTS
 from planhop.core.events import RunResumed, WriteStarted
-from planhop.driving import MOST_RESTARTS
 from tests.cluster.kit import RUN, paid, tools_in, until_it_says
 from tests.engine.kit import Shop, of_type, prompted
 from tests.integrations.kit import roles
@@ -33,7 +33,7 @@ async def test_a_worker_drives_the_run_and_what_follows_its_approval(make_app, t
     answer = await app.resume(events[0].run_id, Approve())
     assert (answer.status, there.sent, here.calls, here.sent) == ("answered", [("A1", 5)], [], [])
     assert await workers_of(app, answer) == [worker, worker]
-    assert len(await Backstage.of(app).parts.memory.conversations.recent(app._scope, "c", 5)) == 1
+    assert len(await Internals.of(app).components.memory.conversations.recent(app._scope, "c", 5)) == 1
 
 
 async def test_a_chat_requests_earlier_messages_reach_the_worker(make_app, temporal, start_worker, serve):
@@ -62,7 +62,7 @@ async def test_temporal_is_told_nothing_of_the_user_or_the_question(make_app, te
     app = make_app(config=temporal, tools=Shop().tools).for_user("zanzibar")
     await start_worker(app)
     answer = await app.ask("Zanzibar?", plan='E1 = refund("zanzibar")')
-    client, queue = await Backstage.of(app).parts.queue.connection()
+    client, queue = await Internals.of(app).components.queue.connection()
     while not (jobs := [each async for each in client.list_workflows(f"TaskQueue = '{queue}'")]):
         await asyncio.sleep(0.1)
     history = await client.get_workflow_handle(jobs[0].id).fetch_history()
@@ -90,7 +90,7 @@ async def test_the_caller_is_told_once_that_its_model_goes_unused(location, make
 
 async def test_a_temporal_that_never_answers_is_given_up(make_app, monkeypatch):
     pytest.importorskip("temporalio")
-    monkeypatch.setattr("planhop.temporal.queue.CALL_LIMIT", timedelta(seconds=0.1))
+    monkeypatch.setattr("planhop.cluster.queue.CALL_LIMIT", timedelta(seconds=0.1))
     with socket.create_server(("127.0.0.1", 0)) as mute:
         app = make_app(config={"temporal": {"url": f"127.0.0.1:{mute.getsockname()[1]}"}}, tools=Shop().tools)
         with pytest.raises(PlanhopError, match="it does not answer"):
@@ -99,7 +99,7 @@ async def test_a_temporal_that_never_answers_is_given_up(make_app, monkeypatch):
 
 async def test_an_api_key_is_never_sent_in_the_clear(make_app, monkeypatch):
     pytest.importorskip("temporalio")
-    monkeypatch.setattr("planhop.temporal.queue.CALL_LIMIT", timedelta(seconds=2))
+    monkeypatch.setattr("planhop.cluster.queue.CALL_LIMIT", timedelta(seconds=2))
     monkeypatch.setenv("TEMPORAL_KEY", "temporal-key")
     openings = []
 
@@ -122,7 +122,7 @@ async def test_a_run_that_keeps_being_cut_off_in_a_write_ends_and_reports_it(
     app = make_app(config=temporal | RUN, tools=tools_in(tmp_path))
     async with aclosing(aiter(app.ask("go", plan="E1 = pay(1)"))) as events:
         run_id = (await anext(events)).run_id
-    async with Backstage.of(app).driver(app._scope).holding(run_id) as held:
+    async with Internals.of(app).runner(app._scope).holding(run_id) as held:
         await held.log.append(WriteStarted(key="k", tool="pay", arguments={"amount": 1}))
         await held.log.append(*[RunResumed(queued=True, worker="gone")] * (MOST_RESTARTS + 1))
     await (app.cancel(run_id) if ending == "cancelled" else start_worker(app))

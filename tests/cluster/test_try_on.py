@@ -6,9 +6,9 @@ import pytest
 
 from planhop import ScriptedModel
 from planhop.core.scope import Scope
-from planhop.shop.try_on import locker
-from planhop.shop.try_on.locker import Place
-from planhop.shop.try_on.shared_locker import SCHEMA, SharedLocker
+from planhop.shop.try_on import photos as locker
+from planhop.shop.try_on.photos import Place
+from planhop.shop.try_on.shared_photos import SCHEMA, SharedPhotos
 from tests import loopback
 from tests.connectors.fake_try_on import PERSON, RESULT, FakeFashn, is_all, selfie, shop_with
 
@@ -19,7 +19,7 @@ own_ports, serve = loopback.own_ports, loopback.serve
 @pytest.fixture
 async def open_locker(open_store):
     opened = []
-    yield lambda seconds=60: opened.append(SharedLocker(open_store(), "photo", seconds)) or opened[-1]
+    yield lambda seconds=60: opened.append(SharedPhotos(open_store(), "photo", seconds)) or opened[-1]
     for each in opened:
         await each.close()
 

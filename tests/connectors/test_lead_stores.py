@@ -14,10 +14,10 @@ from planhop.core.errors import NotAllowedError, OutcomeUnknownError, SettingsEr
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
 from planhop.http.settings import HttpSettings
+from planhop.shop.connectors.hubspot import HubSpot
+from planhop.shop.connectors.klaviyo import Klaviyo
 from planhop.shop.leads.consent import Consent
 from planhop.shop.leads.embedded import EmbeddedLeads
-from planhop.shop.leads.hubspot import HubSpot
-from planhop.shop.leads.klaviyo import Klaviyo
 from planhop.shop.leads.settings import HubSpotSettings, LeadSettings
 from planhop.shop.leads.store import Lead
 from tests.connectors.fake_leads import FakeHubSpot, FakeKlaviyo

@@ -14,9 +14,9 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from planhop import ScriptedModel
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core.errors import InputError, SettingsError
-from planhop.shop.try_on import locker
+from planhop.shop.try_on import photos as locker
 from planhop.shop.try_on.pictures import LONGEST_SIDE, MOST_BYTES, redrawn
 from tests.connectors.fake_try_on import (
     GREEN,
@@ -114,8 +114,8 @@ async def test_a_photo_and_its_result_belong_to_one_conversation_and_go_on_erasu
 
 async def test_a_result_that_arrives_after_an_erasure_is_dropped(fitting):
     async def erase_meanwhile(request):
-        backstage = Backstage.of(shop.app)
-        await backstage.teams.erase(backstage.scope)
+        internals = Internals.of(shop.app)
+        await internals.teams.erase(internals.scope)
         return await shop.fake(request)
 
     shop = await fitting(before=[erase_meanwhile])

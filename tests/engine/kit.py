@@ -126,7 +126,7 @@ class Crash(BaseException):
 
 def crash_at(app, sequence):
     """From the event with this number on, nothing more reaches the journal."""
-    journal = app._parts.journal
+    journal = app._components.journal
     append = journal.append
 
     async def failing(scope, *events, hold):

@@ -46,7 +46,7 @@ def open_app(store, url, kind, spec):
 async def approve(run_id, boundary, **options):
     """Boundaries are counted from 0: before the first append, after it, before the second, and so on."""
     app, passed = open_app(**options), itertools.count()
-    journal = app._parts.journal
+    journal = app._components.journal
     append = journal.append
 
     def pass_boundary():

@@ -10,7 +10,7 @@ from planhop.core.events import PlanMade, RunEnded, RunResumed, RunStarted, Said
 from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Outcome
-from planhop.journal.sql import SqlJournal
+from planhop.store.journal.sql import SqlJournal
 
 pytestmark = pytest.mark.both_stores
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from planhop.core.errors import BadReplyError, ModelError, OutOfBudgetError, SettingsError
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_json, ask_text, unfence
+from planhop.models.asking import ask_json, ask_text, unfence
 from planhop.models.chat import Message, Prompt, ToolCall
 from planhop.models.hosted.target import find_target
 from planhop.models.scripted import ScriptedModel

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from planhop.core.errors import BadReplyError, ModelError, SettingsError
 from planhop.core.usage import Meter, Usage
-from planhop.models.calls import ask_json
+from planhop.models.asking import ask_json
 from planhop.models.chat import Message, Prompt, ToolCall, ToolSpec
 from planhop.models.library import Models
 from planhop.models.settings import ChatSettings, ModelSettings

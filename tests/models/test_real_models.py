@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from planhop.core.errors import ModelError
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_json
+from planhop.models.asking import ask_json
 from planhop.models.chat import Message, Prompt
 from planhop.models.library import Models
 from planhop.models.settings import ChatSettings, ModelSettings

@@ -46,7 +46,7 @@ async def test_a_lookup_reads_and_cites_them_with_an_empty_store(open_app, wiki,
     [citation] = answer.citations
     assert (citation.document, citation.quote in "Otters swim in the river Tay.") == (f"{wiki}/otter", True)
     assert await app.documents() == [] and list(cluster.indices()) == [wiki]
-    assert await app._parts.knowledge.check(SCOPE) == []
+    assert await app._components.knowledge.check(SCOPE) == []
 
 
 async def test_they_are_reranked_with_the_store(open_app, tmp_path):
@@ -79,7 +79,7 @@ async def test_filters_hold(open_app, wiki):
 
 async def test_no_other_brand_reads_them(open_app, wiki):
     app, other = open_app(brand="other"), Scope(brand="other")
-    knowledge = app._parts.knowledge
+    knowledge = app._components.knowledge
     [found] = await knowledge.search("river", other)
     assert await knowledge.is_empty(SCOPE)
     assert await knowledge.passages(found.document, SCOPE) == []
@@ -92,12 +92,12 @@ async def test_only_what_the_settings_name_can_be_read(open_app, cluster, wiki):
     app = open_app(index=f"{cluster.prefix}-a")
     assert await names(app, "otters") == ["otter"]
     for name in (f"{private}/otter", f"{wiki}/draft", "*/otter", "_all/otter", f"{cluster.prefix}-a/otter"):
-        assert await app._parts.knowledge.passages(name, SCOPE) == []
+        assert await app._components.knowledge.passages(name, SCOPE) == []
 
 
 async def test_a_passage_is_current_until_it_changes_or_goes(open_app, cluster, wiki):
     ids = {p.document.partition("/")[2]: p.id for p in await open_app().search("otters herons nest", k=3)}
-    knowledge = open_app()._parts.knowledge
+    knowledge = open_app()._components.knowledge
     assert await knowledge.current([*ids.values(), "junk.%%", "é.é"], SCOPE) == set(ids.values())
     cluster.fill("wiki", {"otter": {"name": "Otters", "page": {"body": "Otters swim in the Spey."}}})
     cluster.call("DELETE", f"{wiki}/_doc/draft?refresh")
@@ -118,10 +118,10 @@ async def test_the_page_gets_the_text_around_a_passage(open_app):
 
 
 async def test_a_mistake_or_an_outage_is_named(open_app, cluster, gate):
-    [finding] = await open_app(text=["bodi"])._parts.knowledge.check(SCOPE)
+    [finding] = await open_app(text=["bodi"])._components.knowledge.check(SCOPE)
     assert "has no field bodi" in finding.problem
     for index in (f"{cluster.prefix}-none", f"{cluster.prefix}-none*"):
-        assert len(await open_app(index=index)._parts.knowledge.check(SCOPE)) == 1
+        assert len(await open_app(index=index)._components.knowledge.check(SCOPE)) == 1
         with pytest.raises(StoreError, match=r"no such index.*knowledge\.indices\.wiki"):
             await open_app(index=index).search("otters")
     gate.before = lambda request: (502, {})

@@ -11,8 +11,8 @@ import threading
 import pytest
 
 from planhop import Planhop, ScriptedModel, Within
+from planhop.app.doctor import examine
 from planhop.core.errors import SettingsError, StoreError
-from planhop.doctor import examine
 from planhop.knowledge.opensearch.rows import label
 from tests.fakes import fake_models
 from tests.opensearch.cluster import forbid_own_keywords, gate_before
@@ -41,7 +41,7 @@ def held(cluster, word):
 
 
 async def problems(app):
-    checks = await examine(app._parts, app._scope)
+    checks = await examine(app._components, app._scope)
     return [f"{check.text}; {check.mend}" for check in checks if check.state == "problem"]
 
 

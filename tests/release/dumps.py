@@ -8,7 +8,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from planhop import formats
+from planhop.app import formats
 from planhop.knowledge.postgres import schema as shared_index
 from planhop.knowledge.sqlite import schema as local_index
 

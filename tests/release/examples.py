@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 from planhop import Approve, Planhop, ScriptedModel
-from planhop.calls import Background
+from planhop.app.awaitables import Background
 from tests.connectors.fake_try_on import FakeFashn, selfie, shop_with
 from tests.integrations.kit import answer_from, roles
 from tests.loopback import Reply

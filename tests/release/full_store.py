@@ -11,18 +11,18 @@ from pathlib import Path
 from unittest.mock import AsyncMock, patch
 
 from planhop import Planhop, tool
-from planhop.app import Backstage
-from planhop.calls import Background
+from planhop.app.api import Internals
+from planhop.app.awaitables import Background
 from planhop.channels.desk import Desk
 from planhop.core.scope import Scope
-from planhop.journal import sql as journal
 from planhop.knowledge.jobs.job import Workers
 from planhop.knowledge.sqlite import schema as index
 from planhop.server.api import shoppers
-from planhop.shop.try_on.locker import Place
-from planhop.shop.try_on.shared_locker import SharedLocker
-from planhop.storage.location import location_of
-from planhop.storage.opening import open_store
+from planhop.shop.try_on.photos import Place
+from planhop.shop.try_on.shared_photos import SharedPhotos
+from planhop.store.journal import sql as journal
+from planhop.store.location import location_of
+from planhop.store.opening import open_store
 from tests.connectors.fake_desks import FakeZendesk
 from tests.connectors.fake_public import FakeFeefo
 from tests.connectors.platforms.fake_woocommerce import FakeWooCommerce
@@ -134,7 +134,7 @@ async def fill(location, folder):
             await _linked(app.for_user("ada", brand="linked"))
             held = await _over_http(app)
             if not isinstance(location, Path):
-                await _leave_things_in_transit(Backstage.of(app).parts)
+                await _leave_things_in_transit(Internals.of(app).components)
     await _leave_what_a_kill_leaves(location)
     return held
 
@@ -207,7 +207,7 @@ async def _leave_things_in_transit(parts):
     task = asyncio.create_task(adding)
     await asyncio.wait_for(handed_over.wait(), 60)
     task.cancel()
-    locker = SharedLocker(parts.store, "photo", AGES * 3600)
+    locker = SharedPhotos(parts.store, "photo", AGES * 3600)
     await locker.put(PHOTO_PLACE, b"a photo")
     await locker.close()
 

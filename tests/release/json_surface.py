@@ -7,12 +7,11 @@ import re
 from pydantic import TypeAdapter
 
 from planhop import Planhop
-from planhop.config import Settings
+from planhop.app.doctor import Check
+from planhop.app.settings import Settings
 from planhop.core.events import Event
-from planhop.doctor import Check
 from planhop.evaluation.summary import Summary
 from planhop.integrations.mcp import mcp_server
-from planhop.journal.store import RunSummary
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import AddReport, Progress
@@ -23,6 +22,7 @@ from planhop.shop.embedded.records import Records
 from planhop.shop.leads.embedded import KeptLead
 from planhop.shop.stocking import ImportReport
 from planhop.shop.support.inbox import Ticket
+from planhop.store.journal.store import RunSummary
 
 _GIVEN = (
     *(Event, AddReport, Progress, StoredDocument, Passage, RunSummary, Fact, ReplyDraft, Check),

@@ -8,10 +8,10 @@ from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 
 import planhop
-from planhop.calls import Call, RunCall
+from planhop.app.awaitables import Call, RunCall
+from planhop.app.shop_api import ShopCalls
 from planhop.core.events import BaseEvent, Event
 from planhop.core.scope import Scope
-from planhop.shop_calls import ShopCalls
 from tests.release import pages
 
 # Users are handed these, and never import or make them.

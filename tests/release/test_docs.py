@@ -17,8 +17,8 @@ from unittest.mock import patch
 import pytest
 
 from planhop import Planhop
+from planhop.app.settings import load_settings
 from planhop.cli.session import Session
-from planhop.config import load_settings
 from planhop.core.plan_parse import parse_plan
 from tests.fakes import fake_models
 from tests.release import commands, pages

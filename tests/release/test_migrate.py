@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from planhop import migration
+from planhop.app import migration
 from tests.integrations.kit import BORN
 from tests.release import commands, dumps
 from tests.release.full_store import app_on

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from planhop import ScriptedModel
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core.events import Event
 from tests.integrations.kit import TWO_HOPS, acting, roles
 from tests.release import commands, dumps
@@ -36,8 +36,8 @@ def models_for(file):
 
 
 async def store(app, events):
-    backstage = Backstage.of(app)
-    await backstage.parts.journal.append(backstage.scope, *events)
+    internals = Internals.of(app)
+    await internals.parts.journal.append(internals.scope, *events)
     return events[0].run_id
 
 

@@ -15,14 +15,14 @@ import pytest
 from pydantic import TypeAdapter
 
 import planhop
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core.errors import StoreError
 from planhop.core.events import Event
 from planhop.knowledge.jobs.indexer import Indexer
 from planhop.knowledge.opening import open_index
 from planhop.shop.products import Product
-from planhop.shop.try_on.shared_locker import SharedLocker
-from planhop.storage.sqlite import SqliteStore
+from planhop.shop.try_on.shared_photos import SharedPhotos
+from planhop.store.sqlite import SqliteStore
 from tests.release import dumps
 from tests.release.full_store import BULK, PHOTO_PLACE, app_on
 from tests.release.remake import COMMAND
@@ -69,13 +69,13 @@ async def test_what_a_released_cluster_had_in_transit_arrives(release):
         dumps.restore(release, url)
         [(job, *_)] = dumps.contents(url)["indexing", "jobs"]
         async with app_on(url) as app:
-            parts = Backstage.of(app).parts
+            parts = Internals.of(app).components
             index = open_index(parts.store, parts.settings.knowledge)
             indexer = Indexer(parts.store, index, parts.models.embedder)
             for piece in await indexer.ready(job):
                 await indexer.do(piece)
             assert [each.name for each in await index.documents(BULK, None)] == ["help/returns.md"]
-            assert await SharedLocker(parts.store, "photo", 1).take(PHOTO_PLACE) == b"a photo"
+            assert await SharedPhotos(parts.store, "photo", 1).take(PHOTO_PLACE) == b"a photo"
 
 
 @pytest.mark.parametrize("years", [-10, 40])

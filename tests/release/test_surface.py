@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from planhop import Planhop
-from planhop.calls import call
+from planhop.app.awaitables import call
 from tests.release import dumps, pin
 from tests.release.python_surface import python_pins
 

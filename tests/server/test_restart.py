@@ -92,7 +92,7 @@ async def test_a_run_that_was_stopped_outside_a_server_stays_stopped(make_app, s
 
 
 async def test_a_run_that_is_cut_off_again_and_again_ends_as_failed(make_app, monkeypatch):
-    monkeypatch.setattr("planhop.driving.MOST_RESTARTS", 1)
+    monkeypatch.setattr("planhop.app.runner.MOST_RESTARTS", 1)
     app, statuses = make_app(tools=Shop().tools), []
     async with serving(app) as client:
         started = await client.post("/api/runs", json={"question": "go", "plan": "E1 = hang()"})

@@ -16,7 +16,7 @@ from planhop.shop.commerce import Change, Payment, Standing
 from planhop.shop.orders.money import holdings, paid
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.settings import OrderSettings
-from planhop.storage.sqlite import SqliteStore
+from planhop.store.sqlite import SqliteStore
 from tests.shop.order_kit import ADA, ELSEWHERE, ORDERS, TODAY, VARIANTS, stocked
 
 STEPS = {("pending", "cancelled"), ("delivered", "return_requested"), ("delivered", "exchange_requested")}

@@ -18,7 +18,7 @@ from planhop.core.scope import Scope
 from planhop.shop.orders import bindings
 from planhop.shop.orders.mail import Mail
 from planhop.shop.orders.settings import MailSettings
-from planhop.storage.database import Schema
+from planhop.store.database import Schema
 from tests.shop.order_kit import CANCEL, WHERE
 
 pytestmark = pytest.mark.both_stores

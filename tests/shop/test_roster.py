@@ -2,8 +2,8 @@
 
 import pytest
 
-from planhop import teams
-from planhop.app import Backstage
+from planhop.app import teams
+from planhop.app.api import Internals
 from planhop.core.errors import ToolError
 from planhop.knowledge.within import EVERYTHING
 from planhop.shop.embedded.shop import EmbeddedShop
@@ -38,8 +38,8 @@ def outage(monkeypatch):
 
 
 async def knows_kazoos(app):
-    backstage = Backstage.of(app)
-    crew = await backstage.teams.crew(backstage.scope, EVERYTHING)
+    internals = Internals.of(app)
+    crew = await internals.teams.resources(internals.scope, EVERYTHING)
     return "kazoos" in crew.team.members["product_search"].agent.examples
 
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core.scope import Scope
 from tests.engine.kit import Shop
 
@@ -18,7 +18,7 @@ async def test_a_new_store_is_its_owners_alone(make_app, tmp_path, request, firs
     calls = {"ask": lambda: app.ask("Go", plan='E1 = echo("a")'), "add": lambda: app.add(sheet)}
     for name in sorted(calls, key=lambda name: name != first):
         await calls[name]()
-    parts = Backstage.of(app).parts
+    parts = Internals.of(app).components
     await parts.knowledge.table_database(Scope())
     store = parts.store.location
     files = [path for path in store.rglob("*") if path.is_file()]

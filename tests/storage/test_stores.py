@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from planhop import Planhop, PlanhopError
-from planhop.storage import dialect
-from planhop.storage.database import Schema
-from planhop.storage.location import location_of
-from planhop.storage.tokens import kept_token
+from planhop.store import dialect
+from planhop.store.database import Schema
+from planhop.store.location import location_of
+from planhop.store.tokens import kept_token
 from tests.engine.kit import Shop
 from tests.servers import server
 
@@ -80,7 +80,7 @@ async def test_pruning_takes_a_brands_old_runs_and_leaves_those_that_are_going(m
     await anext(going := aiter(ana.ask("Well?", plan="E1 = hang()")))
     assert (await app.prune(days=1), await app.prune(days=0)) == (0, 2)
     assert [len(await each.runs()) for each in (app, ana, other_brand)] == [0, 1, 1]
-    assert await app._parts.memory.conversations.list(ana._scope) == []
+    assert await app._components.memory.conversations.list(ana._scope) == []
     assert len(await ana.facts()) == 1
     await going.aclose()
     assert [run.status for run in await ana.runs()] == ["interrupted"]
@@ -202,4 +202,4 @@ async def test_only_a_small_brand_is_counted_at_each_change(
         (file := tmp_path / f"{town}.txt").write_text(f"{town} lies on a river.")
         await app.add(file)
         assert town in (await app.search(town))[0].text
-    assert app._parts.index.whole._known["default"].sizes.passages == counted
+    assert app._components.index.whole._known["default"].sizes.passages == counted

@@ -126,7 +126,7 @@ async def test_the_router_learns_from_ratings_and_forgets_with_the_user(make_app
     await ada.rate((await ada.ask(odd, agent="people")).run_id, good=True)
     assert (await app.for_user("bob").plan(odd)).steps[0].use == "people"
     await ada.erase()
-    assert not await app._parts.memory.lessons.of_brand(app._scope, 10)
+    assert not await app._components.memory.lessons.of_brand(app._scope, 10)
 
 
 async def test_in_assist_mode_replies_are_drafts_and_an_edit_becomes_an_example(make_app, tmp_path):

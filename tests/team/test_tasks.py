@@ -172,7 +172,7 @@ async def test_retrieval_starts_for_all_before_the_first_runs_and_again_once_fil
     )
     (file := tmp_path / "care.md").write_text("Wash wool at 30 degrees.")
     await app.add(file)
-    knowledge = app._parts.knowledge
+    knowledge = app._components.knowledge
     search = knowledge.search
 
     async def noting(query, *others, **options):

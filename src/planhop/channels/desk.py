@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn, Self
 
-from planhop.app import Backstage, Planhop
+from planhop.app.api import Internals, Planhop
 from planhop.core.errors import ConflictError, PlanhopError
 from planhop.core.scope import Scope
 from planhop.memory.lessons import ReplyDraft
@@ -35,17 +35,17 @@ class Desk:
 
     def __init__(self, planhop: Planhop, brand: str, public: Public) -> None:
         self.public = public
-        self._planhop, self._brand, self._parts = planhop, brand, Backstage.of(planhop).parts
+        self._planhop, self._brand, self._components = planhop, brand, Internals.of(planhop).components
         self._news = asyncio.Event()
 
     @classmethod
     def of(cls, planhop: Planhop, brand: str) -> Self | None:
         """`None` for a brand that has no channel."""
-        backstage = Backstage.of(planhop)
-        shop = backstage.parts.settings.of_brand(brand).shop
+        internals = Internals.of(planhop)
+        shop = internals.components.settings.of_brand(brand).shop
         if not (shop and (shop.reviews or shop.instagram)):
             return None
-        public = backstage.teams.shop(brand).additions["public"]
+        public = internals.teams.shop(brand).additions["public"]
         assert isinstance(public, Public)
         return cls(planhop, brand, public)
 
@@ -98,7 +98,7 @@ class Desk:
             lock = hashlib.sha256(f"{self._brand}/{post.conversation}".encode()).hexdigest()
             try:
                 with suppress(ConflictError):  # another process has it
-                    async with self._parts.journal.driving(lock):
+                    async with self._components.journal.driving(lock):
                         await self._answer(post, done)
             except PlanhopError as error:
                 done.problems.append(f"{post.conversation}: {error}")
@@ -130,17 +130,17 @@ class Desk:
             )
         if answer.status == "refused":
             return None
-        if kept := await self._parts.memory.drafts.get(scope, answer.run_id):
+        if kept := await self._components.memory.drafts.get(scope, answer.run_id):
             return kept
         draft = ReplyDraft(
             run_id=answer.run_id,
             user=post.user,
             conversation=post.conversation,
             agent=post.agent,
-            request=self._parts.guardrails.mask(post.message),
+            request=self._components.guardrails.mask(post.message),
             text=answer.answer if answer.status == "answered" else "",
         )
-        await self._parts.memory.drafts.save(scope, draft)
+        await self._components.memory.drafts.save(scope, draft)
         return draft
 
     def _as_author_of(self, post: Post) -> Planhop:

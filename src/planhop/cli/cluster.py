@@ -58,8 +58,8 @@ def migrate(
     as_json: options.Json = False,
 ) -> None:
     """Copy the whole store from its folder into PostgreSQL."""
-    from planhop.storage.location import location_of
-    from planhop.storage.opening import open_store
+    from planhop.store.location import location_of
+    from planhop.store.opening import open_store
 
     folder, url = session.store, location_of(to)
     if not isinstance(folder, Path):
@@ -67,8 +67,8 @@ def migrate(
     if isinstance(url, Path):
         raise InputError("--to names no database; write postgresql://USER@HOST/DATABASE")
     target = open_store(url)  # first, as it names the extra if that is missing
-    from planhop import migration
-    from planhop.storage.postgres import PostgresStore
+    from planhop.app import migration
+    from planhop.store.postgres import PostgresStore
 
     async def copy() -> dict[str, dict[str, int]]:
         assert isinstance(target, PostgresStore)

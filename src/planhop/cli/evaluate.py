@@ -13,7 +13,7 @@ from planhop.cli.session import Session
 from planhop.core.errors import InputError
 
 if TYPE_CHECKING:
-    from planhop.config import BrandSettings, Settings
+    from planhop.app.settings import BrandSettings, Settings
     from planhop.core.events import Event
     from planhop.evaluation.judge import Judge
     from planhop.evaluation.questions import Question
@@ -57,7 +57,7 @@ def evaluate(
 
     Run it again with the same --out to go on after a stop, or to add columns, questions or a judge.
     """
-    from planhop.app import Planhop
+    from planhop.app.api import Planhop
     from planhop.cli.files import read_text
     from planhop.engine.strategies import strategy_named
     from planhop.evaluation.contender import StrategyContender, digest
@@ -166,7 +166,7 @@ def _runner(
     jobs: int,
     judged: bool,
 ) -> "Runner":
-    from planhop.app import Backstage
+    from planhop.app.api import Internals
     from planhop.cli.indexing import add_and_confine
     from planhop.evaluation.runner import Runner
     from planhop.knowledge.within import EVERYTHING
@@ -175,8 +175,8 @@ def _runner(
     session.require_store(unless_tools=True)
     documents = session.wait(session.app.documents())
     note = session.screen.note
-    backstage = Backstage.of(session.app)
-    sources = session.wait(backstage.parts.knowledge.sources(backstage.scope))
+    internals = Internals.of(session.app)
+    sources = session.wait(internals.components.knowledge.sources(internals.scope))
     runner = Runner(
         folder,
         questions,

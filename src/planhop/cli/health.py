@@ -10,8 +10,8 @@ _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 def doctor(session: Session, model: options.Model = None, as_json: options.Json = False) -> None:
     """Check the settings, the store and the models."""
+    from planhop.app.doctor import Check
     from planhop.cli.live import footer
-    from planhop.doctor import Check
 
     try:
         with footer(session.screen, "Checking"):

@@ -10,7 +10,7 @@ from planhop.cli import options
 from planhop.cli.session import Session
 
 if TYPE_CHECKING:
-    from planhop.calls import RunCall
+    from planhop.app.awaitables import RunCall
     from planhop.core.usage import Budget
 
 _Question = Annotated[str | None, typer.Argument(metavar="QUESTION", help="The question, in quotes.")]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import replace
 
-from planhop.calls import RunCall
+from planhop.app.awaitables import RunCall
 from planhop.cli.board import watching
 from planhop.cli.files import plan_text
 from planhop.cli.prompts import Person

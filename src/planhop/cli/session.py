@@ -17,9 +17,9 @@ from planhop.core.errors import InputError, PlanhopError
 if TYPE_CHECKING:
     from asyncio import Runner
 
-    from planhop.app import Planhop
-    from planhop.config import Settings
-    from planhop.storage.location import Location
+    from planhop.app.api import Planhop
+    from planhop.app.settings import Settings
+    from planhop.store.location import Location
 
 T = TypeVar("T")
 Build = Callable[..., "Planhop"]
@@ -42,7 +42,7 @@ class Session:
 
     @cached_property
     def app(self) -> Planhop:
-        from planhop.app import Planhop
+        from planhop.app.api import Planhop
 
         given = self._given
         app = (self.build or Planhop)(given["store"], config=given["config"], model=given["model"])
@@ -65,7 +65,7 @@ class Session:
 
     @cached_property
     def settings(self) -> Settings:
-        from planhop.config import load_settings
+        from planhop.app.settings import load_settings
 
         return load_settings(self._given["config"])
 
@@ -85,7 +85,7 @@ class Session:
 
     @property
     def store(self) -> Location:
-        from planhop.storage.location import location_of
+        from planhop.store.location import location_of
 
         configured, given = self.settings.store, self._given["store"]
         return location_of(given) if given else configured

@@ -156,14 +156,14 @@ def leads(
     as_json: options.Json = False,
 ) -> None:
     """List the contacts that shoppers have left, and their consent to marketing."""
-    from planhop.app import Backstage
+    from planhop.app.api import Internals
     from planhop.shop.leads import sheet
     from planhop.shop.leads.embedded import EmbeddedLeads
 
     if as_csv and as_json:
         raise typer.BadParameter("choose one of --csv and --json", param_hint="--csv")
     session.app.shop  # noqa: B018 (refuses a brand that has no shop)
-    kept = EmbeddedLeads(Backstage.of(session.app).parts.store)
+    kept = EmbeddedLeads(Internals.of(session.app).components.store)
     found, out = session.wait(kept.of_brand(session.brand)) if session.has_store else [], session.screen.out
     if as_json:
         out.json({"leads": [each.model_dump(mode="json") for each in found]})

@@ -80,7 +80,7 @@ async def end_early(run: Run, status: Status, message: str = "") -> None:
 
 def _masked(run: Run, message: str) -> str:
     try:
-        return run.crew.guardrails.mask(message)
+        return run.resources.guardrails.mask(message)
     except PlanhopError as error:
         return str(error)
 
@@ -106,7 +106,7 @@ async def say(run: Run, draft: Draft, piece: Piece, told: str | None = None) -> 
 
 
 async def guarded(run: Run, text: str) -> str:
-    return await run.crew.guardrails.on_output(text, run.log.scope) if text else text
+    return await run.resources.guardrails.on_output(text, run.log.scope) if text else text
 
 
 async def end(run: Run, answer: Answer, fault: str = "") -> None:

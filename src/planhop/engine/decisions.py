@@ -16,10 +16,10 @@ from planhop.core.plan_check import check_plan
 from planhop.core.plan_parse import parse_plan
 from planhop.core.progress import Ending, describe_call
 from planhop.core.tool import Arguments, Preview, Tool, ToolContext
-from planhop.engine.calls import contained
 from planhop.engine.guarding import storable
 from planhop.engine.repeats import named_apart, near_repeat, same_call
 from planhop.engine.run import Run
+from planhop.engine.tool_calls import contained
 from planhop.guards.guardrails import Blocked
 
 
@@ -133,7 +133,7 @@ async def plan_is_cleared(run: Run) -> bool:
 
 
 def _needs_approval(run: Run, step: Step, tool: Tool, arguments: Arguments) -> bool:
-    preapproved = tool.name in run.crew.preapproved and not tool.always_asks
+    preapproved = tool.name in run.resources.preapproved and not tool.always_asks
     if preapproved and _nearly_repeated(run, step, tool, arguments) is None:
         return False
     return write_key(run, step, tool, arguments) not in run.state.writes
@@ -148,7 +148,7 @@ async def request_approval(
     if name in run.state.decisions or not _needs_approval(run, step, tool, arguments):
         return False
     try:
-        await run.crew.guardrails.on_tool_call(tool, arguments, run.log.scope)
+        await run.resources.guardrails.on_tool_call(tool, arguments, run.log.scope)
         preview = await _preview(run, tool, arguments, context)
     except (Blocked, NotAllowedError):
         return False
@@ -172,7 +172,7 @@ async def request_approval(
 async def _preview(run: Run, tool: Tool, arguments: Arguments, context: ToolContext) -> Preview:
     if tool.preview is None:
         return Preview(describe_call(tool.name, arguments))
-    shown, mask = await contained(run, tool, tool.preview(arguments, context)), run.crew.guardrails.mask
+    shown, mask = await contained(run, tool, tool.preview(arguments, context)), run.resources.guardrails.mask
     return Preview(mask(shown.text), {label: mask(text) for label, text in shown.details.items()})
 
 
@@ -201,7 +201,7 @@ async def approved_arguments(
     if await request_approval(run, step, tool, proposed, context):
         raise Waiting  # a write that has ended meanwhile made a near repeat of it
     if _needs_approval(run, step, tool, proposed):
-        await run.crew.guardrails.on_tool_call(tool, proposed, run.log.scope)  # for its own words
+        await run.resources.guardrails.on_tool_call(tool, proposed, run.log.scope)  # for its own words
         await _preview(run, tool, proposed, context)
         raise Blocked("a guardrail does not allow it")
     return proposed
@@ -227,14 +227,14 @@ async def require_as_shown(
 
 
 async def ask_user(run: Run, step: Step, question: str, choices: Sequence[str]) -> None:
-    text = await run.crew.guardrails.on_output(storable(question), run.log.scope)
+    text = await run.resources.guardrails.on_output(storable(question), run.log.scope)
     request = Request(
         id=_request_id(run, step, question),
         kind="question",
         text=text,
         step=run.address(step.id),
         choices=tuple(
-            [await run.crew.guardrails.on_output(storable(each), run.log.scope) for each in choices]
+            [await run.resources.guardrails.on_output(storable(each), run.log.scope) for each in choices]
         ),
     )
     if not await _ask(run, request):
@@ -265,19 +265,19 @@ async def events_for(run: Run, decision: Decision) -> list[Event]:
     request = _addressed(run, decision)
     match decision, request.kind:
         case Reject(reason=reason), _:
-            reason = run.crew.guardrails.mask(storable(reason))
+            reason = run.resources.guardrails.mask(storable(reason))
             return [Decided(request=request.id, approved=False, text=reason)]
         case Reply(text=text), "question":
-            if team := run.crew.team:
+            if team := run.resources.team:
                 here = ToolContext(run.log.scope, run.log.run_id, conversation=run.task.started.conversation)
                 text = await team.screened(text, here)
-            text = await run.crew.guardrails.on_input(storable(text), run.log.scope)
+            text = await run.resources.guardrails.on_input(storable(text), run.log.scope)
             return [Decided(request=request.id, approved=True, text=text)]
         case Approve(said=said), "plan" | "write":
-            said = run.crew.guardrails.mask(storable(said))
+            said = run.resources.guardrails.mask(storable(said))
             return [Decided(request=request.id, approved=True, arguments=request.arguments, text=said)]
         case Edit(change=str() as text), "plan":
-            plan = check_plan(parse_plan(run.crew.guardrails.mask(text)), run.crew.tools)
+            plan = check_plan(parse_plan(run.resources.guardrails.mask(text)), run.resources.tools)
             return [PlanMade(plan=plan, source="person"), Decided(request=request.id, approved=True)]
         case Edit(change=change), "write":
             return [Decided(request=request.id, approved=True, arguments=_edited(run, request, change))]
@@ -303,16 +303,16 @@ def _edited(run: Run, request: Request, change: str | Arguments) -> Arguments:
     try:
         changes = json.loads(change) if isinstance(change, str) else change
         text = json.dumps(changes, allow_nan=False, ensure_ascii=False)
-        changes = json.loads(run.crew.guardrails.mask(storable(text)))
+        changes = json.loads(run.resources.guardrails.mask(storable(text)))
     except (ValueError, TypeError, RecursionError):
         changes = None
     if not isinstance(changes, dict):
         raise InputError(
             f"edit a write with a JSON object of its arguments, as in {json.dumps(request.arguments)}"
         )
-    tools, task = run.crew.tools, run.state.tasks.get(tuple((request.step or "").split(".")[:-1]))
-    if run.crew.team and task and task.started.agent in run.crew.team.members:
-        tools = run.crew.team.members[task.started.agent].crew.tools
+    tools, task = run.resources.tools, run.state.tasks.get(tuple((request.step or "").split(".")[:-1]))
+    if run.resources.team and task and task.started.agent in run.resources.team.members:
+        tools = run.resources.team.members[task.started.agent].resources.tools
     if request.tool is None or request.tool not in tools:
         raise InputError(f"{request.tool} is no longer among the tools; add it back, or reject the write")
     try:

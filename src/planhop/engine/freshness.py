@@ -11,7 +11,7 @@ async def drop_outdated(run: Run) -> bool:
     outcomes = [record.outcome for record in task.steps.values()] + ([task.survey] if task.survey else [])
     outcomes += [Outcome(evidence=task.understood.cited)] if task.understood else []
     read = {passage for outcome in outcomes for passage in _passages(outcome)} - task.outdated
-    gone = read - await run.crew.still_current(read) if read else set()
+    gone = read - await run.resources.still_current(read) if read else set()
     if not gone:
         return False
     again: list[str] = []

@@ -46,7 +46,7 @@ async def drive(run: Run) -> AsyncGenerator[Event]:
 
 async def _answer(run: Run) -> None:
     attributes = {"planhop.run_id": run.log.run_id, "planhop.strategy": run.task.started.strategy}
-    with run.crew.telemetry.span("invoke_agent", "planhop", attributes) as note:
+    with run.resources.telemetry.span("invoke_agent", "planhop", attributes) as note:
         try:
             while run.state.answer is None:
                 with suppress(SourceChanged):
@@ -68,8 +68,8 @@ async def _attempt(run: Run) -> None:
     except OutOfBudgetError as error:
         cut_short = error.budget
         await drop_outdated(run)
-    if run.crew.team:
-        await conclude_team(run, run.crew.team, cut_short)
+    if run.resources.team:
+        await conclude_team(run, run.resources.team, cut_short)
     elif run.state.requests:
         await end_early(run, "waiting")
     else:
@@ -77,9 +77,9 @@ async def _attempt(run: Run) -> None:
 
 
 async def _fail(run: Run, fault: str) -> None:
-    if run.crew.team:
+    if run.resources.team:
         with suppress(Blocked, GuardrailError):
-            return await conclude_team(run, run.crew.team, fault=fault)
+            return await conclude_team(run, run.resources.team, fault=fault)
     return await end_early(run, "failed", fault)
 
 

@@ -8,10 +8,10 @@ from planhop.core.plan import SEARCH, Plan, single_step
 from planhop.core.progress import call_signature
 from planhop.core.tool import Outcome
 from planhop.core.values import NoValueError
-from planhop.engine.calls import arguments_for, call_read, context_for
 from planhop.engine.guarding import storable
 from planhop.engine.run import Run
 from planhop.engine.scheduler import runnable
+from planhop.engine.tool_calls import arguments_for, call_read, context_for
 from planhop.roles.reviewer import Verdict, first_action
 
 MAX_REPLANS = 3
@@ -23,7 +23,7 @@ async def understand(run: Run) -> None:
     if task.understood or any(record.status != "pending" for record in task.steps.values()):
         return
     async with run.within_time():
-        understood = await run.crew.listener.understand(task.started, run.log.scope)
+        understood = await run.resources.listener.understand(task.started, run.log.scope)
     if understood.facts or understood.history:
         await run.record(understood)
 
@@ -33,14 +33,16 @@ async def open_plan(run: Run) -> None:
     if task.strategy.opening == "search":
         await run.record(PlanMade(plan=single_step(SEARCH, question=_queries(run)[-1]), source="fixed"))
         return
-    if task.strategy.survey and task.survey is None and SEARCH in run.crew.tools:
+    if task.strategy.survey and task.survey is None and SEARCH in run.resources.tools:
         await _survey(run)
     meter = run.meter.child()
     async with run.within_time():
         if task.strategy.opening == "action":
-            proposal = await first_action(run.crew.reviewer, task.findings(), run.crew.tools, meter)
+            proposal = await first_action(run.resources.reviewer, task.findings(), run.resources.tools, meter)
         else:
-            proposal = await run.crew.planner.plan(task.findings(), run.crew.tools, run.log.scope, meter)
+            proposal = await run.resources.planner.plan(
+                task.findings(), run.resources.tools, run.log.scope, meter
+            )
     await run.keep(proposal.speech)
     made = PlanMade(
         plan=proposal.plan,
@@ -70,7 +72,7 @@ def _queries(run: Run) -> list[str]:
 
 
 async def _survey(run: Run) -> None:
-    meter, search = run.meter.child(), run.crew.tools[SEARCH]
+    meter, search = run.meter.child(), run.resources.tools[SEARCH]
     try:
         found = [
             await call_read(run, search, {"question": each}, context_for(run, meter))
@@ -107,20 +109,20 @@ async def review(run: Run) -> None:
     if (budget := run.spent) and budget != "step":
         raise OutOfBudgetError(budget)
     async with run.within_time():
-        verdict = await run.crew.reviewer.review(findings, run.crew.tools, meter)
+        verdict = await run.resources.reviewer.review(findings, run.resources.tools, meter)
     await run.keep(verdict.speech)
     worn_out = bool(verdict.plan) and not findings.exploring and task.replans >= MAX_REPLANS
     if worn_out:
         reason = f"the plan has already been changed {MAX_REPLANS} times"
-        verdict = Verdict("complete" if run.crew.team else "continue", reason)
+        verdict = Verdict("complete" if run.resources.team else "continue", reason)
     elif verdict.plan and _repeats(run, verdict.plan):
         verdict = Verdict("continue", "the new plan asks only what was already asked")
     await run.record(
         Reviewed(
             verdict=verdict.kind,
-            reason=run.crew.guardrails.mask(storable(verdict.reason)),
+            reason=run.resources.guardrails.mask(storable(verdict.reason)),
             plan=verdict.plan,
-            gave_up=worn_out and bool(run.crew.team),
+            gave_up=worn_out and bool(run.resources.team),
             usage=meter.usage,
             seconds=meter.seconds,
         )
@@ -134,6 +136,6 @@ def _repeats(run: Run, plan: Plan) -> bool:
         if step.id not in task.steps or task.steps[step.id].step != step:
             with suppress(NoValueError, ToolError):
                 calls.append(
-                    call_signature(step.use, arguments_for(step, run.crew.tools[step.use], task.values))
+                    call_signature(step.use, arguments_for(step, run.resources.tools[step.use], task.values))
                 )
     return plan == task.plan or (bool(calls) and task.tried.issuperset(calls))

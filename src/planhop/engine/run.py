@@ -21,14 +21,14 @@ from planhop.engine.state import RunState, TaskState
 from planhop.engine.team.members import Team
 from planhop.engine.telemetry import Telemetry
 from planhop.guards.guardrails import Guardrail
-from planhop.journal.holds import Hold
-from planhop.journal.store import Journal
 from planhop.roles.draft import Conclusion, Piece
 from planhop.roles.listener import Listener
 from planhop.roles.planner import Planning
 from planhop.roles.reviewer import Reviewing
 from planhop.roles.solver import Solver
 from planhop.roles.speech import Speech
+from planhop.store.journal.holds import Hold
+from planhop.store.journal.store import Journal
 
 T = TypeVar("T")
 Pause = Literal["before_steps", "after_steps"]
@@ -39,7 +39,7 @@ class Paused(BaseException):
 
 
 @dataclass(frozen=True)
-class Crew:
+class Resources:
     """Everything that a run may use."""
 
     listener: Listener
@@ -117,7 +117,7 @@ class Log:
 
 @dataclass(frozen=True)
 class Run:
-    crew: Crew
+    resources: Resources
     log: Log
     meter: Meter
     path: tuple[str, ...] = ()
@@ -131,12 +131,12 @@ class Run:
     """For a caller that takes the loop a stage at a time."""
 
     @classmethod
-    def of(cls, crew: Crew, log: Log) -> Run:
+    def of(cls, resources: Resources, log: Log) -> Run:
         started = log.state.root.started
         meter = Meter(started.budget.tokens)
         meter.record(log.state.usage)
-        given = {name: tool for name, tool in crew.tools.items() if name in started.tools}
-        return cls(replace(crew, tools=given), log, meter)
+        given = {name: tool for name, tool in resources.tools.items() if name in started.tools}
+        return cls(replace(resources, tools=given), log, meter)
 
     @property
     def state(self) -> RunState:
@@ -158,14 +158,14 @@ class Run:
 
     def solve(self, findings: Findings, writes: Collection[str] = ()) -> AsyncGenerator[Piece | Conclusion]:
         speech = self.speeches.get(self.path)
-        return self.crew.solver.solve(findings, writes, self.meter, self.seconds_left, speech)
+        return self.resources.solver.solve(findings, writes, self.meter, self.seconds_left, speech)
 
     def pass_by(self, point: Pause) -> None:
         if self.pause == point and not self.path:
             raise Paused
 
     def writes(self, step: Step) -> bool:
-        return step.use in self.crew.tools and self.crew.tools[step.use].writes
+        return step.use in self.resources.tools and self.resources.tools[step.use].writes
 
     def address(self, step: str) -> str:
         """A step's name within the whole run: "E2", or "E2.E1" inside the child run of E2."""

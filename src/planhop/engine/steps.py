@@ -14,12 +14,12 @@ from planhop.core.progress import Ending, StepRecord
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
 from planhop.core.usage import Meter
 from planhop.core.values import NoValueError, fill, holds
-from planhop.engine.calls import arguments_for, call_read, context_for, failure, stops_the_run
 from planhop.engine.decisions import Declined, Replies, Waiting, ask_user, request_approval
 from planhop.engine.guarding import storable
 from planhop.engine.run import Run
 from planhop.engine.team.tasks import run_task
 from planhop.engine.telemetry import status_attributes
+from planhop.engine.tool_calls import arguments_for, call_read, context_for, failure, stops_the_run
 from planhop.engine.writes import write
 from planhop.guards.guardrails import Blocked
 from planhop.roles.draft import Conclusion, Draft
@@ -39,7 +39,7 @@ class _NotRun(Exception):
 
 async def run_step(run: Run, step: Step, research: Research) -> None:
     attributes = {"gen_ai.tool.name": step.use, "planhop.step": run.address(step.id)}
-    with run.crew.telemetry.span("execute_tool", step.use, attributes) as note:
+    with run.resources.telemetry.span("execute_tool", step.use, attributes) as note:
         await _run_step(run, step, research)
         note(status_attributes(run.task.steps[step.id].status))
 
@@ -61,7 +61,7 @@ async def _run_step(run: Run, step: Step, research: Research) -> None:
         if stops_the_run(error):
             raise
         status = error.status if isinstance(error, _NotRun | Declined) else "failed"
-        outcome = failure(error, run.crew.guardrails.mask(str(error)))
+        outcome = failure(error, run.resources.guardrails.mask(str(error)))
     await run.record(
         StepEnded(step=step.id, status=status, outcome=outcome, usage=meter.usage, seconds=meter.seconds)
     )
@@ -77,7 +77,7 @@ async def ask_ahead(run: Run, step: Step) -> None:
 
 def _calls(run: Run, step: Step) -> tuple[Tool, list[Arguments]]:
     steps = run.task.steps
-    if step.use not in run.crew.tools:
+    if step.use not in run.resources.tools:
         raise ToolError(f"{step.use} is no longer among the tools; add it back, and ask again")
     alternatives = {r.step for ref in step.references() if ref.otherwise for r in (ref, ref.otherwise)}
     for name in step.needs:
@@ -85,7 +85,7 @@ def _calls(run: Run, step: Step) -> tuple[Tool, list[Arguments]]:
         optional = name in alternatives and name not in step.after
         if _in_error(steps, name) or (steps[name].status == "blocked" and not optional):
             raise _NotRun("blocked", f"it needs {name}, which has no result")
-    tool = run.crew.tools[step.use]
+    tool = run.resources.tools[step.use]
     values = {name: steps[name].outcome.value for name in step.needs if steps[name].status == "done"}
     try:
         if step.each is None:
@@ -123,7 +123,7 @@ async def _perform(run: Run, step: Step, meter: Meter, research: Research) -> Ou
     tool, calls = _calls(run, step)
     await run.record(StepStarted(step=step.id, arguments={"each": [*calls]} if step.each else calls[0]))
     context = _context(run, step, meter)
-    if team := run.crew.team:
+    if team := run.resources.team:
         if step.each:
             raise ToolError("an agent takes one request at a time; give each its own step")
         outcomes = [await run_task(run, team, step, calls[0], research)]
@@ -162,7 +162,7 @@ async def _read_each(run: Run, tool: Tool, calls: list[Arguments], context: Tool
                 return await call_read(run, tool, arguments, context)
             except (ToolError, Blocked) as error:
                 errors.append(error)
-                return Outcome(found=False, note=run.crew.guardrails.mask(str(error)))
+                return Outcome(found=False, note=run.resources.guardrails.mask(str(error)))
 
     results = await asyncio.gather(*map(read, calls), return_exceptions=True)
     for result in results:
@@ -194,9 +194,11 @@ def _gathered(outcomes: list[Outcome]) -> Outcome:
 async def _delegate(run: Run, step: Step, lookup: Arguments, research: Research) -> Outcome:
     """A child run of the same loop, which shares the journal, the budget and the approvals."""
     # Its question is a model's wording, so none of it may be remembered as the user's.
-    reads = {name: tool for name, tool in run.crew.tools.items() if not tool.writes and name != REMEMBER}
-    crew = replace(run.crew, reviewer=run.crew.executor, solver=run.crew.reader, tools=reads)
-    child = replace(run, crew=crew, path=(*run.path, step.id))
+    reads = {name: tool for name, tool in run.resources.tools.items() if not tool.writes and name != REMEMBER}
+    resources = replace(
+        run.resources, reviewer=run.resources.executor, solver=run.resources.reader, tools=reads
+    )
+    child = replace(run, resources=resources, path=(*run.path, step.id))
     if child.path not in run.state.tasks:
         started = RunStarted(question=str(lookup["question"]), strategy="react", tools=tuple(reads))
         first = PlanMade(plan=single_step(LOOKUP, **cast(dict[str, Expression], lookup)), source="fixed")
@@ -216,5 +218,5 @@ async def _delegate(run: Run, step: Step, lookup: Arguments, research: Research)
         raise OutOfBudgetError(conclusion.cut_short)
     if conclusion.status == "not_found" or not draft.cited:
         return Outcome(found=False, evidence=findings.best_first()[:_NEAREST])
-    value = run.crew.guardrails.mask(storable(conclusion.short_answer or draft.text))
+    value = run.resources.guardrails.mask(storable(conclusion.short_answer or draft.text))
     return Outcome(value=value, evidence=tuple(draft.cited))

@@ -9,7 +9,6 @@ from planhop.core.events import WriteEnded, WriteStarted
 from planhop.core.plan import Step
 from planhop.core.progress import describe_call
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
-from planhop.engine.calls import explain, failure, for_journal, in_time
 from planhop.engine.decisions import (
     Declined,
     Waiting,
@@ -20,6 +19,7 @@ from planhop.engine.decisions import (
     write_key,
 )
 from planhop.engine.run import Run, to_its_end
+from planhop.engine.tool_calls import explain, failure, for_journal, in_time
 from planhop.guards.guardrails import Blocked
 
 Result = tuple[Literal["done", "failed", "unknown"], Outcome]
@@ -42,7 +42,7 @@ async def write(
         except (Declined, Blocked, ToolError, OutcomeUnknownError) as problem:
             if not step.each:
                 raise
-            note = f"{describe_call(tool.name, proposed)}: {run.crew.guardrails.mask(str(problem))}"
+            note = f"{describe_call(tool.name, proposed)}: {run.resources.guardrails.mask(str(problem))}"
             outcomes.append(failure(problem, str(problem)).model_copy(update={"note": note}))
     return outcomes
 
@@ -90,7 +90,7 @@ async def _send(run: Run, tool: Tool, arguments: Arguments, context: ToolContext
     for key, other in run.state.writes.items():
         if other.result == "unknown" and key != context.idempotency_key:
             raise ToolError(f"it was not sent, because the outcome of {other.started.tool} is unknown")
-    await run.crew.guardrails.on_tool_call(tool, arguments, context.scope)
+    await run.resources.guardrails.on_tool_call(tool, arguments, context.scope)
     with run.log.hold.sending() if run.log.hold else nullcontext():
         await run.record(WriteStarted(key=context.idempotency_key, tool=tool.name, arguments=arguments))
         return await _call(run, tool, arguments, context)

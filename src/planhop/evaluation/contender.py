@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from planhop.app import Planhop
-from planhop.config import Settings
+from planhop.app.api import Planhop
+from planhop.app.settings import Settings
 from planhop.core.answer import Answer
 from planhop.core.errors import StoreError
 from planhop.core.events import Event, PlanMade, StepEnded

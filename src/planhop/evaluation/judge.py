@@ -15,7 +15,7 @@ from planhop.evaluation.columns import append_line, file_stem
 from planhop.evaluation.contender import digest
 from planhop.evaluation.jobs import for_each
 from planhop.evaluation.questions import Question
-from planhop.models.calls import ask_json
+from planhop.models.asking import ask_json
 from planhop.models.chat import ChatModel, Message, Prompt
 
 JOBS = 8

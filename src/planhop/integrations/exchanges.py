@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from planhop.app import Planhop
+from planhop.app.api import Planhop
 from planhop.core.decision import Decision
 from planhop.core.errors import InputError
 from planhop.core.transcript import History

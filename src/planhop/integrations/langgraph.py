@@ -7,8 +7,8 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import aclosing, suppress
 from typing import Annotated, Any, TypedDict
 
-from planhop.app import Planhop
-from planhop.calls import Call, RunCall
+from planhop.app.api import Planhop
+from planhop.app.awaitables import Call, RunCall
 from planhop.core.answer import Request
 from planhop.core.decision import Approve, Decision, Edit, Reject
 from planhop.core.errors import InputError, PlanhopError, missing_extra

@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 
 from pydantic import Field
 
-from planhop.app import Planhop
-from planhop.calls import RunCall
+from planhop.app.api import Planhop
+from planhop.app.awaitables import RunCall
 from planhop.core import events as e
 from planhop.core.answer import Answer, Citation, Request, Status, place_of
 from planhop.core.decision import Reply

@@ -3,37 +3,37 @@
 import copy
 import re
 
-from planhop.app import Backstage, Planhop, on_parts
+from planhop.app.api import Internals, Planhop, with_components
+from planhop.app.variation import VariedComponents
 from planhop.core.variation import Variation
 from planhop.engine.run import Pause
 from planhop.models.chat import ChatModel
 from planhop.models.settings import ROLES, Role
-from planhop.varying import VariedParts
 
 AS_CONFIGURED = "planhop"
 """The model name that leaves each role its own model."""
 
 
 def varied(app: Planhop, variation: Variation) -> Planhop:
-    parts = Backstage.of(app).parts
-    said = {role: parts.guardrails.mask(text) for role, text in variation.instructions.items() if text}
+    components = Internals.of(app).components
+    said = {role: components.guardrails.mask(text) for role, text in variation.instructions.items() if text}
     variation = variation.model_copy(update={"instructions": said})
     if variation == Variation() or has_team(app):
         return app
-    parts = VariedParts(parts, variation)
-    parts.queue = None  # the caller chose among this process's models, and a worker has its own
-    return on_parts(app, parts)
+    components = VariedComponents(components, variation)
+    components.queue = None  # the caller chose among this process's models, and a worker has its own
+    return with_components(app, components)
 
 
 def pausing(app: Planhop, pause: Pause) -> Planhop:
-    parts = copy.copy(Backstage.of(app).parts)
-    parts.pause, parts.queue = pause, None
-    return on_parts(app, parts)
+    components = copy.copy(Internals.of(app).components)
+    components.pause, components.queue = pause, None
+    return with_components(app, components)
 
 
 def has_team(app: Planhop) -> bool:
-    backstage = Backstage.of(app)
-    return backstage.teams.has_team(backstage.scope.brand)
+    internals = Internals.of(app)
+    return internals.teams.has_team(internals.scope.brand)
 
 
 def model_names(app: Planhop) -> dict[str, Role | None]:
@@ -41,7 +41,7 @@ def model_names(app: Planhop) -> dict[str, Role | None]:
     names: dict[str, Role | None] = {AS_CONFIGURED: None}
     seen: list[ChatModel] = []
     for role in () if has_team(app) else ROLES:
-        model = Backstage.of(app).parts.models.chat(role)
+        model = Internals.of(app).components.models.chat(role)
         if not any(model is other for other in seen):
             seen.append(model)
             name = safe_name(model.name) or f"{role}-model"

@@ -14,7 +14,7 @@ from planhop.knowledge.chunking import Chunk
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.tables import StoredTable, TypedRow, TypedTable
 from planhop.knowledge.within import Within
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,8 +5,8 @@ from planhop.knowledge.privacy import PrivateIndex
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.knowledge.sqlite.schema import SCHEMA
-from planhop.storage.database import Schema, Store
-from planhop.storage.sqlite import SqliteStore
+from planhop.store.database import Schema, Store
+from planhop.store.sqlite import SqliteStore
 
 
 def open_index(store: Store, settings: KnowledgeSettings) -> Index:

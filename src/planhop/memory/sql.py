@@ -10,7 +10,7 @@ from planhop.memory.lessons import Lesson, ReplyDraft
 from planhop.memory.migrations import VERSION_2
 from planhop.memory.plans import LearnedPlan
 from planhop.models.encoders import Embedder
-from planhop.storage.database import Connection, Database, Row, Schema, Store
+from planhop.store.database import Connection, Database, Row, Schema, Store
 
 _OWNED = "position INTEGER PRIMARY KEY, brand TEXT NOT NULL, user TEXT NOT NULL, run_id TEXT NOT NULL"
 _VERSION_1 = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Protocol
 
-from planhop.storage.database import Connection, Schema, Store
+from planhop.store.database import Connection, Schema, Store
 
 _VERSION_1 = (
     """CREATE TABLE vectors (

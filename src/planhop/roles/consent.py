@@ -8,7 +8,7 @@ from planhop.core.answer import Request
 from planhop.core.decision import Approve, Decision, Reject, Reply
 from planhop.core.errors import ModelError
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_text, unfence
+from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles import prompts
 from planhop.roles.grammars import one_of

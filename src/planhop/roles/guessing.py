@@ -11,7 +11,7 @@ from planhop.core.usage import Meter
 from planhop.guards.citations import Checker, Claim
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.terms import terms
-from planhop.models.calls import ask_text
+from planhop.models.asking import ask_text
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.models.encoders import SpanReader
 from planhop.roles import prompts

@@ -7,9 +7,9 @@ from planhop.core.errors import InputError
 from planhop.core.events import RunEnded, RunStarted, Understood
 from planhop.core.evidence import Evidence
 from planhop.core.scope import Scope
-from planhop.journal.store import Journal
 from planhop.memory.conversations import Turn, messages_of
 from planhop.memory.store import Memory
+from planhop.store.journal.store import Journal
 
 FACTS_RECALLED = 8
 TURNS_RECALLED = 10

@@ -10,7 +10,7 @@ from planhop.core.events import PlanSource
 from planhop.core.plan import LOOKUP, Plan, single_step
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_text, unfence
+from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt, Reply, ToolCall
 from planhop.roles.answer_stream import MARK, OPENER, STEP
 from planhop.roles.sources import Sources

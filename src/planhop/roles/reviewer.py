@@ -13,7 +13,7 @@ from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.knowledge.terms import terms
-from planhop.models.calls import unfence
+from planhop.models.asking import unfence
 from planhop.models.chat import ChatModel, ToolCall, estimate_prompt
 from planhop.models.thinking import without_thinking
 from planhop.roles.briefing import Briefing, Job

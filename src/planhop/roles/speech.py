@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_text
+from planhop.models.asking import ask_text
 from planhop.models.chat import ChatModel, Prompt, Reply
 from planhop.roles.sources import Sources
 

@@ -10,7 +10,7 @@ from planhop.core.evidence import Evidence
 from planhop.core.text import words
 from planhop.core.usage import Meter
 from planhop.knowledge.terms import terms
-from planhop.models.calls import ask_text
+from planhop.models.asking import ask_text
 from planhop.models.chat import ChatModel, Message, estimate_prompt, estimate_tokens
 from planhop.roles.answer_stream import MARKS, STEP, AnswerStream, Part
 from planhop.roles.draft import Grid, Prose

@@ -11,17 +11,17 @@ from typing import Annotated, Literal, get_args
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from planhop.app import Backstage, Planhop
-from planhop.config import BrandSettings, KeyRole, ServerSettings
+from planhop.app.api import Internals, Planhop
+from planhop.app.components import Components
+from planhop.app.settings import BrandSettings, KeyRole, ServerSettings
 from planhop.core.errors import SettingsError
 from planhop.core.scope import Scope
 from planhop.http.secrets import read_token
-from planhop.parts import Parts
 from planhop.server.problems import Problem
 from planhop.server.rates import Rate
 from planhop.server.sites import is_loopback, is_own_origin
 from planhop.server.tokens import visit_in
-from planhop.storage.tokens import kept_token
+from planhop.store.tokens import kept_token
 
 _SHORTEST_KEY = 16
 _WRONG_KEYS_A_MINUTE = 20
@@ -44,36 +44,36 @@ _CHALLENGE = {"WWW-Authenticate": "Bearer"}  # not Basic, which a browser would 
 class Caller:
     scope: Scope
     role: KeyRole | Literal["shopper"]
-    backstage: Backstage
+    internals: Internals
     conversation: str | None = None
     """The only one that a shopper may reach."""
 
     @property
     def planhop(self) -> Planhop:
         """Sees this caller's brand and runs, and no others."""
-        return self.backstage.planhop.for_user(self.scope.user, brand=self.scope.brand)
+        return self.internals.planhop.for_user(self.scope.user, brand=self.scope.brand)
 
     @property
-    def parts(self) -> Parts:
-        return self.backstage.parts
+    def components(self) -> Components:
+        return self.internals.components
 
     @property
     def brand_settings(self) -> BrandSettings:
-        return self.parts.settings.of_brand(self.scope.brand)
+        return self.components.settings.of_brand(self.scope.brand)
 
 
 class Gate:
     """Without keys, whoever calls from this machine is the admin of the `Planhop`'s own brand and user."""
 
-    def __init__(self, backstage: Backstage, settings: ServerSettings) -> None:
-        self.backstage, self.settings = backstage, settings
+    def __init__(self, internals: Internals, settings: ServerSettings) -> None:
+        self.internals, self.settings = internals, settings
         if settings.hosts and not settings.keys:
             raise SettingsError("server.hosts opens the server to others, so it needs keys; add server.keys")
         for brand in (*settings.origins, *(key.brand for key in settings.keys.values())):
-            backstage.parts.settings.of_brand(brand)
+            internals.components.settings.of_brand(brand)
         self._holders: dict[bytes, Caller] = {}
         for user, key in settings.keys.items():
-            holder = Caller(Scope(brand=key.brand, user=user), key.role, backstage)
+            holder = Caller(Scope(brand=key.brand, user=user), key.role, internals)
             if self._holders.setdefault(_digest(_long_secret(key.env)), holder) is not holder:
                 raise SettingsError(f"{key.env} holds the same key as another; give each user their own")
         self._secret = _long_secret(settings.secret_env).encode() if settings.secret_env else b""
@@ -100,7 +100,7 @@ class Gate:
             raise Problem(401, "the session has ended or is not valid; start a new one", _CHALLENGE)
         self.admit_to(visit.brand, request)
         return Caller(
-            Scope(brand=visit.brand, user=visit.user), "shopper", self.backstage, visit.conversation
+            Scope(brand=visit.brand, user=visit.user), "shopper", self.internals, visit.conversation
         )
 
     def admit_to(self, brand: str | None, request: Request) -> str:
@@ -108,7 +108,7 @@ class Gate:
         self._shopper_rate.count(request.client.host if request.client else "")
         if not self._holders:
             self._local(request)
-        brand = brand or self.backstage.scope.brand
+        brand = brand or self.internals.scope.brand
         if not self.serves_shoppers(brand):
             raise Problem(404, "that brand serves no shoppers here; check its name")
         origin = request.headers.get("origin")
@@ -122,15 +122,15 @@ class Gate:
 
     def serves_shoppers(self, brand: str) -> bool:
         """A team that is no shop's may be for insiders, so behind keys it takes `origins` to open it."""
-        settings = self.backstage.parts.settings
-        if brand not in (*settings.brands, *self.settings.origins, self.backstage.scope.brand):
+        settings = self.internals.components.settings
+        if brand not in (*settings.brands, *self.settings.origins, self.internals.scope.brand):
             return False
         is_open = settings.of_brand(brand).shop or brand in self.settings.origins or not self._holders
-        return bool(is_open) and self.backstage.teams.has_team(brand)
+        return bool(is_open) and self.internals.teams.has_team(brand)
 
     async def secret(self) -> bytes:
         if not self._secret:
-            self._secret = (await kept_token(self.backstage.parts.store, "shoppers")).encode()
+            self._secret = (await kept_token(self.internals.components.store, "shoppers")).encode()
         return self._secret
 
     def _holder(self, request: Request) -> Caller:
@@ -152,7 +152,7 @@ class Gate:
         is_passed_on = any(name.startswith(_OF_PROXIES) for name in request.headers)
         if is_passed_on or not (request.client and is_loopback(request.client.host)):
             raise Problem(403, "without keys the server answers only its own machine; add server.keys")
-        return Caller(self.backstage.scope, "admin", self.backstage)
+        return Caller(self.internals.scope, "admin", self.internals)
 
 
 def _long_secret(variable: str) -> str:

@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from planhop.app import Backstage, Planhop
-from planhop.config import ServerSettings
+from planhop.app.api import Internals, Planhop
+from planhop.app.settings import ServerSettings
 from planhop.server import api, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
 from planhop.server.front import Front
@@ -30,15 +30,15 @@ _ERROR_BODIES: dict[str, Callable[[Problem], object]] = {
 
 def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> FastAPI:
     """`settings` overrule the `[server]` table. `planhop` stays yours to close, on the app's event loop."""
-    backstage = Backstage.of(planhop)
-    settings = settings or backstage.parts.settings.server
-    gate, metrics = Gate(backstage, settings), Metrics()
-    runs = Runs(backstage, settings.limits.runs, metrics, shared=len(settings.keys) > 1)
+    internals = Internals.of(planhop)
+    settings = settings or internals.components.settings.server
+    gate, metrics = Gate(internals, settings), Metrics()
+    runs = Runs(internals, settings.limits.runs, metrics, shared=len(settings.keys) > 1)
     desks = webhooks.desks_of(planhop)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        is_shared = backstage.parts.store.shared
+        is_shared = internals.components.store.shared
         watching = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
         try:
             await runs.take_up_interrupted()
@@ -59,7 +59,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         lifespan=lifespan,
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), _handle),
         telemetry={
-            "tracing": backstage.parts.settings.telemetry,
+            "tracing": internals.components.settings.telemetry,
             "metrics": False,
             "logs": False,
             "auto_configure": False,

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from planhop.config import ServerSettings
+from planhop.app.settings import ServerSettings
 from planhop.server.metrics import Metrics
 from planhop.server.problems import Problem
 from planhop.server.sites import Sites

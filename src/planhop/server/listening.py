@@ -53,7 +53,7 @@ class Listener(uvicorn.Server):
     async def listen(self) -> None:
         with self._socket:
             # A store that can't be opened fails here, in one line, and not as uvicorn's traceback.
-            await self._app.state.gate.backstage.planhop.runs(limit=0)
+            await self._app.state.gate.internals.planhop.runs(limit=0)
             await self.serve([self._socket])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

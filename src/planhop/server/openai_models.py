@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from planhop.app import Backstage
+from planhop.app.api import Internals
 from planhop.core.errors import did_you_mean
 from planhop.core.variation import Variation
 from planhop.integrations.variation import model_names, varied
@@ -53,4 +53,4 @@ def role_with(caller: Caller, model: str, field: str) -> Role | None:
 
 
 def with_variation(caller: Caller, variation: Variation) -> Caller:
-    return replace(caller, backstage=Backstage.of(varied(caller.backstage.planhop, variation)))
+    return replace(caller, internals=Internals.of(varied(caller.internals.planhop, variation)))

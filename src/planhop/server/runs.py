@@ -13,8 +13,8 @@ from typing import Any, NoReturn, TypeVar
 
 from fastapi import Request
 
-from planhop.app import Backstage
-from planhop.calls import RunCall
+from planhop.app.api import Internals
+from planhop.app.awaitables import RunCall
 from planhop.core.answer import Answer
 from planhop.core.decision import Decision
 from planhop.core.errors import ConflictError, PlanhopError, StoreError
@@ -22,10 +22,10 @@ from planhop.core.events import Event, RunEnded, RunResumed, RunStarted
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.engine.run import to_its_end
-from planhop.journal.store import RunSummary
 from planhop.server.access import Caller
 from planhop.server.metrics import Metrics
 from planhop.server.problems import Problem, logger, too_many
+from planhop.store.journal.store import RunSummary
 
 T = TypeVar("T")
 _TAKE_UP_SECONDS = 2
@@ -60,11 +60,11 @@ class _Driver:
 
 
 class Runs:
-    def __init__(self, backstage: Backstage, most: int, metrics: Metrics, *, shared: bool = False) -> None:
+    def __init__(self, internals: Internals, most: int, metrics: Metrics, *, shared: bool = False) -> None:
         """`shared` when several keys use it."""
         self._shared = shared
-        self._backstage, self._most, self._metrics = backstage, most, metrics
-        self._journal = backstage.parts.journal
+        self._backstage, self._most, self._metrics = internals, most, metrics
+        self._journal = internals.components.journal
         self._tasks: set[asyncio.Task[Any]] = set()
         self._driving: dict[tuple[Scope, str], _Driver] = {}
         self._talking: dict[str, _Driver] = {}
@@ -103,7 +103,7 @@ class Runs:
 
     async def follow(self, caller: Caller, run_id: str, after: int = -1) -> AsyncGenerator[Sequence[Event]]:
         """The events past number `after`, in batches as they come, until the run has ended or waits."""
-        last_driven, patience = time.monotonic(), _ORPHAN_SECONDS * self._backstage.parts.store.shared
+        last_driven, patience = time.monotonic(), _ORPHAN_SECONDS * self._backstage.components.store.shared
         while not self._stopped:
             if driver := self._driving.get((caller.scope, run_id)):
                 async with aclosing(self._from_driver(driver, run_id, after)) as batches:
@@ -199,7 +199,7 @@ class Runs:
     async def _taken_up(self, scope: Scope, run_id: str) -> AsyncGenerator[Event]:
         with suppress(ConflictError):  # another replica has it
             async with self._journal.driving(run_id) as hold:
-                events = self._backstage.driver(scope).take_up(hold, RunResumed(served=True))
+                events = self._backstage.runner(scope).take_up(hold, RunResumed(served=True))
                 async with aclosing(events):
                     async for event in events:
                         yield event

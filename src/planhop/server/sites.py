@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from planhop.config import ServerSettings
+from planhop.app.settings import ServerSettings
 from planhop.server.problems import Problem
 
 SHOPPER_ROUTES = "/api/shop/"

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import Header, Query, Request
 from fastapi.responses import PlainTextResponse
 
-from planhop.app import Backstage, Planhop
+from planhop.app.api import Internals, Planhop
 from planhop.channels.desk import Desk
 from planhop.channels.instagram import comments_in, is_our_token, is_signed
 from planhop.http.secrets import read_secret
@@ -23,8 +23,8 @@ router = routes(f"{WEBHOOKS}instagram", "webhooks")
 
 def desks_of(planhop: Planhop) -> dict[str, Desk]:
     """By brand. A missing secret stops the server now, and not each comment later."""
-    backstage = Backstage.of(planhop)
-    brands = {backstage.scope.brand, *backstage.parts.settings.brands}
+    internals = Internals.of(planhop)
+    brands = {internals.scope.brand, *internals.components.settings.brands}
     desks = {brand: desk for brand in brands if (desk := Desk.of(planhop, brand))}
     for settings in filter(None, (desk.public.instagram for desk in desks.values())):
         read_secret(settings.app_secret_env)

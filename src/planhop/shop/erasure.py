@@ -6,7 +6,7 @@ from planhop.shop.orders import bindings
 from planhop.shop.orders.settings import OrderSettings
 from planhop.shop.public import ledger
 from planhop.shop.support import embedded as inbox
-from planhop.storage.database import Store
+from planhop.store.database import Store
 
 
 async def erase_stored(store: Store, scope: Scope) -> None:

@@ -8,7 +8,7 @@ from planhop.knowledge.base import Knowledge
 from planhop.memory.store import Memory
 from planhop.models.chat import ChatModel
 from planhop.models.library import Models
-from planhop.storage.database import Store
+from planhop.store.database import Store
 
 
 @dataclass(frozen=True)

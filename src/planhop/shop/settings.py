@@ -6,9 +6,9 @@ from pydantic import model_validator
 
 from planhop.core.record import Record
 from planhop.shop.catalogue.settings import CatalogueSettings
+from planhop.shop.connectors.platforms.settings import PlatformSettings
 from planhop.shop.leads.settings import LeadSettings
 from planhop.shop.orders.settings import OrderSettings
-from planhop.shop.platforms.settings import PlatformSettings
 from planhop.shop.public.settings import InstagramSettings, ReviewSettings
 from planhop.shop.support.settings import SupportSettings
 from planhop.shop.try_on.settings import TryOnSettings

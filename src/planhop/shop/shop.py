@@ -19,13 +19,13 @@ from planhop.shop.additions import Addition, Closable, Connector, Erasable
 from planhop.shop.catalogue.agents import product_agents
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.commerce import Commerce
+from planhop.shop.connectors.help_desks import open_inbox
 from planhop.shop.embedded.shop import EmbeddedShop
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.customers import Customers
 from planhop.shop.services import Services
 from planhop.shop.settings import ShopSettings
 from planhop.shop.stocking import ImportReport, Stockroom
-from planhop.shop.support.desks import open_inbox
 from planhop.shop.support.help_pages import general_support
 from planhop.shop.support.transfer import human_transfer
 from planhop.shop.try_on.absent import no_try_on
@@ -132,7 +132,7 @@ class Shop:
     async def _read_kinds(self) -> list[str]:
         try:
             await self.catalogue.refresh()
-            products = [each.product for each in (await self.catalogue.shelf()).listings]
+            products = [each.product for each in (await self.catalogue.inventory()).listings]
         except ToolError as error:  # help pages and staff can still be reached
             logging.getLogger(__name__).warning("the catalogue can't be read: %s", error)
             return []
@@ -142,7 +142,7 @@ class Shop:
     def _platform(self) -> Commerce | None:
         if self.settings.platform is None:
             return None
-        from planhop.shop.platforms.opening import open_platform
+        from planhop.shop.connectors.platforms.opening import open_platform
 
         return open_platform(self.settings.platform, self.services, self.settings.currency)
 

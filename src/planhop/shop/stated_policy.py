@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from planhop.core.usage import Meter
 from planhop.guards.numbers import stated_in
-from planhop.models.calls import ask_json
+from planhop.models.asking import ask_json
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles.excerpts import Score
 from planhop.roles.sources import defused, fenced

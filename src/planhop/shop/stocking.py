@@ -16,7 +16,7 @@ from planhop.shop.catalogue.importing import ImportedProducts, read_products
 from planhop.shop.embedded.shop import EmbeddedShop
 from planhop.shop.services import Services
 from planhop.shop.settings import ShopSettings
-from planhop.storage.database import Schema
+from planhop.store.database import Schema
 
 _VERSION_1 = (
     """CREATE TABLE imports (

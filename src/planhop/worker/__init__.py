@@ -2,7 +2,7 @@
 
 import asyncio
 
-from planhop.app import Planhop
+from planhop.app.api import Planhop
 from planhop.core.errors import missing_extra
 
 try:

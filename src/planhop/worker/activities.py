@@ -10,7 +10,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from planhop.core.errors import PlanhopError
-from planhop.journal.holds import Claim
+from planhop.store.journal.holds import Claim
 
 HEARTBEAT_SECONDS = 1
 

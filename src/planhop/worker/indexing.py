@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from temporalio import activity
 
+from planhop.cluster.indexing import DO_PIECE, READY
 from planhop.core.errors import InputError, PlanhopError, StoreError
 from planhop.knowledge.jobs.indexer import Indexer
-from planhop.temporal.indexing import DO_PIECE, READY
 from planhop.worker.activities import attempt
 
 MOST_TRIES = 10

@@ -9,11 +9,11 @@ from functools import partial
 
 from temporalio.worker import Worker
 
-from planhop.app import Backstage, Planhop
+from planhop.app.api import Internals, Planhop
+from planhop.cluster.indexing import IndexWorkflow, indexing_queue
+from planhop.cluster.workflows import RunWorkflow
 from planhop.core.errors import SettingsError
 from planhop.knowledge.jobs.indexer import Indexer
-from planhop.temporal.indexing import IndexWorkflow, indexing_queue
-from planhop.temporal.workflows import RunWorkflow
 from planhop.worker.activities import HEARTBEAT_SECONDS
 from planhop.worker.indexing import IndexJobs
 from planhop.worker.runs import RunJobs
@@ -25,12 +25,12 @@ GRACE = timedelta(seconds=20)
 @asynccontextmanager
 async def working(planhop: Planhop, slots: int | None = None, grace: timedelta = GRACE) -> AsyncIterator[str]:
     """Takes jobs meanwhile. It gives the worker's name, which the journal records and users may see."""
-    backstage, name = Backstage.of(planhop), secrets.token_hex(4)
-    parts, queue = backstage.parts, backstage.parts.queue
+    internals, name = Internals.of(planhop), secrets.token_hex(4)
+    components, queue = internals.components, internals.components.queue
     if queue is None:
         raise SettingsError("a worker needs a queue; add a [temporal] table with its url to the settings")
     await queue.workers()  # so that a wrong namespace or key is told in one line
-    await backstage.driver(backstage.scope).get_ready()
+    await internals.runner(internals.scope).get_ready()
     client, task_queue = await queue.connection()
     worker = partial(
         Worker,
@@ -43,10 +43,10 @@ async def working(planhop: Planhop, slots: int | None = None, grace: timedelta =
     runs = worker(
         task_queue=task_queue,
         workflows=[RunWorkflow],
-        activities=[RunJobs(backstage, name).drive],
+        activities=[RunJobs(internals, name).drive],
         max_concurrent_activities=slots or queue.settings.slots,
     )
-    jobs = IndexJobs(Indexer(parts.store, parts.index, parts.models.embedder))
+    jobs = IndexJobs(Indexer(components.store, components.index, components.models.embedder))
     indexing = worker(
         task_queue=indexing_queue(task_queue),
         workflows=[IndexWorkflow],

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from planhop.core.errors import ToolError
-from planhop.shop.platforms import mirror
-from planhop.shop.platforms.shopify.api import phrase
+from planhop.shop.connectors.platforms import mirror
+from planhop.shop.connectors.platforms.shopify.api import phrase
 from tests.connectors.platforms.kit import SYNCED, offers
 from tests.loopback import hang
 from tests.shop.order_kit import PRODUCTS, TODAY, product

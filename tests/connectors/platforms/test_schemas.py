@@ -10,10 +10,10 @@ import pytest
 import yaml
 from jsonschema import Draft4Validator
 
-from planhop.shop.platforms.salesforce.orders import SalesforceOrder
-from planhop.shop.platforms.salesforce.products import SalesforceProduct
-from planhop.shop.platforms.woocommerce.orders import WooOrder
-from planhop.shop.platforms.woocommerce.products import WooProduct
+from planhop.shop.connectors.platforms.salesforce.orders import SalesforceOrder
+from planhop.shop.connectors.platforms.salesforce.products import SalesforceProduct
+from planhop.shop.connectors.platforms.woocommerce.orders import WooOrder
+from planhop.shop.connectors.platforms.woocommerce.products import WooProduct
 from tests.connectors.platforms.kit import ADA, CANCEL, make, returning
 from tests.shop.order_kit import PRODUCTS
 

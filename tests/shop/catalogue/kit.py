@@ -7,7 +7,7 @@ from pathlib import Path
 from planhop import ScriptedModel
 from planhop.models.settings import ROLES
 from planhop.shop.catalogue.importing import read_products
-from planhop.shop.catalogue.shelf import Shelf
+from planhop.shop.catalogue.inventory import Inventory
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 AGENTS = ["product_search", "product_expert", "sizing", "outfit_builder"]
@@ -29,8 +29,8 @@ BEAUTY = {
 
 
 @cache
-def shelf_of(example):
-    return Shelf(read_products(EXAMPLES / example / "products.csv", "USD").products)
+def inventory_of(example):
+    return Inventory(read_products(EXAMPLES / example / "products.csv", "USD").products)
 
 
 class Shopper:
@@ -83,7 +83,7 @@ def titles(answer):
 
 
 def offers(answer, example="shop"):
-    return [shelf_of(example).by_variant[card.id] for card in cards(answer)]
+    return [inventory_of(example).by_variant[card.id] for card in cards(answer)]
 
 
 def total(answer):

@@ -13,7 +13,7 @@ from planhop.shop.catalogue.importing import cells, read_products
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.settings import CatalogueSettings
 from planhop.shop.catalogue.size_chart import read_chart
-from tests.shop.catalogue.kit import Shopper, cards, reading_model, shelf_of, shopper_in, titles
+from tests.shop.catalogue.kit import Shopper, cards, inventory_of, reading_model, shopper_in, titles
 
 SHOPIFY = """\
 Handle,Title,Body (HTML),Type,Published,Option1 Name,Option1 Value,Option2 Name,Option2 Value,\
@@ -209,10 +209,10 @@ async def test_no_brand_sees_the_products_of_another(make_app, saved):
 
 def test_a_chart_may_be_in_inches_with_blanks_and_its_sections_in_any_case(saved):
     chart = read_chart(saved("For;Size;Bust (in);Hips (in)\nTops;Medium;36-38;-\nTOPS;Small;34 to 36;n/a\n"))
-    sizes = chart.sizes_for(shelf_of("shop").by_product["oxford-shirt"])
+    sizes = chart.sizes_for(inventory_of("shop").by_product["oxford-shirt"])
     assert [(size.name, *size.ranges) for size in sizes] == [("S", "chest"), ("M", "chest")]
     assert sizes[0].ranges["chest"] == pytest.approx((86.36, 91.44))
-    assert not chart.sizes_for(shelf_of("shop").by_product["straight-jeans"])
+    assert not chart.sizes_for(inventory_of("shop").by_product["straight-jeans"])
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from planhop.shop.catalogue.filters import Having, LeastRating, Mentioning, PriceLimit, fitting
 from planhop.shop.catalogue.index import top
-from tests.shop.catalogue.kit import cards, shelf_of, shop_of, titles
+from tests.shop.catalogue.kit import cards, inventory_of, shop_of, titles
 
-SHELF = shelf_of("shop")
+SHELF = inventory_of("shop")
 HEAD = "Title,Type,Body (HTML),Variant Price,Variant Inventory Qty"
 WORDS = ["green", "wool", "rain", "taped seams", "proof", "m", "none such"]
 FACETS = ["kind", "colour", "size", "material", "claim", "gender", "product", "occasion", "unheard of"]

@@ -4,7 +4,7 @@ import pytest
 
 from planhop.shop.catalogue.quiz import MOST_QUESTIONS, NO_PREFERENCE
 from planhop.shop.embedded.shop import EmbeddedShop
-from tests.shop.catalogue.kit import AGENTS, FASHION, cards, offers, shelf_of, shop_of, shopper_in, titles
+from tests.shop.catalogue.kit import AGENTS, FASHION, cards, inventory_of, offers, shop_of, shopper_in, titles
 
 MATERIAL = "Material (product.metafields.custom.material)"
 JEWELS = f"Title,Type,Body (HTML),{MATERIAL},Option1 Name,Option1 Value,Variant Price"
@@ -78,7 +78,9 @@ async def test_a_word_filters_where_the_data_has_it_and_is_owned_up_to_otherwise
     assert "Harbour Raincoat" in titles(answer) and all("taped" in o.listing.words for o in offers(answer))
     answer = await fashion.calls('search_products("raincoats", include=["bulletproof"])')
     assert cards(answer) and "don't say “bulletproof”" in answer.answer
-    assert titles(await fashion.calls('search_products("swaeters", max_price=89)')) == ["Merino Crew Sweater"]
+    assert titles(await fashion.calls('search_products("swaeters", max_price=89)')) == [
+        "Merino Resources Sweater"
+    ]
 
 
 async def test_a_limit_in_another_currency_is_asked_about_and_not_converted(fashion):
@@ -111,7 +113,9 @@ async def test_more_shows_each_product_once_and_then_says_that_there_is_no_other
     seen = titles(await fashion.calls('search_products("tops")'))
     for _ in range(2):
         seen += titles(await fashion.calls("show_more()"))
-    assert sorted(seen) == sorted(each.title for each in shelf_of("shop").listings if "tops" in each.kinds)
+    assert sorted(seen) == sorted(
+        each.title for each in inventory_of("shop").listings if "tops" in each.kinds
+    )
     assert "no other tops" in (await fashion.calls("show_more()")).answer
 
 
@@ -211,7 +215,7 @@ async def test_a_platform_that_cannot_list_its_products_is_searched_and_filtered
     async def search_products(self, query, limit):
         queries.append(query)
         return [
-            each.product for each in shelf_of("shop").listings if "boots" in each.kinds & {*query.split()}
+            each.product for each in inventory_of("shop").listings if "boots" in each.kinds & {*query.split()}
         ]
 
     monkeypatch.setattr(EmbeddedShop, "abilities", frozenset(["search_products"]))

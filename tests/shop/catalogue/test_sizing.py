@@ -6,7 +6,7 @@ import pytest
 
 from planhop.shop.catalogue.fit import history_for
 from planhop.shop.commerce import Order, OrderLine
-from tests.shop.catalogue.kit import cards, offers, shelf_of, titles, total
+from tests.shop.catalogue.kit import cards, inventory_of, offers, titles, total
 
 
 @pytest.mark.parametrize(
@@ -60,8 +60,8 @@ def test_only_like_things_that_arrived_and_were_kept_speak_for_a_size():
         bought("oxford-shirt", "XL", "cancelled"),
         bought("straight-jeans", "M"),
     ]
-    shelf = shelf_of("shop")
-    history = history_for(shelf.by_product["harbour-raincoat"], orders, shelf)
+    inventory = inventory_of("shop")
+    history = history_for(inventory.by_product["harbour-raincoat"], orders, inventory)
     assert (history.best, history.kept, history.sent_back) == ("L", Counter("L"), Counter("S"))
 
 

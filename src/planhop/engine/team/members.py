@@ -1,4 +1,4 @@
-"""A team as a run has it: each agent with the crew that works its tasks."""
+"""A team as a run has it: each agent with the resources that works its tasks."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from planhop.roles.team.rewording import Rewording
 from planhop.roles.team.router import Router
 
 if TYPE_CHECKING:
-    from planhop.engine.run import Crew
+    from planhop.engine.run import Resources
 
 _CALL = {"type": "object", "additionalProperties": {"type": "object"}}
 _PARAMETERS = {
@@ -29,7 +29,7 @@ _PARAMETERS = {
 @dataclass(frozen=True)
 class Member:
     agent: Agent
-    crew: Crew
+    resources: Resources
     retrieve: Callable[[str], Awaitable[tuple[Evidence, ...]]] | None
     """`None` for an agent that declares no knowledge."""
     rewording: Rewording

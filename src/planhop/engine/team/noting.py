@@ -7,9 +7,9 @@ from planhop.core.events import Remembered
 from planhop.core.plan import REMEMBER
 from planhop.core.usage import Meter
 from planhop.core.values import as_text
-from planhop.engine.calls import call_read, context_for, explain
 from planhop.engine.run import Run
 from planhop.engine.team.members import Noting, Team
+from planhop.engine.tool_calls import call_read, context_for, explain
 
 _MOST_SECONDS = 120
 
@@ -35,7 +35,7 @@ def _is_due(run: Run, team: Team) -> bool:
         run.task.noted
         or run.task.plan_source in ("model", "repaired")
         or run.seconds_left <= 0
-        or any(map(team.is_direct, run.crew.tools))
+        or any(map(team.is_direct, run.resources.tools))
     ):
         return False
     tasks = [task for task in run.state.tasks.values() if task.started.agent in team.members]

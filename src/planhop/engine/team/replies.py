@@ -197,7 +197,8 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         cut_short=cut_short,
         requests=requests,
         agents=tuple(dict.fromkeys(agents)),
-        draft=team.assist and not any(map(team.is_direct, run.crew.tools)),  # its channel keeps the draft
+        draft=team.assist
+        and not any(map(team.is_direct, run.resources.tools)),  # its channel keeps the draft
     )
     await end(run, answer, fault=fault)
 
@@ -229,7 +230,7 @@ def _last_resort(run: Run, team: Team, *, partly: bool, unknown: bool) -> Iterat
             text = {"done": "The change was made.", "failed": "Nothing was changed."}.get(write.result)
             yield from done or [Statement(text or _UNKNOWN_WRITE, (), "paragraph")]
     yield from out_of_options(
-        [each for each in team.agents if each.name in run.crew.tools], partly=partly, unknown=unknown
+        [each for each in team.agents if each.name in run.resources.tools], partly=partly, unknown=unknown
     )
 
 

@@ -13,7 +13,7 @@ from planhop.roles.team.agent import REQUEST
 
 
 def retrieve_ahead(run: Run) -> None:
-    members = run.crew.team.members if run.crew.team else {}
+    members = run.resources.team.members if run.resources.team else {}
     for record in run.task.steps.values() if members else ():
         member, query = members.get(record.step.use), _query(record.step)
         if member and member.retrieve and query and record.status == "pending":

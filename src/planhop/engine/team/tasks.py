@@ -36,10 +36,10 @@ async def run_task(
     while True:
         started = run.state.tasks[path].started
         member = team.members[started.agent]
-        tools = {name: tool for name, tool in member.crew.tools.items() if name in started.tools}
+        tools = {name: tool for name, tool in member.resources.tools.items() if name in started.tools}
         if REMEMBER in tools:
             tools[REMEMBER] = _held_to(run.task.question, tools[REMEMBER])
-        child = replace(run, crew=replace(member.crew, tools=tools), path=path)
+        child = replace(run, resources=replace(member.resources, tools=tools), path=path)
         await research(child)
         records = list(child.task.steps.values())
         passing = next((record.outcome for record in records if record.outcome.handoff), None)
@@ -51,7 +51,7 @@ async def run_task(
         await say_worded(child, member)
         trail, to = (*started.handed_by, started.agent), passing.handoff
         reads_again = to == started.agent and member.agent.menu and trail.count(to) <= MOST_READINGS
-        is_declared = to in run.crew.tools and to in (*member.agent.handoffs, REFUSAL)
+        is_declared = to in run.resources.tools and to in (*member.agent.handoffs, REFUSAL)
         if not reads_again and (to in trail or not is_declared):
             if to in trail or not any(record.outcome.reply for record in records):
                 return Outcome(found=False, handoff=to, note=f"{started.agent} can't hand this to {to}")
@@ -75,7 +75,7 @@ def _is_stale(task: TaskState, team: Team) -> bool:
     step = next((each.step for each in task.steps.values() if not each.ended), None)
     try:
         if step and member.agent.menu:
-            check_plan(Plan((step,)), member.crew.tools, task.steps.keys() - {step.id})
+            check_plan(Plan((step,)), member.resources.tools, task.steps.keys() - {step.id})
     except PlanError:
         return True
     return False
@@ -94,7 +94,7 @@ async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
     retrieved = await retrieved_for(run, step, member, opening.question)
     completed = {
         "strategy": "rewoo" if member.agent.plan or member.agent.menu else root.strategy,
-        "tools": tuple(member.crew.tools),
+        "tools": tuple(member.resources.tools),
         "conversation": root.conversation,
         "history": root.history,
         "amends": root.amends,

@@ -12,13 +12,13 @@ from planhop.core.scope import Scope
 from planhop.core.text import words
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
-from planhop.engine.run import Crew
+from planhop.engine.run import Resources
 from planhop.engine.state import SUPERSEDED, RunState
 from planhop.engine.team.members import Team
-from planhop.journal.store import Journal
 from planhop.roles.consent import Stance, decision_for
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.planner import with_groundwork
+from planhop.store.journal.store import Journal
 
 _NEW_REQUEST_WORDS = 4
 _RUNS_SEARCHED = 100
@@ -90,22 +90,22 @@ async def turn_in(
     return Turning(None, None, calls_off, agent, amends=asked, withdrawn=withdrawn)
 
 
-def within_reach(crew: Crew, agent: str | None = None) -> Mapping[str, Tool]:
+def within_reach(resources: Resources, agent: str | None = None) -> Mapping[str, Tool]:
     """What a run may be given. A direct agent is in no run but its own, and has no colleague there."""
-    if (team := crew.team) is None:
-        return crew.tools
+    if (team := resources.team) is None:
+        return resources.tools
     if team.is_direct(agent):
-        return {name: tool for name, tool in crew.tools.items() if name in (agent, REFUSAL)}
-    return {name: tool for name, tool in crew.tools.items() if not team.is_direct(name)}
+        return {name: tool for name, tool in resources.tools.items() if name in (agent, REFUSAL)}
+    return {name: tool for name, tool in resources.tools.items() if not team.is_direct(name)}
 
 
-def sent_to(agent: str, message: str, crew: Crew, given: Mapping[str, Tool]) -> Plan:
+def sent_to(agent: str, message: str, resources: Resources, given: Mapping[str, Tool]) -> Plan:
     """The plan of a channel that names its agent."""
-    if crew.team is None:
+    if resources.team is None:
         raise InputError("there is no team; declare agents in the settings, or leave the agent out")
     if agent not in given:
         raise InputError(f"there is no agent {agent!r}; {did_you_mean(agent, given)}")
-    agents = {name: member.agent for name, member in crew.team.members.items()}
+    agents = {name: member.agent for name, member in resources.team.members.items()}
     return check_plan(with_groundwork(single_step(agent, request=message), agents), given)
 
 

@@ -17,7 +17,7 @@ from planhop.knowledge.jobs.pieces import Piece
 from planhop.knowledge.jobs.schema import SCHEMA
 from planhop.knowledge.jobs.staged import Outcome
 from planhop.models.encoders import Embedder
-from planhop.storage.database import Connection, Store
+from planhop.store.database import Connection, Store
 
 T = TypeVar("T")
 

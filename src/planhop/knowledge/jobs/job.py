@@ -17,7 +17,7 @@ from planhop.knowledge.jobs import pieces, staged
 from planhop.knowledge.jobs.schema import SCHEMA
 from planhop.knowledge.report import OnProgress, Progress
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.storage.database import Connection, Store
+from planhop.store.database import Connection, Store
 
 _POLL_SECONDS = 0.25
 LONELY_SECONDS = 5

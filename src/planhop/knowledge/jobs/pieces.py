@@ -8,7 +8,7 @@ from typing import Literal
 
 from planhop.core.scope import Scope
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 Kind = Literal["files", "rebuild", "texts"]
 """The first two may spread their embedding over pieces of the third, and go on when those are done."""

@@ -1,6 +1,6 @@
 """What is handed over, until it is indexed. Only a store in PostgreSQL has these tables."""
 
-from planhop.storage.database import Schema
+from planhop.store.database import Schema
 
 _VERSION_1 = (
     """CREATE TABLE jobs (

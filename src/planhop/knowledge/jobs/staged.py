@@ -14,7 +14,7 @@ from planhop.core.scope import Scope
 from planhop.knowledge.entries import Change
 from planhop.knowledge.index import Source
 from planhop.knowledge.jobs.schema import SCHEMA
-from planhop.storage.database import Connection, Store
+from planhop.store.database import Connection, Store
 
 _PART_BYTES = 8_000_000
 # With the schema's name, as it also runs in the index's transactions. All lock in one order.

@@ -19,7 +19,7 @@ from planhop.knowledge.opensearch.mirror import Mirror
 from planhop.knowledge.opensearch.remote import NO_INDEX, Remote
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.within import Within
-from planhop.storage.database import Database
+from planhop.store.database import Database
 
 _TRUSTED_SECONDS = 60
 """How long OpenSearch is taken to be in step, while the store does not change."""

@@ -12,7 +12,7 @@ from planhop.knowledge.opensearch import rows
 from planhop.knowledge.opensearch.remote import Remote
 from planhop.knowledge.opensearch.rows import Stamps, Tally
 from planhop.knowledge.sql import reads
-from planhop.storage.database import Database
+from planhop.store.database import Database
 
 _BATCH = 500
 _PASSES = 3

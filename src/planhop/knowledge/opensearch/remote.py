@@ -8,8 +8,8 @@ from planhop.core.errors import StoreError
 from planhop.knowledge.opensearch.cluster import Cluster
 from planhop.knowledge.opensearch.rows import BLOCK, Stamps, Tally, label
 from planhop.knowledge.opensearch.settings import KeywordIndexSettings
-from planhop.storage.database import Store
-from planhop.storage.tokens import kept_token
+from planhop.store.database import Store
+from planhop.store.tokens import kept_token
 
 FORMAT = 1
 NO_INDEX = "index_not_found_exception"

@@ -11,7 +11,7 @@ from planhop.knowledge.files import is_url
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import HEADING_WEIGHT, indexed_terms
-from planhop.storage.database import Connection, Row
+from planhop.store.database import Connection, Row
 
 BLOCK = 4096
 """Passages are compared in blocks of this many row numbers."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from planhop.knowledge.postgres.reach import Reach
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 _WIDEST = 4000
 """That pgvector can index. Wider vectors are scanned."""

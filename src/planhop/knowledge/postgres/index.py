@@ -17,8 +17,8 @@ from planhop.knowledge.sql import reads, writes
 from planhop.knowledge.sql.index import SqlIndex
 from planhop.knowledge.sql.writes import PASSAGE_COLUMNS, PassageRow
 from planhop.knowledge.within import Within
-from planhop.storage.database import Connection, Store
-from planhop.storage.postgres import FROZEN_SECONDS
+from planhop.store.database import Connection, Store
+from planhop.store.postgres import FROZEN_SECONDS
 
 _CHARACTERS_A_SECOND = 200_000
 """On a slow and busy machine."""

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from planhop.knowledge.postgres.reach import Known, Reach, Sizes
 from planhop.knowledge.terms import HEADING_WEIGHT
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 _MOST_SCORED = 2_000
 _MOST_COUNTED = 25_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from planhop.knowledge.within import Within, matcher
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 
 @dataclass(frozen=True)

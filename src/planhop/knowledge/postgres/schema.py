@@ -1,6 +1,6 @@
 """The index's tables. Names and keys have hash indexes, as a B-tree refuses a long one."""
 
-from planhop.storage.database import Schema
+from planhop.store.database import Schema
 
 _VERSION_1 = (
     "CREATE EXTENSION IF NOT EXISTS vector SCHEMA public",

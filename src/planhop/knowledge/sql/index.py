@@ -9,7 +9,7 @@ from planhop.knowledge.index import Entry, IndexState, NewDocument, Page, Source
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.sql import pages, reads, writes
 from planhop.knowledge.tables import StoredTable, TypedRow
-from planhop.storage.database import Connection, Database
+from planhop.store.database import Connection, Database
 
 
 class SqlIndex(ABC):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from planhop.knowledge.index import Page, StoredDocument, StoredFile
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.sql import reads
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 _DOCUMENTS = "sources s JOIN documents d ON d.source = s.id"
 

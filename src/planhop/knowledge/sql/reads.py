@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planhop.knowledge.index import IndexState, Source, StoredDocument
 from planhop.knowledge.passage import Cell, Passage
-from planhop.storage.database import Connection, Row
+from planhop.store.database import Connection, Row
 
 _PASSAGES = """
     SELECT p.id, p.brand, public_id, text, page, location, cells, unit, d.name, title, metadata, collection

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from planhop.knowledge.index import Entry, NewDocument, NewPassage, Source, StoredDocument, VectorsLostError
 from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import indexed_terms, title_keys
-from planhop.storage.database import Connection
+from planhop.store.database import Connection
 
 PASSAGE_COLUMNS = "brand, document, public_id, digest, page, location, unit, cells, context, text"
 

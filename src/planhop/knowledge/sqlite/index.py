@@ -18,8 +18,8 @@ from planhop.knowledge.sqlite import keywords
 from planhop.knowledge.sqlite.schema import SCHEMA
 from planhop.knowledge.sqlite.snapshot import Snapshot, quantize
 from planhop.knowledge.within import Within
-from planhop.storage import database
-from planhop.storage.sqlite import SqliteDatabase
+from planhop.store import database
+from planhop.store.sqlite import SqliteDatabase
 
 
 class SqliteIndex(SqlIndex):

@@ -1,6 +1,6 @@
 """The tables of knowledge.db. Deleting a source deletes all that came from it, but for the vectors."""
 
-from planhop.storage.database import Schema
+from planhop.store.database import Schema
 
 _VERSION_1 = (
     "CREATE TABLE brands (brand TEXT PRIMARY KEY, version INTEGER NOT NULL, embedder TEXT NOT NULL)",

@@ -13,7 +13,7 @@ from planhop.core.usage import Meter
 from planhop.memory.facts import Fact
 from planhop.memory.lessons import Lesson
 from planhop.memory.vectors import KeptVectors
-from planhop.models.calls import ask_text, unfence
+from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.models.encoders import Embedder
 from planhop.roles import prompts

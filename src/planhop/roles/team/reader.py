@@ -16,7 +16,7 @@ from planhop.core.plan_parse import parse_plan
 from planhop.core.text import words
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
-from planhop.models.calls import unfence
+from planhop.models.asking import unfence
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles import prompts
 from planhop.roles.briefing import conversation, today

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from planhop.core.answer import Request
 from planhop.core.errors import ModelError, OutOfBudgetError
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_text
+from planhop.models.asking import ask_text
 from planhop.models.chat import ChatModel, Message, Prompt, estimate_tokens
 from planhop.roles import prompts
 from planhop.roles.briefing import language_name

@@ -87,8 +87,12 @@ async def upload_documents(
         news.put_nowait(progress)
 
     indexing = runs_of(request).spawn(
-        caller.parts.knowledge.add(
-            free, caller.scope, collection=collection, on_progress=on_progress, workers=caller.parts.indexers
+        caller.components.knowledge.add(
+            free,
+            caller.scope,
+            collection=collection,
+            on_progress=on_progress,
+            workers=caller.components.indexers,
         )
     )
     uploads_of(request).add(upload, caller.scope)
@@ -118,7 +122,7 @@ async def list_files(
     caller: User, collection: Name | None = None, offset: Offset = 0, limit: Limit = 1000
 ) -> Files:
     """One entry for each file, however many documents it holds."""
-    page = await caller.parts.index.page_of_files(
+    page = await caller.components.index.page_of_files(
         caller.scope, await _among(caller, collection), offset, limit
     )
     return Files(total=page.total, files=tuple(page.items))
@@ -129,14 +133,14 @@ async def list_documents(
     caller: User, collection: Name | None = None, offset: Offset = 0, limit: Limit = 1000
 ) -> Documents:
     among = await _among(caller, collection)
-    page = await caller.parts.index.page_of_documents(caller.scope, among, offset, limit)
+    page = await caller.components.index.page_of_documents(caller.scope, among, offset, limit)
     return Documents(total=page.total, documents=tuple(page.items))
 
 
 @router.delete("/documents", status_code=204)
 async def remove_document(caller: Admin, document: DocumentName, collection: Name | None = None) -> None:
     """Takes a document's name, or a file's for all of its documents."""
-    index, among = caller.parts.index, await _among(caller, collection)
+    index, among = caller.components.index, await _among(caller, collection)
     is_document = (await index.page_of_passages(document, caller.scope, among, 0, 1)).total
     if not is_document and all(
         each.name != document for each in await index.sources(caller.scope, collection)
@@ -157,10 +161,12 @@ async def list_passages(
 ) -> Passages:
     """A document's text, in reading order. An evidence's `span` lies in the passage with its `passage_id`."""
     among = await _among(caller, None)
-    page = await caller.parts.index.page_of_passages(document, caller.scope, among, around or offset, limit)
+    page = await caller.components.index.page_of_passages(
+        document, caller.scope, among, around or offset, limit
+    )
     if page.total:
         return Passages(total=page.total, offset=page.offset, passages=tuple(page.items))
-    passages = await caller.parts.knowledge.passages(document, caller.scope)  # of the user's own indices
+    passages = await caller.components.knowledge.passages(document, caller.scope)  # of the user's own indices
     if not passages:
         raise _no_such(document)
     offset = next((max(0, at - limit // 2) for at, each in enumerate(passages) if each.id == around), offset)
@@ -175,13 +181,13 @@ async def search(body: Searching, caller: User, request: Request) -> list[Passag
 
 
 async def _among(caller: Caller, collection: str | None) -> list[str]:
-    return [collection] if collection else await caller.parts.index.collections(caller.scope)
+    return [collection] if collection else await caller.components.index.collections(caller.scope)
 
 
 async def _held(caller: Caller, request: Request, collection: str) -> dict[str, str]:
     """The digest of each file that is stored, by key. One that is still being indexed has none yet."""
     awaited = uploads_of(request).awaited(caller.scope.brand, collection)
-    stored = await caller.parts.index.sources(caller.scope, collection)
+    stored = await caller.components.index.sources(caller.scope, collection)
     return {each.key: each.digest for each in stored} | {Supplied(name, b"").key: "" for name in awaited}
 
 

@@ -43,7 +43,7 @@ async def list_rows_read(body: Cited, caller: User, request: Request) -> RowsRea
     """The rows of the document that pass the query's conditions, by their numbers in the file."""
     if len(body.text.partition("\n")[0]) > _LONGEST_QUERY:
         raise Problem(422, f"the query is over {_LONGEST_QUERY:,} characters; send one that a run has cited")
-    knowledge = caller.parts.knowledge
+    knowledge = caller.components.knowledge
     async with gate_of(request).searches[caller.scope]:
         tables = await knowledge.tables(caller.scope)
         if all(table.document != body.document for table in tables):

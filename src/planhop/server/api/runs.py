@@ -7,7 +7,6 @@ from fastapi import Request, Response
 from planhop.core.answer import Answer
 from planhop.core.plan import Plan
 from planhop.engine.settings import StrategyName
-from planhop.journal.store import RunSummary
 from planhop.knowledge.within import EVERYTHING
 from planhop.memory.conversations import Conversation, Turn
 from planhop.server.access import Caller, User
@@ -27,6 +26,7 @@ from planhop.server.api.views import PlanView, RunView, frames_of, run_view, ste
 from planhop.server.problems import Problem
 from planhop.server.runs import Runs, Started, runs_of
 from planhop.server.streams import EventStream
+from planhop.store.journal.store import RunSummary
 
 router = routes("/api", "runs")
 
@@ -107,13 +107,13 @@ async def make_plan(body: Question, caller: User, request: Request) -> PlanView:
 @router.get("/conversations")
 async def list_conversations(caller: User, limit: Limit = 100) -> Sequence[Conversation]:
     """The most recently continued comes first."""
-    return (await caller.parts.memory.conversations.list(caller.scope))[:limit]
+    return (await caller.components.memory.conversations.list(caller.scope))[:limit]
 
 
 @router.get("/conversations/{conversation:path}")
 async def list_turns(conversation: Name, caller: User, limit: Limit = 100) -> Sequence[Turn]:
     """The latest, oldest first. A run has its turn once it has finished."""
-    if turns := await caller.parts.memory.conversations.recent(caller.scope, conversation, limit):
+    if turns := await caller.components.memory.conversations.recent(caller.scope, conversation, limit):
         return turns
     raise Problem(404, f"there is no conversation {conversation!r}; /api/conversations lists them")
 

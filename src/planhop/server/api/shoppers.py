@@ -222,7 +222,7 @@ async def list_products(
 
 def _guest(brand: str | None, user: str, request: Request) -> Caller:
     gate = gate_of(request)
-    return Caller(Scope(brand=gate.admit_to(brand, request), user=user), "shopper", gate.backstage)
+    return Caller(Scope(brand=gate.admit_to(brand, request), user=user), "shopper", gate.internals)
 
 
 def _shop_name(caller: Caller) -> str:

@@ -92,7 +92,7 @@ async def close_ticket(ticket_id: str, caller: Staff) -> None:
 
 async def _customer_of(run_id: str, staff: Caller) -> Caller:
     """Staff reach another user's run only through its draft."""
-    draft = await staff.parts.memory.drafts.get(staff.scope, run_id)
+    draft = await staff.components.memory.drafts.get(staff.scope, run_id)
     if draft is None:
         raise Problem(404, f"there is no draft {run_id!r}; /api/staff/drafts lists them")
     return replace(staff, scope=Scope(brand=staff.scope.brand, user=draft.user))

@@ -47,7 +47,7 @@ async def who_am_i(caller: User, request: Request) -> Identity:
         brand=brand,
         user=caller.scope.user,
         role=caller.role,
-        team=caller.backstage.teams.has_team(brand),
+        team=caller.internals.teams.has_team(brand),
         shop=settings.shop is not None,
         assist=settings.team.assist,
         shoppers=gate_of(request).serves_shoppers(brand),

@@ -11,8 +11,8 @@ from planhop.core.events import Event, PlanMade, Reviewed, RunEnded
 from planhop.core.plan import Plan
 from planhop.core.plan_format import format_step
 from planhop.core.record import Record
-from planhop.journal.store import RunSummary
 from planhop.server.streams import frame
+from planhop.store.journal.store import RunSummary
 
 
 class StepView(Record):

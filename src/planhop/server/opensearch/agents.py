@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field, JsonValue
 
 from planhop.core.record import Record
 from planhop.server.api.bodies import Body
-from planhop.storage.database import Connection, Schema, Store
+from planhop.store.database import Connection, Store
+from planhop.store.registrations import SCHEMA
 
 PLANNING, CONVERSATIONAL = "plan_execute_and_reflect", "conversational"
 
@@ -74,13 +75,6 @@ class NewRegistration(Registration):
 class Registered(Record):
     agent: Registration
     created_at: float
-
-
-_VERSION_1 = (
-    """CREATE TABLE agents (brand TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL,
-            PRIMARY KEY (brand, id))""",
-)
-SCHEMA = Schema("agents", (_VERSION_1,))
 
 
 class Agents:

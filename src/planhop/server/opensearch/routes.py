@@ -8,7 +8,6 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import JsonValue
 
-from planhop.journal.store import RunSummary
 from planhop.server.access import Admin, Caller, User
 from planhop.server.api.bodies import Body
 from planhop.server.openai_models import Refusal, Route, unsupported
@@ -24,12 +23,13 @@ from planhop.server.opensearch.options import ExecuteOptions, read
 from planhop.server.opensearch.views import EXECUTOR, Json, RunView, iso
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of
+from planhop.store.journal.store import RunSummary
 
 router = APIRouter(prefix="/_plugins/_ml", tags=["opensearch"], route_class=Route)
 
 
 async def _agents(request: Request) -> Agents:
-    return Agents(request.app.state.gate.backstage.parts.store)
+    return Agents(request.app.state.gate.internals.components.store)
 
 
 async def _page(

@@ -66,13 +66,15 @@ async def start(
     agent: Registration, options: ExecuteOptions, caller: Caller, agents: Agents, runs: Runs
 ) -> Started:
     await check(agent, caller, agents)  # the settings may have changed since
-    if not caller.brand_settings.tools.opensearch and await caller.parts.knowledge.is_empty(caller.scope):
+    if not caller.brand_settings.tools.opensearch and await caller.components.knowledge.is_empty(
+        caller.scope
+    ):
         raise Problem(400, "the store is empty; add documents first")
     (allowed, within), memory_id = reach_of(agent.tools), options.memory_id
     latest = await caller.planhop.runs(limit=1, conversation=memory_id) if memory_id else []
     if memory_id and not latest:
         raise Problem(404, f"there is no memory {memory_id!r}; leave memory_id out to start one")
-    conversations, limit = caller.parts.memory.conversations, options.message_history_limit
+    conversations, limit = caller.components.memory.conversations, options.message_history_limit
     turns = await conversations.recent(caller.scope, memory_id, limit) if memory_id else ()
     caller = with_variation(caller, await _variation(agent, options, caller, agents))
     for run in latest:
@@ -81,7 +83,7 @@ async def start(
         for request in (each for each in requests if each.kind == "plan"):
             if decision := await caller.planhop.decision_in(options.question, request):
                 return await runs.resume(caller, run.run_id, decision)
-    known = await caller.parts.tools(caller.scope, within)
+    known = await caller.components.tools(caller.scope, within)
     asking = caller.planhop.ask(
         options.question,
         strategy="reflect",
@@ -111,7 +113,7 @@ async def _variation(
         "inject_datetime": f"Current date and time: {now}" if options.inject_datetime else "",
     }
     for name, text in prompts.items():
-        if text and not caller.parts.models.chat(models[_READERS[name][0]]).capable:
+        if text and not caller.components.models.chat(models[_READERS[name][0]]).capable:
             raise unsupported(
                 f"parameters.{name}", "this model is too small to heed it, so name a larger one"
             )

@@ -11,13 +11,13 @@ from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER,
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.expert import Expert
 from planhop.shop.catalogue.finder import Finder
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import size_name
 from planhop.shop.catalogue.measurements import shoe_size
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.outfits import Outfits
 from planhop.shop.catalogue.search import FIND
 from planhop.shop.catalogue.settings import CatalogueSettings
-from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.size_chart import read_chart
 from planhop.shop.catalogue.sizing import Sizing
 from planhop.shop.catalogue.values import SHOWN, history, texts
@@ -95,16 +95,18 @@ def product_agents(
     ]
 
 
-def _said(task: Task, shelf: Shelf) -> dict[str, Sequence[str]]:
+def _said(task: Task, inventory: Inventory) -> dict[str, Sequence[str]]:
     """Left to itself, a small model makes a size up."""
     said = re.findall(
         r"\w+(?:[.,]5|['’]\w+)?", " ".join([task.request[:_MOST_READ], *task.replies, *task.facts])
     )
     runs = (" ".join(said[start : start + length]) for start in range(len(said)) for length in (1, 2))
     sizes = [
-        *dict.fromkeys(run for run in runs if size_name(run) in shelf.sizes or (shoe_size(run) or ("",))[0])
+        *dict.fromkeys(
+            run for run in runs if size_name(run) in inventory.sizes or (shoe_size(run) or ("",))[0]
+        )
     ]
-    return {"size": sizes, "shoe_size": sizes} if shelf.listings else {}
+    return {"size": sizes, "shoe_size": sizes} if inventory.listings else {}
 
 
 def _of_no_use(task: Task, catalogue: Catalogue) -> list[str]:
@@ -116,12 +118,12 @@ def _of_no_use(task: Task, catalogue: Catalogue) -> list[str]:
 
 
 def _notes(task: Task, catalogue: Catalogue) -> str:
-    shelf = catalogue.last_read
-    lines = [shelf.overview]
+    inventory = catalogue.last_read
+    lines = [inventory.overview]
     for what, tool in (("search", FIND), ("outfit", BUILD_OUTFIT.name)):
         if (last := last_call(task, tool)) is not None:
             calls = ({name: v for name, v in each.items() if name != SHOWN} for each in history(last))
             lines.append(f"Last {what}: {', then '.join(json.dumps(c, ensure_ascii=False) for c in calls)}")
-    if shown := shelf.offers_in(texts(last_shown(task, catalogue), SHOWN)):
+    if shown := inventory.offers_in(texts(last_shown(task, catalogue), SHOWN)):
         lines.append(f"Last shown, in order: {'; '.join(each.listing.title for each in shown)}")
     return "\n".join(filter(None, lines))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from planhop.knowledge.files import Supplied
 from planhop.knowledge.within import Within
+from planhop.shop.catalogue.inventory import DOCUMENT, Inventory
 from planhop.shop.catalogue.lexicon import COLOURS, tokens
 from planhop.shop.catalogue.listings import Listing
 from planhop.shop.catalogue.settings import CatalogueSettings
-from planhop.shop.catalogue.shelf import DOCUMENT, Shelf
 from planhop.shop.commerce import Commerce
 from planhop.shop.services import Services
 
@@ -23,9 +23,9 @@ class Catalogue:
     def __init__(self, settings: CatalogueSettings, services: Services, commerce: Commerce) -> None:
         self.settings, self._services, self._commerce = settings, services, commerce
         self.facts = services.memory.facts
-        self._shelf = Shelf(())
+        self._inventory = Inventory(())
         self._version: str | None = None
-        self._indexed: Shelf | None = None
+        self._indexed: Inventory | None = None
         self._loading, self._indexing = asyncio.Lock(), asyncio.Lock()
 
     async def refresh(self) -> None:
@@ -33,13 +33,13 @@ class Catalogue:
         if not self._is_listed:
             return
         async with self._indexing:
-            shelf = await self.shelf()
-            if shelf is not self._indexed:
-                rows = await asyncio.to_thread(_rows, shelf)
+            inventory = await self.inventory()
+            if inventory is not self._indexed:
+                rows = await asyncio.to_thread(_rows, inventory)
                 await self._services.knowledge.add([rows], self._services.scope, collection=COLLECTION)
-                self._indexed = shelf
+                self._indexed = inventory
 
-    async def shelf(self, *names: str) -> Shelf:
+    async def inventory(self, *names: str) -> Inventory:
         """The products as they are now. A platform that can't list them is searched for `names`."""
         if not self._is_listed:
             searchable = "search_products" in self._commerce.abilities
@@ -47,22 +47,24 @@ class Catalogue:
             found = await asyncio.gather(
                 *(self._commerce.search_products(q, _FROM_PLATFORM) for q in queries)
             )
-            return Shelf({product.id: product for each in found for product in each}.values())
+            return Inventory({product.id: product for each in found for product in each}.values())
         async with self._loading:
             version = await self._commerce.catalogue_version()
             if version != self._version:
-                self._shelf = await asyncio.to_thread(Shelf, await self._commerce.products(), self._shelf)
+                self._inventory = await asyncio.to_thread(
+                    Inventory, await self._commerce.products(), self._inventory
+                )
                 self._version = version
-        return self._shelf
+        return self._inventory
 
     @property
-    def last_read(self) -> Shelf:
+    def last_read(self) -> Inventory:
         """Asks no platform. It stays empty for one that can only be searched."""
-        return self._shelf
+        return self._inventory
 
-    async def at_hand(self) -> Shelf:
+    async def at_hand(self) -> Inventory:
         """Empty until the products have been read, so that no message waits for a platform that is down."""
-        return self._shelf if self._version is None else await self.shelf()
+        return self._inventory if self._version is None else await self.inventory()
 
     async def nearest(self, query: str, count: int) -> list[str]:
         """The ids of products, by keywords and by meaning, whatever the filters."""
@@ -91,7 +93,7 @@ class Catalogue:
 
     async def close(self) -> None:
         """The index and the commerce belong to others, so this only lets the products go."""
-        self._shelf, self._version, self._indexed = Shelf(()), None, None
+        self._inventory, self._version, self._indexed = Inventory(()), None, None
 
     @property
     def _is_listed(self) -> bool:
@@ -109,9 +111,9 @@ def _text(listing: Listing) -> str:
     return " ".join(f"{line.rstrip('.')}." for line in lines) or listing.title
 
 
-def _rows(shelf: Shelf) -> Supplied:
+def _rows(inventory: Inventory) -> Supplied:
     rows = (
         {"id": DOCUMENT + each.product.id, "title": each.title, "text": _text(each)}
-        for each in shelf.listings
+        for each in inventory.listings
     )
     return Supplied("catalogue.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows).encode())

@@ -6,8 +6,8 @@ from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.text import sentence_spans
 from planhop.shop.catalogue.filters import Having, fitting
+from planhop.shop.catalogue.inventory import DOCUMENT
 from planhop.shop.catalogue.listings import Listing, Offer
-from planhop.shop.catalogue.shelf import DOCUMENT
 from planhop.shop.catalogue.showing import colours_of, listed, price_of, sizes_of, stock_source
 from planhop.shop.catalogue.wording import condition, that
 

@@ -45,8 +45,8 @@ class Expert:
             if call.name == MIX.name:
                 continue
             names = texts(arguments, "products")
-            shelf = await self._catalogue.shelf(*names[:MOST_PRODUCTS])
-            visit = Visit(EXPERT, shelf, ToolContext(), shelf.offers_in(texts(arguments, SHOWN)))
+            inventory = await self._catalogue.inventory(*names[:MOST_PRODUCTS])
+            visit = Visit(EXPERT, inventory, ToolContext(), inventory.offers_in(texts(arguments, SHOWN)))
             if _in_doubt(names, visit) is not None:
                 continue
             listings = _listings(names, visit)
@@ -60,7 +60,9 @@ class Expert:
     async def _mixing(self, arguments: Arguments, visit: Visit) -> Outcome:
         applied = []
         for name in texts(arguments, "things")[: 2 * MOST_PRODUCTS] or [""]:
-            bare = None if visit.shelf.titled(name) else ingredient_named(name, self._rules, visit.shelf)
+            bare = (
+                None if visit.inventory.titled(name) else ingredient_named(name, self._rules, visit.inventory)
+            )
             offers = [] if bare else visit.named(name)
             if len(offers) > 1 or not (name or offers):
                 offers = visit.named(visit.product(_which(name), offers), 1)
@@ -109,7 +111,7 @@ def _in_doubt(names: Sequence[str], visit: Visit) -> str | None:
     """The first name that fits no product, or several without being their kind."""
     for name in names or [""]:
         count = len(visit.named(name))
-        may_be_several = not name or is_a_kind(name, visit.shelf) or visit.shelf.titled(name)
+        may_be_several = not name or is_a_kind(name, visit.inventory) or visit.inventory.titled(name)
         if not count or (count > 1 and not may_be_several):
             return name
     return None

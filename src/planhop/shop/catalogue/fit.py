@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import size_name
 from planhop.shop.catalogue.listings import Listing
 from planhop.shop.catalogue.measurements import LENGTHS, SHOE_SYSTEMS
-from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.size_chart import Size
 from planhop.shop.commerce import Order
 
@@ -63,11 +63,11 @@ class History:
         return max((size for size in self.kept if self.score(size) > 0), key=self.score, default="")
 
 
-def history_for(listing: Listing, orders: Sequence[Order], shelf: Shelf) -> History:
+def history_for(listing: Listing, orders: Sequence[Order], inventory: Inventory) -> History:
     """`orders` come newest first. Trousers say nothing of a coat's size, but a shirt does."""
     history = History(Counter(), Counter())
     for line in (line for order in orders if order.status in _ARRIVED for line in order.lines):
-        bought = shelf.by_product.get(line.product_id)
+        bought = inventory.by_product.get(line.product_id)
         if (
             bought
             and _fit_of(bought) == _fit_of(listing)

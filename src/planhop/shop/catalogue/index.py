@@ -61,7 +61,7 @@ class Postings(Generic[K]):
 
 
 class Index:
-    """A mask has a place for each listing, or for each offer, in the shelf's order."""
+    """A mask has a place for each listing, or for each offer, in the inventory's order."""
 
     def __init__(self, listings: Sequence[Listing], offers: Sequence[Offer]) -> None:
         self._listings, self.offers = np.array(listings, object), offers

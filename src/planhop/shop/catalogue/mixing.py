@@ -11,10 +11,10 @@ from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.roles.draft import as_sentence
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import phrase
 from planhop.shop.catalogue.listings import Listing
 from planhop.shop.catalogue.sheet import naming, read_sheet
-from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.showing import listed, said, source
 
 _COLUMNS = ("ingredient", "avoid with", "advice")
@@ -73,9 +73,9 @@ def _holds(text: str, name: str) -> bool:
     return f" {' '.join(phrase(name))} " in f" {' '.join(phrase(text))} "
 
 
-def ingredient_named(text: str, rules: Sequence[Rule], shelf: Shelf) -> Applied | None:
+def ingredient_named(text: str, rules: Sequence[Rule], inventory: Inventory) -> Applied | None:
     """One that the rules or the products know, by its whole name or the start of it."""
-    known = [*(name for rule in rules for side in rule.sides for name in side), *sorted(shelf.contents)]
+    known = [*(name for rule in rules for side in rule.sides for name in side), *sorted(inventory.contents)]
     said_ = phrase(text)
     fits = [name for name in known if said_ and phrase(name)[: len(said_)] == said_]
     name = next((each for each in fits if phrase(each) == said_), fits[0] if fits else "")

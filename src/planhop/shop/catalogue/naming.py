@@ -6,47 +6,47 @@ import numpy as np
 
 from planhop.shop.catalogue.filters import Having
 from planhop.shop.catalogue.index import Mask, top
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import key_words, phrase, stem
 from planhop.shop.catalogue.listings import COLOUR, CONTENT, KIND, SIZE, Listing, Offer
-from planhop.shop.catalogue.shelf import Shelf
 
 
-def offers_named(name: str, shelf: Shelf, shown: Sequence[Offer], most: int) -> list[Offer]:
+def offers_named(name: str, inventory: Inventory, shown: Sequence[Offer], most: int) -> list[Offer]:
     """One for each product that fits, in the colour named. If any of them was just shown, only those."""
-    if titled := shelf.titled(name):
+    if titled := inventory.titled(name):
         return [_offer_of(each, "", shown) for each in titled[:most]]
     if name.lstrip("#") in {str(place) for place in range(1, len(shown) + 1)}:
         return [shown[int(name.lstrip("#")) - 1]]
-    terms, rest = shelf.terms_in(name)
+    terms, rest = inventory.terms_in(name)
     colour = next((each.value for each in terms if each.facet == COLOUR), "")
     if not rest and all(each.facet == COLOUR for each in terms):
         return [each for each in shown if not colour or colour in each.traits(COLOUR)][:most]
-    if not (listings := whole_titles(name, shelf)):
-        fits = _fitting(name, shelf)
-        seen = [each.listing for each in shown if fits[shelf.places[each.listing]]]
-        listings = seen or shelf.index.listings(top(fits, [shelf.index.ratings], most))
+    if not (listings := whole_titles(name, inventory)):
+        fits = _fitting(name, inventory)
+        seen = [each.listing for each in shown if fits[inventory.places[each.listing]]]
+        listings = seen or inventory.index.listings(top(fits, [inventory.index.ratings], most))
     return [_offer_of(each, colour, shown) for each in [*dict.fromkeys(listings)][:most]]
 
 
-def whole_titles(name: str, shelf: Shelf) -> list[Listing]:
+def whole_titles(name: str, inventory: Inventory) -> list[Listing]:
     """The products whose title it is, but for a colour, a size or an article."""
-    terms, rest = shelf.terms_in(name)
+    terms, rest = inventory.terms_in(name)
     if not rest:
         return []
     extra = {word for each in terms if each.facet in (COLOUR, SIZE) for word in phrase(each.value)}
-    index = shelf.index
+    index = inventory.index
     covered = np.equal(index.title_words.count(phrase(name)), index.title_lengths)
     return index.listings(covered & index.title_words.all_of({*key_words(name)} - extra))
 
 
-def is_a_kind(name: str, shelf: Shelf) -> bool:
-    terms, rest = shelf.terms_in(name)
+def is_a_kind(name: str, inventory: Inventory) -> bool:
+    terms, rest = inventory.terms_in(name)
     return bool(terms) and not rest
 
 
-def _fitting(name: str, shelf: Shelf) -> Mask:
+def _fitting(name: str, inventory: Inventory) -> Mask:
     """Those of its kind, or with most of its words in their title. Its other words narrow them down."""
-    index, (terms, rest) = shelf.index, shelf.terms_in(name)
+    index, (terms, rest) = inventory.index, inventory.terms_in(name)
     counts = index.title_words.count(words := {*map(stem, rest)})
     kinds = [each.value for each in terms if each.facet == KIND]
     traits = [

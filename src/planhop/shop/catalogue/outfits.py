@@ -25,6 +25,7 @@ from planhop.shop.catalogue.filters import (
     wanted,
 )
 from planhop.shop.catalogue.fit import history_for
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import LETTER_SIZES
 from planhop.shop.catalogue.listings import (
     CLAIM,
@@ -39,7 +40,6 @@ from planhop.shop.catalogue.listings import (
 )
 from planhop.shop.catalogue.naming import offers_named
 from planhop.shop.catalogue.pairing import Companion, companion_named, suits
-from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.showing import listed, said
 from planhop.shop.catalogue.size_chart import SizeChart
 from planhop.shop.catalogue.sizing import PastOrders
@@ -92,14 +92,14 @@ class Outfits:
         return plan_of(Call(BUILD_OUTFIT.name, each) for each in outfits)
 
     async def _build(self, arguments: Arguments, visit: Visit) -> Outcome:
-        brief, shelf = _Brief(Wish()), visit.shelf
+        brief, inventory = _Brief(Wish()), visit.inventory
         for call in history(arguments):
-            brief = _changed(brief, call, shelf, self._chart)
+            brief = _changed(brief, call, inventory, self._chart)
         wish, about = brief.wish, _in_words(brief)
         filters = [*wish.filters, *avoiding(visit.allergies)]
         sizes = await self._sizes_from_orders(visit, filters)
         limits = [each for each in filters if isinstance(each, PriceLimit) and each.is_ceiling]
-        offers = [o for o in shelf.offers if o.listing.slot and _will_do(o, filters, sizes)]
+        offers = [o for o in inventory.offers if o.listing.slot and _will_do(o, filters, sizes)]
         merit = await self._merit(wish, offers)
         avoided = [Statement(f"For your allergy, I left out what has {listed(visit.allergies, 'or')}.")]
         avoided = avoided if visit.allergies else []
@@ -108,14 +108,14 @@ class Outfits:
         if not affordable:
             anchors = [*by_listing(brief.anchor)]
             warned = allergy_warnings(anchors, visit.allergies) if len(anchors) == 1 else []
-            why = Statement(_why_not(options, limits, about, shelf.currency))
+            why = Statement(_why_not(options, limits, about, inventory.currency))
             return said(why, *(warned or avoided), found=False)
         base = max(affordable, key=lambda each: appeal(each, merit))
         outfit = with_extras(
             base, _extras(base, offers, wish), merit, lambda sum_: all(f.allows(sum_) for f in limits)
         )
         outfit = tuple(sorted(outfit, key=lambda offer: _ORDER.index(offer.listing.slot or "accessories")))
-        total = money(total_of(outfit), shelf.currency)
+        total = money(total_of(outfit), inventory.currency)
         told = [Statement(f"Here is an outfit{about}: {len(outfit)} pieces, all in stock, for {total}.")]
         told += [*_remarks(outfit, wish, filters, sizes, visit), *avoided]
         shown = [
@@ -132,8 +132,8 @@ class Outfits:
         """By slot, where the customer has not said their size."""
         orders = await self._past_orders(visit)
         said_ = {each.size_system for each in filters if isinstance(each, Having) and each.facet == SIZE}
-        sized = {each.slot: each for each in visit.shelf.listings if each.size_system not in {"", *said_}}
-        sizes = {slot: history_for(each, orders, visit.shelf).best for slot, each in sized.items()}
+        sized = {each.slot: each for each in visit.inventory.listings if each.size_system not in {"", *said_}}
+        sizes = {slot: history_for(each, orders, visit.inventory).best for slot, each in sized.items()}
         return {slot: size for slot, size in sizes.items() if size}
 
     async def _merit(self, wish: Wish, offers: Sequence[Offer]) -> Merit:
@@ -154,24 +154,24 @@ class Outfits:
         return merit
 
 
-def _changed(brief: _Brief, call: Arguments, shelf: Shelf, chart: SizeChart) -> _Brief:
-    shown = shelf.offers_in(texts(call, SHOWN))
+def _changed(brief: _Brief, call: Arguments, inventory: Inventory, chart: SizeChart) -> _Brief:
+    shown = inventory.offers_in(texts(call, SHOWN))
     traits: Arguments = {
         "include": [*texts(call, "occasion"), *texts(call, "include")],
         "exclude": [*texts(call, "exclude")],
         "size": text(call, "size"),
         "max_price": number(call, "budget"),
     }
-    later = wish_of(traits, shelf, chart)
+    later = wish_of(traits, inventory, chart)
     filters = [
-        f for each in later.filters if each not in later.thing_filters for f in _by_system(each, shelf)
+        f for each in later.filters if each not in later.thing_filters for f in _by_system(each, inventory)
     ]
     whose = "".join(wanted([*filters, *brief.wish.filters], GENDER)[:1])
-    if shoes := size_terms(text(call, "shoe_size"), shelf, chart, whose):
+    if shoes := size_terms(text(call, "shoe_size"), inventory, chart, whose):
         filters.append(Having(SIZE, tuple(each.value for each in shoes), size_system="shoes"))
     if call.get("cheaper") and not number(call, "budget"):
         if len(shown) > 1:
-            filters.append(PriceLimit(total_of(shown), shelf.currency, strict=True))
+            filters.append(PriceLimit(total_of(shown), inventory.currency, strict=True))
         else:
             later = replace(later, order="cheapest")
     wish = brief.wish.then(replace(later, filters=tuple(filters)))
@@ -180,18 +180,21 @@ def _changed(brief: _Brief, call: Arguments, shelf: Shelf, chart: SizeChart) -> 
         ruled_out = [each for each in filters if rules_out(each)]
         kept = fitting(brief.anchor, ruled_out, sold_out_too=True)
         return _Brief(wish, kept, brief.anchor_name if kept else "")
-    piece, named = companion_named(name, shelf, shown), offers_named(name, shelf, shown, _MOST_ANCHORS)
+    piece, named = (
+        companion_named(name, inventory, shown),
+        offers_named(name, inventory, shown, _MOST_ANCHORS),
+    )
     anchor = [o for each in named for o in each.listing.offers if piece.colours <= o.traits(COLOUR)]
     if call.get("owned") or not anchor:
         return _Brief(replace(wish, companion=piece))
     return _Brief(wish, anchor, name)
 
 
-def _by_system(each: Filter, shelf: Shelf) -> list[Filter]:
+def _by_system(each: Filter, inventory: Inventory) -> list[Filter]:
     """In "size M, shoes 39", each size is for the pieces that are sized that way."""
     if not (isinstance(each, Having) and each.facet == SIZE) or each.negated:
         return [each]
-    systems = {offer.size: "shoes" for offer in shelf.offers if offer.listing.size_system == "shoes"}
+    systems = {offer.size: "shoes" for offer in inventory.offers if offer.listing.size_system == "shoes"}
     systems |= dict.fromkeys(LETTER_SIZES, "letters")
     own = {value: systems.get(value, "numbers") for value in each.values}
     return [
@@ -229,7 +232,7 @@ def _options(
     """Every piece of one outfit is for the same gender."""
     owned: Companion | None = brief.wish.companion
     anchors = _one_of_each([o for o in brief.anchor if _will_do(o, _musts(filters), sizes)])
-    no_shoes = {"shoes"} - visit.shelf.slots
+    no_shoes = {"shoes"} - visit.inventory.slots
     genders = wanted(filters, GENDER) or (
         (owned.listing.gender,) if owned and owned.listing and owned.listing.gender else ("women", "men")
     )
@@ -295,7 +298,7 @@ def _remarks(
         if slot in sizes and any(o.listing.slot == slot for o in outfit)
     ]:
         told.append(f"From your past orders I took size {listed(used)}.")
-    if "shoes" not in visit.shelf.slots:
+    if "shoes" not in visit.inventory.slots:
         told.append("We don't sell shoes, so it has none.")
     gender = next((offer.listing.gender for offer in outfit if offer.listing.gender), "")
     if gender and not wanted(filters, GENDER):

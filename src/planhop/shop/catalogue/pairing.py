@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from planhop.shop.catalogue import lexicon
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import found_in, with_broader
 from planhop.shop.catalogue.listings import OCCASION, Listing, Offer
 from planhop.shop.catalogue.naming import offers_named
-from planhop.shop.catalogue.shelf import Shelf
 
 _NEUTRALS = frozenset(
     ["black", "white", "grey", "charcoal", "navy", "beige", "cream", "brown", "tan", "camel"]
@@ -36,11 +36,11 @@ class Companion:
     listing: Listing | None = None
 
 
-def companion_named(name: str, shelf: Shelf, shown: Sequence[Offer]) -> Companion:
+def companion_named(name: str, inventory: Inventory, shown: Sequence[Offer]) -> Companion:
     colours = frozenset(found_in(name, lexicon.COLOURS))
     kinds = with_broader([*found_in(name, lexicon.THINGS)][-1:], lexicon.BROADER_THINGS)
     slot = next((slot for slot in lexicon.SLOTS if slot in kinds), "")
-    if len(offers := offers_named(name, shelf, shown, most=2)) != 1:
+    if len(offers := offers_named(name, inventory, shown, most=2)) != 1:
         return Companion(name, colours, slot)
     [offer] = offers
     is_seen = offer in shown or len({each.colour for each in offer.listing.offers}) == 1

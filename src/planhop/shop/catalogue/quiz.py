@@ -8,6 +8,7 @@ from math import log2
 
 from planhop.core.tool import Arguments
 from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit, rules_out
+from planhop.shop.catalogue.inventory import CONCERN, SKIN_TYPE
 from planhop.shop.catalogue.lexicon import phrase
 from planhop.shop.catalogue.listings import (
     COLOUR,
@@ -19,7 +20,6 @@ from planhop.shop.catalogue.listings import (
     by_listing,
     kinds_named,
 )
-from planhop.shop.catalogue.shelf import CONCERN, SKIN_TYPE
 from planhop.shop.catalogue.visit import Visit
 
 MOST_QUESTIONS = 3
@@ -54,7 +54,7 @@ def answers_to_quiz(filters: Sequence[Filter], visit: Visit) -> list[Arguments]:
     asked: set[str] = set()
     answers: list[Arguments] = []
     for _ in range(MOST_QUESTIONS):
-        offers = visit.shelf.index.matching(filters).sample(_WEIGHED)
+        offers = visit.inventory.index.matching(filters).sample(_WEIGHED)
         settled = {each.facet for each in filters if each.facet != KIND and not rules_out(each)}
         question = best_question(offers, settled, asked) if len(by_listing(offers)) > FEW_ENOUGH else None
         if question is None:

@@ -9,10 +9,10 @@ import numpy as np
 from planhop.shop.catalogue.catalogue import RERANKED, Catalogue
 from planhop.shop.catalogue.filters import wanted
 from planhop.shop.catalogue.index import Mask, Matches, Scores, top
+from planhop.shop.catalogue.inventory import CONCERN, SKIN_TYPE, Inventory
 from planhop.shop.catalogue.lexicon import SLOTS, phrase
 from planhop.shop.catalogue.listings import COLOUR, OCCASION, Listing, Offer
 from planhop.shop.catalogue.pairing import can_be_worn_with, suits
-from planhop.shop.catalogue.shelf import CONCERN, SKIN_TYPE, Shelf
 from planhop.shop.catalogue.wishes import Wish
 
 _RELATED = -7.0
@@ -28,7 +28,9 @@ _NEAREST = 100
 """Of more, it gives this many from the whole catalogue, and the filters choose among those."""
 
 
-async def ranked(matches: Matches, wish: Wish, shelf: Shelf, catalogue: Catalogue) -> list[list[Offer]]:
+async def ranked(
+    matches: Matches, wish: Wish, inventory: Inventory, catalogue: Catalogue
+) -> list[list[Offer]]:
     """The best products, enough for any number of cards. For each its variants, the best first."""
     companion, asked = wish.companion, frozenset(wanted(wish.filters, COLOUR))
 
@@ -40,21 +42,21 @@ async def ranked(matches: Matches, wish: Wish, shelf: Shelf, catalogue: Catalogu
         matches = matches.looking(lambda offer: can_be_worn_with(offer.listing, companion))
     if not matches:
         return []
-    index = shelf.index
+    index = inventory.index
     first, appeals = _by_order(matches, wish), np.zeros_like(index.ratings)
     if companion or asked:
         appeals = matches.best_of_each(index.by_look(appeal, matches.places))
-    judge = _Judge(shelf, catalogue, (first, appeals, index.ratings))
+    judge = _Judge(inventory, catalogue, (first, appeals, index.ratings))
     relevance = await judge.relevance(matches, wish)
 
     def merit(listing: Listing) -> tuple[float, float, float]:
-        at = shelf.places[listing]
+        at = inventory.places[listing]
         return first[at], relevance[listing] + 2 * appeals[at], index.ratings[at]
 
     best = sorted(relevance, key=merit, reverse=True)
     if companion and not wish.things:  # one of each part of an outfit
         best = [each for n, each in enumerate(best) if all(other.slot != each.slot for other in best[:n])]
-    return [sorted(matches.offers_of(shelf.places[each]), key=appeal, reverse=True) for each in best]
+    return [sorted(matches.offers_of(inventory.places[each]), key=appeal, reverse=True) for each in best]
 
 
 def _by_order(matches: Matches, wish: Wish) -> Scores:
@@ -69,7 +71,7 @@ def _by_order(matches: Matches, wish: Wish) -> Scores:
 class _Judge:
     """The index narrows the products down to the few that the reranker reads."""
 
-    shelf: Shelf
+    inventory: Inventory
     catalogue: Catalogue
     standing: Sequence[Scores]
     """What puts products in order where no words do."""
@@ -85,7 +87,7 @@ class _Judge:
         if not among.any():
             return {}
         words = {*phrase(" ".join(wish.topic))}
-        described = among & self.shelf.index.words.all_of(words)
+        described = among & self.inventory.index.words.all_of(words)
         among = described if described.any() else among
         if wish.order and (wish.things or described.any()):  # "the cheapest" must be the cheapest of them all
             return dict.fromkeys(self._best(among), 0)
@@ -100,29 +102,31 @@ class _Judge:
         return related or {each: -place for place, each in enumerate(scores) if words & each.words}
 
     def _best(self, among: Mask, *first: Scores) -> list[Listing]:
-        return self.shelf.index.listings(top(among, [*first, *self.standing], RERANKED))
+        return self.inventory.index.listings(top(among, [*first, *self.standing], RERANKED))
 
     async def _scores(self, query: str, among: Mask, *, by_meaning: bool) -> dict[Listing, float]:
-        shelf, index = self.shelf, self.shelf.index
+        inventory, index = self.inventory, self.inventory.index
         if np.count_nonzero(among) <= (_SEARCHED_WITHIN if by_meaning else _NEAREST):
             return await self.catalogue.relevance(query, index.listings(among))
         overlap = index.words.count(phrase(query)) + index.title_words.count(phrase(query))
         by_words = self._best(among, overlap.astype(np.float64))
         ids = await self.catalogue.nearest(query, _NEAREST) if by_meaning else []
-        near = [each for id_ in ids if (each := shelf.by_product.get(id_)) and among[shelf.places[each]]]
+        near = [
+            each for id_ in ids if (each := inventory.by_product.get(id_)) and among[inventory.places[each]]
+        ]
         shortlist = [*dict.fromkeys([*near[: RERANKED // 2], *by_words])]
         return await self.catalogue.relevance(query, shortlist[:RERANKED])
 
     async def _called(self, thing: str, among: Mask) -> Mask:
         """Those that are such a thing. A bag that holds a laptop is no laptop, so only names count."""
-        noun, index = phrase(thing)[-1], self.shelf.index
+        noun, index = phrase(thing)[-1], self.inventory.index
         for titled in (index.title_words.all_of(phrase(thing)), index.later_words.any_of([noun])):
             if titled.any():
                 return among & titled
         near = [*await self._scores(thing, among, by_meaning=True)]
         names = [", ".join([each.title, *(path[-1] for path in each.product.categories)]) for each in near]
         for each, score in zip(near, await self.catalogue.score(noun, names), strict=True):
-            titled[self.shelf.places[each]] = score > _SAME_THING
+            titled[self.inventory.places[each]] = score > _SAME_THING
         return titled
 
 

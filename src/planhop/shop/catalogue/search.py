@@ -11,6 +11,7 @@ from planhop.shop.catalogue.allergies import allergy_warnings, avoiding
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.filters import PRICE, SIGNS, Filter, Having, PriceLimit, rules_out, wanted
 from planhop.shop.catalogue.index import Matches
+from planhop.shop.catalogue.inventory import SKIN_TYPE, Inventory
 from planhop.shop.catalogue.lexicon import BROADER_THINGS, LETTER_SIZES, with_broader
 from planhop.shop.catalogue.listings import COLOUR, GENDER, KIND, PRODUCT, SIZE, Listing, Offer, kinds_named
 from planhop.shop.catalogue.measurements import shoe_size
@@ -18,7 +19,6 @@ from planhop.shop.catalogue.naming import offers_named
 from planhop.shop.catalogue.pairing import companion_named
 from planhop.shop.catalogue.quiz import answers_to_quiz
 from planhop.shop.catalogue.ranking import ranked
-from planhop.shop.catalogue.shelf import SKIN_TYPE, Shelf
 from planhop.shop.catalogue.showing import listed, price_of, said, source
 from planhop.shop.catalogue.size_chart import SizeChart
 from planhop.shop.catalogue.values import SHOWN, history, number, refining, text, texts
@@ -39,45 +39,45 @@ class Search:
         self._catalogue, self._chart = catalogue, chart
 
     async def __call__(self, arguments: Arguments, visit: Visit) -> Outcome:
-        shelf = visit.shelf
-        if not shelf.listings:
+        inventory = visit.inventory
+        if not inventory.listings:
             return said(Statement("I can't find any products for that."), found=False)
-        if titled := shelf.titled(text(arguments, "title")):
+        if titled := inventory.titled(text(arguments, "title")):
             return self._titled(titled, visit)
-        if foreign := _foreign_currency(arguments, shelf):
+        if foreign := _foreign_currency(arguments, inventory):
             return _in_own_currency(arguments, foreign, visit)
         if (like := text(arguments, "like")) and not visit.named(like):
-            return _not_sold(like, shelf)
+            return _not_sold(like, inventory)
         wish = Wish()
         for call in history(arguments):
-            wish = self._changed(wish, call, shelf)
+            wish = self._changed(wish, call, inventory)
         if wish.filters == wish.thing_filters and (named := wanted(wish.filters, PRODUCT)):
-            return self._titled([each for title in named for each in shelf.titled(title)], visit)
-        wish, remarks = _sized(wish.settled(shelf), shelf)
+            return self._titled([each for title in named for each in inventory.titled(title)], visit)
+        wish, remarks = _sized(wish.settled(inventory), inventory)
         is_vague = {each.facet for each in wish.filters} <= {GENDER} and wish == Wish(wish.filters)
         if arguments.get("quiz", is_vague):
             for answer in answers_to_quiz([*wish.filters, *_avoided(wish, visit)], visit):
                 arguments = refining(arguments, answer)
             return visit.again(FIND, {**arguments, "quiz": False})
         matches = _fitting(wish, visit)
-        if groups := await ranked(matches, wish, shelf, self._catalogue):
+        if groups := await ranked(matches, wish, inventory, self._catalogue):
             lead = _found(min(len(groups), self._catalogue.settings.cards), matches, wish)
             return self._shown([*lead, *remarks], groups, wish, visit)
         return await self._nothing(wish, arguments, visit)
 
-    def _changed(self, wish: Wish, call: Arguments, shelf: Shelf) -> Wish:
-        shown = shelf.offers_in(texts(call, SHOWN))
+    def _changed(self, wish: Wish, call: Arguments, inventory: Inventory) -> Wish:
+        shown = inventory.offers_in(texts(call, SHOWN))
         freed = texts(call, "freed")
         wish = replace(wish, filters=tuple(f for f in wish.filters if f.facet not in freed or rules_out(f)))
-        wish = wish.then(wish_of(call, shelf, self._chart))
-        if titled := shelf.titled(text(call, "title")):
+        wish = wish.then(wish_of(call, inventory, self._chart))
+        if titled := inventory.titled(text(call, "title")):
             wish = Wish((Having(PRODUCT, (titled[0].title,)),))
         if piece := text(call, "goes_with"):
-            wish = replace(wish, companion=companion_named(piece, shelf, shown))
+            wish = replace(wish, companion=companion_named(piece, inventory, shown))
         if like := text(call, "like"):
-            shown = offers_named(like, shelf, shown, most=1)
+            shown = offers_named(like, inventory, shown, most=1)
         if like or call.get("more") or call.get("cheaper"):
-            wish = _alternatives(wish, shown, shelf, cheaper=bool(call.get("cheaper")))
+            wish = _alternatives(wish, shown, inventory, cheaper=bool(call.get("cheaper")))
         return wish
 
     def _titled(self, listings: list[Listing], visit: Visit) -> Outcome:
@@ -105,18 +105,18 @@ class Search:
         return said(*reply, subject=first.listing.title, shown=shown)
 
     async def _nothing(self, wish: Wish, arguments: Arguments, visit: Visit) -> Outcome:
-        shelf = visit.shelf
+        inventory = visit.inventory
         things = replace(wish, filters=wish.thing_filters)
-        exists = shelf.index.matching(things.filters, sold_out_too=True)
-        if not await ranked(exists, things, shelf, self._catalogue):
-            return _not_sold(wish.unknown_thing or listed(wish.things, "or"), shelf)
+        exists = inventory.index.matching(things.filters, sold_out_too=True)
+        if not await ranked(exists, things, inventory, self._catalogue):
+            return _not_sold(wish.unknown_thing or listed(wish.things, "or"), inventory)
         asked, more = described(wish.filters, wish.unknown_thing or "products"), arguments.get("more")
-        if shelf.index.matching([*wish.filters, *_avoided(wish, visit)], sold_out_too=True) and not more:
+        if inventory.index.matching([*wish.filters, *_avoided(wish, visit)], sold_out_too=True) and not more:
             sorry = f"I'm sorry, we are sold out of {asked}."
         else:
             lack = "don't have" if asked.startswith("the ") else "have no"
             sorry = f"I'm sorry, I {lack} {asked}."
-        if arguments.get("cheaper") and (seen := shelf.offers_in(texts(arguments, SHOWN))):
+        if arguments.get("cheaper") and (seen := inventory.offers_in(texts(arguments, SHOWN))):
             least = min(seen, key=lambda each: each.price)
             none = Statement(f"I have nothing like it that is cheaper than the {least.listing.title}.")
             alike = [each for each in least.listing.in_stock() if each.colour == least.colour]
@@ -124,7 +124,7 @@ class Search:
         if not more and (dropped := _easiest_to_drop(wish, visit)):
             nearest = _without(wish, dropped)
             matches = _fitting(nearest, visit)
-            if groups := await ranked(matches, nearest, shelf, self._catalogue):
+            if groups := await ranked(matches, nearest, inventory, self._catalogue):
                 way = _OTHERWISE.get(dropped.facet, f"Leaving out “{dropped}”,")
                 if dropped.facet not in (PRICE, SIZE):
                     lead = [Statement(sorry), Statement(f"{way} this is what I have.")]
@@ -161,15 +161,15 @@ def _offered(question: str, dropped: Filter, arguments: Arguments, visit: Visit)
     return visit.again(FIND, refining(arguments, {"freed": [dropped.facet], "quiz": False}))
 
 
-def _foreign_currency(arguments: Arguments, shelf: Shelf) -> str:
+def _foreign_currency(arguments: Arguments, inventory: Inventory) -> str:
     given = text(arguments, "currency").upper()
     code = given if re.fullmatch("[A-Z]{3}", given) else {s: c for c, s in SIGNS.items()}.get(given, "")
-    is_own = code == shelf.currency or (given == "$" and shelf.currency.endswith("D"))
+    is_own = code == inventory.currency or (given == "$" and inventory.currency.endswith("D"))
     return code if not is_own and (number(arguments, "max_price") or number(arguments, "min_price")) else ""
 
 
 def _in_own_currency(arguments: Arguments, foreign: str, visit: Visit) -> Outcome:
-    own = visit.shelf.currency
+    own = visit.inventory.currency
     question = (
         f"Our prices are in {own}, and I have no exchange rate for {foreign}. What is your limit in {own}?"
     )
@@ -182,14 +182,16 @@ def _in_own_currency(arguments: Arguments, foreign: str, visit: Visit) -> Outcom
     return visit.again(FIND, {**kept, limit: float(amount[1].replace(",", "."))})
 
 
-def _alternatives(wish: Wish, seen: Sequence[Offer], shelf: Shelf, *, cheaper: bool) -> Wish:
+def _alternatives(wish: Wish, seen: Sequence[Offer], inventory: Inventory, *, cheaper: bool) -> Wish:
     """Others than those seen, and of their kind if the search names none."""
     if not seen:
         return replace(wish, order="cheapest") if cheaper else wish
     if wanted(wish.filters, PRODUCT) or not (wish.filters or wish.topic or wish.companion or wish.order):
         wish = wish.then(Wish((Having(KIND, _narrowest_kinds(seen[0].listing)),)))
     if cheaper:
-        return wish.then(Wish((PriceLimit(min(each.price for each in seen), shelf.currency, strict=True),)))
+        return wish.then(
+            Wish((PriceLimit(min(each.price for each in seen), inventory.currency, strict=True),))
+        )
     return wish.then(Wish((Having(PRODUCT, tuple(each.listing.title for each in seen), negated=True),)))
 
 
@@ -200,13 +202,13 @@ def _narrowest_kinds(listing: Listing) -> tuple[str, ...]:
     return tuple(filed or sorted(known - broader or listing.kinds))
 
 
-def _sized(wish: Wish, shelf: Shelf) -> tuple[Wish, list[Statement]]:
+def _sized(wish: Wish, inventory: Inventory) -> tuple[Wish, list[Statement]]:
     """A size M that is remembered, or left from a search for coats, says nothing of boots."""
     if not (sizes := wanted(wish.filters, SIZE)):
         return wish, []
-    such = shelf.index.matching(wish.thing_filters, sold_out_too=True)
-    alike = LETTER_SIZES if is_lettered(sizes) else tuple(shelf.sizes - {*LETTER_SIZES})
-    is_foreign = all((shoe := shoe_size(each)) and shoe[0] and each not in shelf.sizes for each in sizes)
+    such = inventory.index.matching(wish.thing_filters, sold_out_too=True)
+    alike = LETTER_SIZES if is_lettered(sizes) else tuple(inventory.sizes - {*LETTER_SIZES})
+    is_foreign = all((shoe := shoe_size(each)) and shoe[0] and each not in inventory.sizes for each in sizes)
     if not such or (such.where([Having(SIZE, alike)]) and not is_foreign):
         return wish, []
     named = listed(sizes, "or")
@@ -224,13 +226,13 @@ def _avoided(wish: Wish, visit: Visit) -> list[Filter]:
 
 
 def _fitting(wish: Wish, visit: Visit) -> Matches:
-    return visit.shelf.index.matching([*wish.filters, *_avoided(wish, visit)])
+    return visit.inventory.index.matching([*wish.filters, *_avoided(wish, visit)])
 
 
 def _left_out(wish: Wish, visit: Visit) -> list[Statement]:
     if not _avoided(wish, visit):
         return []
-    offers = visit.shelf.index.matching(wish.filters)
+    offers = visit.inventory.index.matching(wish.filters)
     things = [each for each in visit.allergies if len(offers.where(avoiding([each]))) < len(offers)]
     return [Statement(f"I left out what has {listed(things, 'or')}, for your allergy.")] if things else []
 
@@ -247,8 +249,8 @@ def _easiest_to_drop(wish: Wish, visit: Visit) -> Filter | None:
     return max(counts, key=lambda f: (f.facet != SIZE, f.facet != PRICE, counts[f]), default=None)
 
 
-def _not_sold(asked: str, shelf: Shelf) -> Outcome:
+def _not_sold(asked: str, inventory: Inventory) -> Outcome:
     sorry = Statement(f"I can't find {f'“{asked}”' if asked else 'anything like that'} in this shop.")
-    common = [name for name, _ in shelf.categories.most_common(_CATEGORIES_NAMED)]
-    more = ["more"] if len(shelf.categories) > len(common) else []
+    common = [name for name, _ in inventory.categories.most_common(_CATEGORIES_NAMED)]
+    more = ["more"] if len(inventory.categories) > len(common) else []
     return said(sorry, *[Statement(f"We have {listed([*common, *more])}.")] * bool(common), found=False)

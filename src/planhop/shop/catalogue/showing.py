@@ -7,9 +7,9 @@ from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.shop.catalogue.filters import money
+from planhop.shop.catalogue.inventory import DOCUMENT
 from planhop.shop.catalogue.lexicon import LETTER_SIZES, size_order
 from planhop.shop.catalogue.listings import Listing, Offer
-from planhop.shop.catalogue.shelf import DOCUMENT
 
 
 def listed(items: Iterable[str], last: str = "and") -> str:

@@ -68,7 +68,7 @@ class Sizing:
     async def _table(self, arguments: Arguments, visit: Visit) -> Outcome:
         name = text(arguments, "product")
         named = [each.listing for each in visit.named(name, _MOST_PRODUCTS)]
-        charts = map(self._chart.sizes_for, named if named and name else [*named, *visit.shelf.listings])
+        charts = map(self._chart.sizes_for, named if named and name else [*named, *visit.inventory.listings])
         if sizes := next(filter(None, charts), None):
             return _as_table(sizes)
         return said(Statement("I have no size chart for that."), found=False)
@@ -85,7 +85,7 @@ class Sizing:
             return said(Statement("That does not come in sizes to wear, so there is nothing to measure."))
         listing, sizes = listings[0], self._chart.sizes_for(listings[0])
         listings = [each for each in listings if each.slot == listing.slot]
-        history = history_for(listing, await self._past_orders(visit), visit.shelf)
+        history = history_for(listing, await self._past_orders(visit), visit.inventory)
         if not (verdict := _size_for(listing, sizes, history, arguments, visit)):
             return _asking(deciding_measures(listing, sizes), sizes, arguments, visit)
         size, told = verdict
@@ -95,7 +95,7 @@ class Sizing:
             told += allergy_warnings(listings, visit.allergies)
         if not size:
             return said(*told, found=False)
-        terms = [] if visit.shelf.titled(name) else visit.shelf.terms_in(name)[0]
+        terms = [] if visit.inventory.titled(name) else visit.inventory.terms_in(name)[0]
         colours = [Having(COLOUR, (each.value,)) for each in terms if each.facet == COLOUR]
         return said(*told, _stock(listings, [Having(SIZE, (size,)), *colours[:1]]), subject=f"size {size}")
 
@@ -129,7 +129,7 @@ def _measured_for(stated: Mapping[str, float], visit: Visit) -> list[Listing]:
     slots = {"chest": "tops", "waist": "bottoms", "hips": "bottoms"}
     slots |= dict.fromkeys(("foot", *SHOE_SYSTEMS), "shoes")
     slot = next((slots[name] for name in stated if name in slots), None)
-    return [each for each in visit.shelf.listings if each.size_system and each.slot == slot]
+    return [each for each in visit.inventory.listings if each.size_system and each.slot == slot]
 
 
 def _size_for(

@@ -10,9 +10,9 @@ from planhop.roles.team.agent import CALLS, Task
 from planhop.roles.team.menu import TEXTS, Call
 from planhop.shop.catalogue.allergies import allergies_of
 from planhop.shop.catalogue.catalogue import Catalogue
+from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.listings import Offer
 from planhop.shop.catalogue.naming import offers_named
-from planhop.shop.catalogue.shelf import Shelf
 from planhop.shop.catalogue.values import SHOWN, names_in, texts
 from planhop.tools.teamwork import read_again, replied
 
@@ -27,13 +27,13 @@ class UnreadReplyError(Exception):
 @dataclass(frozen=True)
 class Visit:
     agent: str
-    shelf: Shelf
+    inventory: Inventory
     context: ToolContext
     shown: Sequence[Offer] = ()
     allergies: Sequence[str] = ()
 
     def named(self, name: str, most: int = MOST_CHOICES) -> list[Offer]:
-        return offers_named(name, self.shelf, self.shown, most)
+        return offers_named(name, self.inventory, self.shown, most)
 
     def choice(self, question: str, choices: Sequence[str]) -> str:
         """One of `choices`, as it is written or by its number."""
@@ -46,7 +46,7 @@ class Visit:
     def product(self, question: str, offers: Sequence[Offer] = ()) -> str:
         """The title of one of `offers`, or of any other product."""
         titles = [*dict.fromkeys(each.listing.title for each in offers)][:MOST_CHOICES]
-        titled = self.shelf.titled(self.context.ask(question, titles))
+        titled = self.inventory.titled(self.context.ask(question, titles))
         return titled[0].title if titled else self.choice(question, titles)
 
     def again(self, action: str, arguments: Arguments) -> Outcome:
@@ -66,9 +66,9 @@ def product_tool(
     catalogue: Catalogue,
 ) -> Tool:
     async def call(arguments: Arguments, context: ToolContext) -> Outcome:
-        shelf = await catalogue.shelf(*names_in(arguments))
-        shown = shelf.offers_in(texts(arguments, SHOWN))
-        visit = Visit(agent, shelf, context, shown, await allergies_of(catalogue.facts, context.scope))
+        inventory = await catalogue.inventory(*names_in(arguments))
+        shown = inventory.offers_in(texts(arguments, SHOWN))
+        visit = Visit(agent, inventory, context, shown, await allergies_of(catalogue.facts, context.scope))
         try:
             return await work(arguments, visit)
         except UnreadReplyError:
@@ -79,10 +79,10 @@ def product_tool(
 
 def last_shown(task: Task, catalogue: Catalogue) -> Arguments:
     """The cards, or else the products cited, of the latest reply that had any."""
-    shelf = catalogue.last_read
+    inventory = catalogue.last_read
     for turn in reversed(task.turns):
-        is_ours = turn.agent in (SEARCH, EXPERT, OUTFITS) and not shelf.listings
-        if shelf.offers_in(turn.about) or (turn.about and is_ours):
+        is_ours = turn.agent in (SEARCH, EXPERT, OUTFITS) and not inventory.listings
+        if inventory.offers_in(turn.about) or (turn.about and is_ours):
             return {SHOWN: [*turn.about]}
     return {}
 

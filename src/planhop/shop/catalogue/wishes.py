@@ -15,6 +15,7 @@ from planhop.shop.catalogue.filters import (
     rules_out,
     wanted,
 )
+from planhop.shop.catalogue.inventory import Inventory, Term
 from planhop.shop.catalogue.lexicon import (
     LETTER_SIZES,
     METALS,
@@ -29,7 +30,6 @@ from planhop.shop.catalogue.listings import CLAIM, COLOUR, CONTENT, DENIED, GEND
 from planhop.shop.catalogue.measurements import shoe_size
 from planhop.shop.catalogue.naming import whole_titles
 from planhop.shop.catalogue.pairing import Companion
-from planhop.shop.catalogue.shelf import Shelf, Term
 from planhop.shop.catalogue.size_chart import SizeChart
 from planhop.shop.catalogue.values import number, text, texts
 
@@ -80,11 +80,11 @@ class Wish:
             later.order or self.order,
         )
 
-    def settled(self, shelf: Shelf) -> "Wish":
+    def settled(self, inventory: Inventory) -> "Wish":
         """With the qualities that any such product's words have as filters. The others are left."""
         if not (self.qualities or wanted(self.filters, COLOUR) or wanted(self.filters, CONTENT)):
             return self
-        such = shelf.index.matching(self.thing_filters, sold_out_too=True)
+        such = inventory.index.matching(self.thing_filters, sold_out_too=True)
 
         def by_words(each: Filter) -> Filter:
             """Gold may be no colour of a ring's, but its metal or a word of its title."""
@@ -116,44 +116,44 @@ def _left_of(earlier: Filter, later: Wish) -> Filter | None:
     return replace(earlier, values=values) if values else None
 
 
-def wish_of(arguments: Arguments, shelf: Shelf, chart: SizeChart) -> Wish:
+def wish_of(arguments: Arguments, inventory: Inventory, chart: SizeChart) -> Wish:
     """A thing may stand in the wrong argument, so each is taken for what the catalogue says it is."""
     excluded, qualities = texts(arguments, "exclude"), []
 
     def affirmed(name: str) -> str:
         """ "Wool-free" is an exclusion."""
-        if phrase(name) in shelf.terms or shelf.titled(name):
+        if phrase(name) in inventory.terms or inventory.titled(name):
             return name
         excluded.extend(match[1] or match[2] for match in DENIED.finditer(name))
         return DENIED.sub(" ", name)
 
-    terms, rest, unknown = _kind_in(affirmed(text(arguments, "kind")), shelf)
+    terms, rest, unknown = _kind_in(affirmed(text(arguments, "kind")), inventory)
     qualities += rest
     sizes = [text(arguments, "size")]
     for name in map(affirmed, [*texts(arguments, "color"), *texts(arguments, "include")]):
-        found, rest = _terms_of(name, shelf)
+        found, rest = _terms_of(name, inventory)
         if (shoe := shoe_size(name)) and shoe[0]:
             sizes.append(name)
         else:
             terms, qualities = [*terms, *found], [*qualities, *filter(None, [" ".join(rest)])]
     whose = next((each.value for each in terms if each.facet == GENDER), "")
-    terms += [term for each in sizes for term in size_terms(each, shelf, chart, whose)]
+    terms += [term for each in sizes for term in size_terms(each, inventory, chart, whose)]
     kinds = [each for each in terms if each.facet == KIND]
-    ruled_out = [each for name in excluded for each in _excluding(name, kinds, shelf)]
-    wish = Wish(tuple(_including(terms, shelf)), text(arguments, "need"), tuple(qualities), unknown)
-    return wish.then(Wish((*_limits(arguments, shelf), *ruled_out), order=text(arguments, "sort")))
+    ruled_out = [each for name in excluded for each in _excluding(name, kinds, inventory)]
+    wish = Wish(tuple(_including(terms, inventory)), text(arguments, "need"), tuple(qualities), unknown)
+    return wish.then(Wish((*_limits(arguments, inventory), *ruled_out), order=text(arguments, "sort")))
 
 
-def size_terms(label: str, shelf: Shelf, chart: SizeChart, whose: str = "") -> list[Term]:
+def size_terms(label: str, inventory: Inventory, chart: SizeChart, whose: str = "") -> list[Term]:
     """ "Medium" is M, and "UK 6" whatever the chart says. What is no size at all gives nothing."""
-    if (size := size_name(label)) in shelf.sizes:
+    if (size := size_name(label)) in inventory.sizes:
         return [Term(SIZE, size)]
     if (shoe := shoe_size(label)) and shoe[0]:
         system = f"US {whose}" if shoe[0] == "US" and whose else shoe[0]
         plain = f"{shoe[1]:g}"
-        uncharted = plain if plain in shelf.sizes else f"{shoe[0]} {plain}"
+        uncharted = plain if plain in inventory.sizes else f"{shoe[0]} {plain}"
         return [Term(SIZE, each) for each in chart.own_sizes(system, shoe[1]) or [uncharted]]
-    own = [each for each in shelf.terms_in(label)[0] if each.facet in (SIZE, *shelf.options)]
+    own = [each for each in inventory.terms_in(label)[0] if each.facet in (SIZE, *inventory.options)]
     others = [*found_in(label, SIZE_WORDS)] or ([size] if any(map(str.isdigit, size)) else [])
     return own or [Term(SIZE, each) for each in others]
 
@@ -162,50 +162,50 @@ def is_lettered(sizes: Sequence[str]) -> bool:
     return any(each in LETTER_SIZES for each in sizes)
 
 
-def _terms_of(name: str, shelf: Shelf) -> tuple[list[Term], list[str]]:
-    terms, rest = shelf.terms_in(name)
-    if titled := shelf.titled(name) * (phrase(name) not in shelf.terms):
+def _terms_of(name: str, inventory: Inventory) -> tuple[list[Term], list[str]]:
+    terms, rest = inventory.terms_in(name)
+    if titled := inventory.titled(name) * (phrase(name) not in inventory.terms):
         return [Term(PRODUCT, each.title) for each in titled], []
-    if titled := whole_titles(name, shelf):
+    if titled := whole_titles(name, inventory):
         options = (t for t in terms if t.facet in (COLOUR, SIZE) and t.value.lower() not in titled[0].name)
         return [*(Term(PRODUCT, each.title) for each in titled), *options], []
     return terms, rest
 
 
-def _kind_in(name: str, shelf: Shelf) -> tuple[list[Term], list[str], str]:
+def _kind_in(name: str, inventory: Inventory) -> tuple[list[Term], list[str], str]:
     """Its terms, its other words, and the thing itself if that is no kind that we know."""
-    (terms, rest), words = _terms_of(name, shelf), phrase(name)
+    (terms, rest), words = _terms_of(name, inventory), phrase(name)
     others = [each for each in terms if each.facet != KIND]
     kinds = [each for each in terms if each.facet == KIND]
-    last_two, ending = name.lower().split()[-2:], [shelf.terms.get((word,)) for word in words[-2:]]
-    is_compound = len(last_two) == 2 and words[-2:-1] == (last_two[0],) and words[-1] not in shelf.words
+    last_two, ending = name.lower().split()[-2:], [inventory.terms.get((word,)) for word in words[-2:]]
+    is_compound = len(last_two) == 2 and words[-2:-1] == (last_two[0],) and words[-1] not in inventory.words
     if kinds and rest and is_compound and ending == [kinds[-1], None]:
         return others, [], " ".join(last_two)  # "boot polish" is no boot
     if len(kinds) == 2 and ending == kinds and {*name}.isdisjoint(",/"):
         return [*others, kinds[-1]], rest, ""  # a "sweater dress" is a dress
     if kinds or not rest:
         return terms, rest, ""
-    for kind in get_close_matches(rest[-1], shelf.kinds, 1, _A_SLIP):
-        if stem(rest[-1]) not in shelf.words or kind.startswith(rest[-1]):
+    for kind in get_close_matches(rest[-1], inventory.kinds, 1, _A_SLIP):
+        if stem(rest[-1]) not in inventory.words or kind.startswith(rest[-1]):
             return [*terms, Term(KIND, kind)], rest[:-1], ""
     return terms, [], " ".join(rest)
 
 
-def _including(terms: Sequence[Term], shelf: Shelf) -> Iterator[Having]:
+def _including(terms: Sequence[Term], inventory: Inventory) -> Iterator[Having]:
     """Two kinds or materials must both hold if any product has both, and are alternatives otherwise."""
     named = any(each.facet == PRODUCT for each in terms)
     for facet in dict.fromkeys(each.facet for each in terms if not (named and each.facet == KIND)):
         values = tuple(dict.fromkeys(each.value for each in terms if each.facet == facet))
         both = [Having(facet, (value,)) for value in values]
-        either = facet in (*_ONE_OF, *shelf.options) or (
-            len(both) > 1 and facet != CLAIM and not shelf.index.matching(both, sold_out_too=True)
+        either = facet in (*_ONE_OF, *inventory.options) or (
+            len(both) > 1 and facet != CLAIM and not inventory.index.matching(both, sold_out_too=True)
         )
         yield from [Having(facet, values)] if either else both
 
 
-def _excluding(name: str, kinds: Sequence[Term], shelf: Shelf) -> Iterator[Filter]:
+def _excluding(name: str, kinds: Sequence[Term], inventory: Inventory) -> Iterator[Filter]:
     """By its facet, and as a word. What may be a material or an allergen is sought in descriptions too."""
-    terms, rest = _terms_of(name, shelf)
+    terms, rest = _terms_of(name, inventory)
     if len(terms) + len(rest) > 1 or kinds == terms:  # "silver necklace" does not rule out necklaces
         terms = [each for each in terms if each.facet != KIND]
     for facet, value in terms:
@@ -216,11 +216,11 @@ def _excluding(name: str, kinds: Sequence[Term], shelf: Shelf) -> Iterator[Filte
         yield Mentioning((" ".join(rest),), negated=True)
 
 
-def _limits(arguments: Arguments, shelf: Shelf) -> Iterator[Filter]:
+def _limits(arguments: Arguments, inventory: Inventory) -> Iterator[Filter]:
     least, most = (Decimal(str(number(arguments, name))) for name in ("min_price", "max_price"))
     if least and not 0 < most <= least:
-        yield PriceLimit(least, shelf.currency, is_ceiling=False)
+        yield PriceLimit(least, inventory.currency, is_ceiling=False)
     if most:
-        yield PriceLimit(most, shelf.currency)
+        yield PriceLimit(most, inventory.currency)
     if 0 < (stars := number(arguments, "min_rating")) <= 5:
         yield LeastRating(stars)

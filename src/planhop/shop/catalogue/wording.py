@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from planhop.shop.catalogue.filters import Filter, Having, LeastRating, Mentioning, rules_out, wanted
+from planhop.shop.catalogue.inventory import CONCERN
 from planhop.shop.catalogue.lexicon import stem, tokens
 from planhop.shop.catalogue.listings import (
     CLAIM,
@@ -16,7 +17,6 @@ from planhop.shop.catalogue.listings import (
     SIZE,
     Listing,
 )
-from planhop.shop.catalogue.shelf import CONCERN
 from planhop.shop.catalogue.showing import listed
 
 _ADJECTIVES = (GENDER, CLAIM, COLOUR)

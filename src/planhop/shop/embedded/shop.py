@@ -12,7 +12,7 @@ from planhop.shop.commerce import Ability, Action, Change, Customer, Order, Ruli
 from planhop.shop.embedded.effects import customer_after, order_after
 from planhop.shop.embedded.records import read_records
 from planhop.shop.products import Product
-from planhop.storage.database import Connection, Schema, Store
+from planhop.store.database import Connection, Schema, Store
 
 _VERSION_1 = (
     """CREATE TABLE products (

@@ -4,7 +4,7 @@ from planhop.core.errors import ToolError
 from planhop.core.scope import Scope
 from planhop.shop.leads.consent import Consent
 from planhop.shop.leads.store import Lead
-from planhop.storage.database import Row, Schema, Store
+from planhop.store.database import Row, Schema, Store
 
 _VERSION_1 = (
     """CREATE TABLE leads (

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from planhop.roles.team.agent import Agent
 from planhop.shop.additions import Connector
+from planhop.shop.connectors.hubspot import HubSpot
+from planhop.shop.connectors.klaviyo import Klaviyo
 from planhop.shop.leads.agent import lead_generation
 from planhop.shop.leads.embedded import EmbeddedLeads
-from planhop.shop.leads.hubspot import HubSpot
-from planhop.shop.leads.klaviyo import Klaviyo
 from planhop.shop.leads.settings import LeadSettings
 from planhop.shop.leads.store import LeadStore
 from planhop.shop.orders.customers import Customers

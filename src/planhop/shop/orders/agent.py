@@ -14,10 +14,10 @@ from planhop.shop.orders import briefs
 from planhop.shop.orders.addresses import FIELDS, address_in, as_said
 from planhop.shop.orders.codes import NUMBER
 from planhop.shop.orders.customers import Customers
-from planhop.shop.orders.desk import ORDER_MANAGEMENT, Desk
 from planhop.shop.orders.proposing import Request
 from planhop.shop.orders.selecting import orders_of
 from planhop.shop.orders.settings import OrderSettings
+from planhop.shop.orders.tools import ORDER_MANAGEMENT, Desk
 from planhop.shop.orders.writing import MAKE_CHANGES, Writer
 from planhop.tools.function import tool
 

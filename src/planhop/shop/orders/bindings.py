@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from planhop.core.scope import Scope
 from planhop.shop.orders.settings import OrderSettings
-from planhop.storage.database import Connection, Schema, Store
+from planhop.store.database import Connection, Schema, Store
 
 Try = Literal["granted", "failed_before", "locked"]
 Proof = Literal["facts", "code", "token"]

@@ -8,8 +8,8 @@ import time
 from planhop.core.scope import Scope
 from planhop.shop.orders.bindings import SCHEMA, mailbox_of
 from planhop.shop.orders.settings import OrderSettings
-from planhop.storage.database import Connection, Store
-from planhop.storage.tokens import kept_token
+from planhop.store.database import Connection, Store
+from planhop.store.tokens import kept_token
 
 _DIGITS = 6
 _TYPED = re.compile(r"(?<!\d)\d{3}[ -]?\d{3}(?!\d)")

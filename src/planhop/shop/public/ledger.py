@@ -8,7 +8,7 @@ from typing import Literal
 
 from planhop.core.scope import Scope
 from planhop.shop.public.posts import Post
-from planhop.storage.database import Connection, Schema, Store
+from planhop.store.database import Connection, Schema, Store
 
 Stage = Literal["new", "drafted", "sending", "posted"]
 """`sending` is from just before a reply leaves until it is known what became of it."""

@@ -7,15 +7,15 @@ from planhop.core.plan import Plan, single_step
 from planhop.core.tool import ToolContext
 from planhop.roles.team.agent import Agent, Task
 from planhop.shop.additions import Connector
+from planhop.shop.connectors.feefo import Feefo
+from planhop.shop.connectors.instagram import Instagram
+from planhop.shop.connectors.trustpilot import Trustpilot
 from planhop.shop.public.checks import contacts_in, private_data_in
-from planhop.shop.public.feefo import Feefo
-from planhop.shop.public.instagram import Instagram
 from planhop.shop.public.ledger import Ledger
 from planhop.shop.public.posting import POST_REPLY, Posting
 from planhop.shop.public.posts import COMMENT_RESPONSE, REVIEW_RESPONSE, Post, ReviewSite, TakesReplies
 from planhop.shop.public.replies import DRAFT_REPLY, Replies
 from planhop.shop.public.settings import InstagramSettings, ReplySettings, ReviewSettings
-from planhop.shop.public.trustpilot import Trustpilot
 from planhop.shop.services import Services
 from planhop.shop.support.help_pages import HELP
 

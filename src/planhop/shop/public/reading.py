@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from planhop.core.evidence import Evidence
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_json
+from planhop.models.asking import ask_json
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles import prompts
 from planhop.roles.sources import defused

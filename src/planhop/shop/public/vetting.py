@@ -7,7 +7,7 @@ from itertools import pairwise
 from planhop.core.errors import ModelError
 from planhop.core.text import sentence_spans
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_text, unfence
+from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles import prompts
 from planhop.roles.grammars import one_of

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from planhop.core.scope import Scope
 from planhop.shop.support.inbox import Ticket, Transfer
-from planhop.storage.database import Connection, Schema, Store
+from planhop.store.database import Connection, Schema, Store
 
 _VERSION_1 = (
     """CREATE TABLE tickets (

@@ -14,13 +14,13 @@ from planhop.roles.team.agent import Agent
 from planhop.shop.additions import Connector
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.listings import Listing, Offer
+from planhop.shop.connectors.fashn import Fashn
+from planhop.shop.connectors.image_edits import ImageEdits
 from planhop.shop.services import Services
-from planhop.shop.try_on.fashn import Fashn
-from planhop.shop.try_on.image_edits import ImageEdits
-from planhop.shop.try_on.locker import Locker, MemoryLocker, Place
+from planhop.shop.try_on.photos import PhotosInMemory, PhotoStore, Place
 from planhop.shop.try_on.pictures import decoded, redrawn
 from planhop.shop.try_on.settings import TryOnSettings
-from planhop.shop.try_on.shared_locker import SharedLocker
+from planhop.shop.try_on.shared_photos import SharedPhotos
 from planhop.shop.try_on.studio import Studio
 
 PICTURES = "/api/shop/pictures/"
@@ -99,9 +99,9 @@ class FittingRoom:
         await self._results.close()
         await self._http.close()
 
-    def _locker(self, kind: str) -> Locker:
+    def _locker(self, kind: str) -> PhotoStore:
         store, seconds = self._services.store, 60 * self._settings.minutes
-        return SharedLocker(store, kind, seconds) if store.shared else MemoryLocker(seconds)
+        return SharedPhotos(store, kind, seconds) if store.shared else PhotosInMemory(seconds)
 
     async def _garment(self, offer: Offer) -> bytes:
         image = _image_of(offer)

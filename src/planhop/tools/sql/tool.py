@@ -14,7 +14,7 @@ from planhop.core.errors import ToolError
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Outcome, Tool, ToolContext
 from planhop.core.usage import Meter
-from planhop.models.calls import ask_text, unfence
+from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.tools.results import as_text, outcome_of
 from planhop.tools.settings import DatabaseSettings

@@ -1,0 +1,1 @@
+"""The `Planhop` object, its settings, and the one place where its components are put together."""

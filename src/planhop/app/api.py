@@ -1,0 +1,420 @@
+"""The `Planhop` object."""
+
+from __future__ import annotations
+
+import copy
+import os
+import secrets
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Callable,
+    Iterable,
+    Mapping,
+    Sequence,
+)
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, Self
+
+from planhop.app.awaitables import Background, call, run_call
+from planhop.app.components import Components
+from planhop.app.doctor import Check, examine
+from planhop.app.retention import prune
+from planhop.app.runner import Runner
+from planhop.app.settings import Config, load_settings
+from planhop.app.shop_api import ShopCalls
+from planhop.app.teams import Teams
+from planhop.core.answer import Answer, Request
+from planhop.core.decision import Decision
+from planhop.core.errors import InputError
+from planhop.core.events import Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
+from planhop.core.evidence import Span
+from planhop.core.findings import Findings
+from planhop.core.plan import SEARCH, Plan
+from planhop.core.plan_check import check_plan
+from planhop.core.plan_parse import parse_plan
+from planhop.core.scope import Scope
+from planhop.core.tool import Tool, ToolContext
+from planhop.core.usage import Budget, Meter, Usage
+from planhop.engine.decisions import events_for
+from planhop.engine.opening import chosen, heard, stated
+from planhop.engine.remembering import remember_rating
+from planhop.engine.run import Log
+from planhop.engine.state import RunState
+from planhop.engine.strategies import strategy_named
+from planhop.engine.team.drafts import record_sent, to_be_sent, unsent_draft
+from planhop.engine.team.turns import Turning, sent_to, turn_in, within_reach
+from planhop.guards.guardrails import Blocked, Guardrail
+from planhop.knowledge.base import Paths
+from planhop.knowledge.index import StoredDocument
+from planhop.knowledge.passage import Passage
+from planhop.knowledge.report import AddReport, OnProgress
+from planhop.knowledge.within import EVERYTHING, Within, as_within
+from planhop.memory.facts import Fact
+from planhop.memory.lessons import ReplyDraft
+from planhop.models.chat import ChatModel
+from planhop.models.library import Models
+from planhop.roles.consent import Consent
+from planhop.roles.team.agent import Agent, Delivery
+from planhop.store.journal.holds import Claim
+from planhop.store.journal.store import RunSummary
+from planhop.store.location import location_of
+
+
+class Planhop:
+    """Questions over a store of documents, and over tools.
+
+    Every method gives a call to `await` or to `.wait()` for; keep to one of the two for each object.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        *,
+        config: Config = None,
+        model: str | ChatModel | Models | None = None,
+        tools: Iterable[Tool | Callable[..., Any]] = (),
+        guardrails: Iterable[Guardrail] = (),
+        agents: Iterable[Agent] = (),
+    ) -> None:
+        """`store`, a folder or a postgresql:// URL, and `model` overrule the settings.
+
+        A `model` serves every role that names none.
+        """
+        settings = load_settings(config)
+        if store is not None:
+            settings = settings.model_copy(update={"store": location_of(store)})
+        if isinstance(model, str):
+            model = Models(settings.models.model_copy(update={"default": model}))
+        models = model if isinstance(model, Models) else Models(settings.models, chat=model)
+        self._components = Components(settings, models, tools, guardrails)
+        self._teams = Teams(self._components, agents)
+        self._scope = Scope()
+        self._served = False
+        self._background = Background()
+
+    def for_user(self, user: str, *, brand: str = "default") -> Self:
+        """The same store and models, seeing only this user's runs and memory, and this brand's documents."""
+        view = copy.copy(self)
+        view._scope = Scope(brand=brand, user=user)
+        return view
+
+    @call
+    async def add(
+        self,
+        paths: Paths,
+        *,
+        collection: str = "default",
+        metadata: Mapping[str, object] | None = None,
+        on_progress: OnProgress | None = None,
+        remove_all: bool = False,
+    ) -> AddReport:
+        """Brings the store in line with files, folders and URLs. An emptied folder needs `remove_all`."""
+        return await self._components.knowledge.add(
+            paths,
+            self._scope,
+            collection=collection,
+            metadata=metadata,
+            on_progress=on_progress,
+            workers=self._components.indexers,
+            remove_all=remove_all,
+        )
+
+    @call
+    async def remove(self, documents: Paths, *, collection: str | None = None) -> list[str]:
+        return await self._components.knowledge.remove(documents, self._scope, collection)
+
+    @call
+    async def documents(self, *, collection: str | None = None) -> list[StoredDocument]:
+        return await self._components.knowledge.documents(self._scope, collection)
+
+    @call
+    async def rebuild(self, *, on_progress: OnProgress | None = None) -> int:
+        """Embeds every passage again, after the embedder was changed."""
+        return await self._components.knowledge.rebuild(self._scope, on_progress, self._components.indexers)
+
+    @call
+    async def search(
+        self, query: str, *, k: int = 5, within: Within | Mapping[str, Any] = EVERYTHING
+    ) -> list[Passage]:
+        knowledge = self._components.knowledge
+        narrowed = await knowledge.narrow(query, self._scope, as_within(within))
+        return await knowledge.search(query, self._scope, k=k, within=narrowed)
+
+    @call
+    async def plan(self, question: str) -> Plan:
+        """The plan for a question, checked but not run. `str()` gives the text that `ask` takes back."""
+        resources = await self._runner.resources(EVERYTHING)
+        findings = Findings(
+            await resources.guardrails.on_input(stated(question), self._scope), must_plan=True
+        )
+        return (await resources.planner.plan(findings, within_reach(resources), self._scope, Meter())).plan
+
+    @run_call
+    async def ask(
+        self,
+        question: str,
+        *,
+        strategy: str | None = None,
+        plan: Plan | str | None = None,
+        within: Within | Mapping[str, Any] = EVERYTHING,
+        tools: Sequence[str] | None = None,
+        agent: str | None = None,
+        conversation: str | None = None,
+        history: Sequence[Mapping[str, str]] | None = None,
+        budget: Budget | None = None,
+        approve_plan: bool | None = None,
+    ) -> AsyncGenerator[Event]:
+        """Answers a question. `tools` names the only ones that this run may use; in a team, they are agents.
+
+        `agent` gives it straight to that one. In a team's conversation, a message may answer what the run
+        before it waits for, and then that run goes on. `history` is the messages before this one, each with
+        a `role` and `content`, for a caller that keeps them itself.
+        """
+        within = as_within(within)
+        defaults, resources = self._components.settings.run, await self._runner.resources(within)
+        given = chosen(within_reach(resources, agent), tools)
+        searches = strategy_named(strategy or defaults.strategy).opening == "search"
+        if searches and not resources.team and SEARCH not in given:
+            raise InputError("this strategy only searches documents; add some, or choose another strategy")
+        checked = (
+            None if plan is None else check_plan(parse_plan(resources.guardrails.mask(str(plan))), given)
+        )
+        earlier = None if history is None else await heard(history, resources.guardrails, self._scope)
+        refusal = None
+        if resources.team:
+            here = ToolContext(self._scope, conversation=conversation)
+            question = await resources.team.screened(stated(question), here)
+        try:
+            question = await resources.guardrails.on_input(stated(question), self._scope)
+        except Blocked as blocked:
+            question, refusal = "(refused)", str(blocked)  # what a guard kept out is not stored either
+        checked = checked if agent is None else sent_to(agent, question, resources, given)
+        turn, meter = Turning(), Meter()
+        if resources.team and conversation:
+            said = question if refusal is None else ""
+            turn = await turn_in(
+                conversation, said, agent, resources.team, self._components.journal, self._scope, meter
+            )
+        for left, rejection in turn.calls_off.items():
+            await self.resume(left, rejection)
+        if turn.waiting:
+            async with aclosing(self._resume(turn.waiting, turn.decision, meter.usage)) as events:
+                async for event in events:
+                    yield event
+            return
+        run_id, runner = secrets.token_hex(8), self._runner
+        opening: list[Event] = [
+            RunStarted(
+                question=question,
+                strategy=strategy or defaults.strategy,
+                budget=budget or defaults.budget,
+                tools=tuple(given),
+                within=within.model_dump(mode="json", exclude_defaults=True),
+                conversation=conversation,
+                history=earlier,
+                approve_plan=defaults.approve_plan if approve_plan is None else approve_plan,
+                team=bool(resources.team),
+                previous_agent=turn.previous_agent,
+                amends=turn.amends,
+                withdrawn=turn.withdrawn,
+                unfinished=turn.unfinished,
+                usage=meter.usage,
+                served=self._served,
+            )
+        ]
+        if refusal is not None:
+            opening.append(RunEnded(answer=Answer(run_id=run_id, status="refused", answer=refusal)))
+        else:
+            opening += [PlanMade(plan=checked, source="fixed" if agent else "person")] if checked else []
+            await runner.warm(resources, given, checked)
+        async with (
+            runner.holding(run_id, new=True) as held,
+            aclosing(runner.go(held, resources, *opening)) as events,
+        ):
+            async for event in events:
+                yield event
+
+    @run_call
+    async def resume(self, run_id: str, decision: Decision | None = None) -> AsyncGenerator[Event]:
+        """Goes on with a run that was interrupted, failed or is waiting. A finished one gives its answer."""
+        async with aclosing(self._resume(run_id, decision, Usage())) as events:
+            async for event in events:
+                yield event
+
+    async def _resume(self, run_id: str, decision: Decision | None, reading: Usage) -> AsyncGenerator[Event]:
+        """`reading` is what it cost to tell the decision from a message."""
+        runner = self._runner
+        async with runner.holding(run_id) as held:
+            if held.log.state.finished and decision is None:
+                history = await self.events(run_id)
+                yield next(event for event in reversed(history) if isinstance(event, RunEnded))
+                return
+            run = await runner.reopened(held.log)
+            decided = await events_for(run, decision) if decision else []
+            await runner.warm(run.resources, run.resources.tools, run.task.plan)
+            async with aclosing(
+                runner.go(held, run.resources, RunResumed(served=self._served, usage=reading), *decided)
+            ) as events:
+                async for event in events:
+                    yield event
+
+    @call
+    async def decision_in(self, message: str, request: Request) -> Decision | None:
+        """What the message right after `request` decides. `None` if it is neither a clear yes nor a no."""
+        return await Consent(self._components.chat("planner")).decision(message, request, Meter())
+
+    @call
+    async def cancel(self, run_id: str) -> Answer:
+        """Ends a run for good. Its answer reports any write.
+
+        One that is going elsewhere is stopped if the store is in PostgreSQL, and is otherwise refused.
+        """
+        async with self._runner.holding(run_id, Claim(recall=True)) as held:
+            if not (log := held.log).state.finished:
+                await self._runner.cancel(log)
+        assert log.state.answer
+        return log.state.answer
+
+    @call
+    async def runs(self, *, limit: int | None = None, conversation: str | None = None) -> list[RunSummary]:
+        """Newest first."""
+        return await self._components.journal.runs(self._scope, limit, conversation)
+
+    @call
+    async def events(self, run_id: str) -> list[Event]:
+        return await self._components.journal.events(self._scope, run_id)
+
+    @call
+    async def rate(self, run_id: str, *, good: bool | None) -> None:
+        """A good rating makes the run's plan an example, a bad one retires it, and `None` takes one back."""
+        journal = self._components.journal
+        state = RunState.of(history := await journal.events(self._scope, run_id))
+        if not state.finished:
+            raise InputError(f"run {run_id} has no answer to rate yet; finish it with `planhop resume`")
+        await Log(journal, self._scope, run_id, state).append(Rated(good=good))
+        learn = self._components.settings.run.learn
+        if good is not None or [each.good for each in history if isinstance(each, Rated)][-1:] == [True]:
+            await remember_rating(state, self._components.memory, self._scope, good=bool(good), learn=learn)
+
+    @call
+    async def drafts(self) -> list[ReplyDraft]:
+        """The brand's replies that wait for staff, oldest first."""
+        return list(await self._components.memory.drafts.unsent(self._scope))
+
+    @call
+    async def send(self, run_id: str, text: str | None = None) -> ReplyDraft:
+        """Sends a draft, and posts it if it is a public reply. An edit becomes an example for its agent."""
+        memory, learn = self._components.memory, self._components.settings.run.learn
+        draft = await unsent_draft(memory, self._scope, run_id)
+        text, theirs = to_be_sent(draft, text), self.for_user(draft.user, brand=self._scope.brand)
+
+        def again(conversation: str) -> AsyncIterable[Event]:
+            return theirs.ask(draft.request, agent=draft.agent, conversation=conversation, approve_plan=False)
+
+        async with theirs._runner.holding(run_id) as held:
+            await unsent_draft(memory, self._scope, run_id)  # another may have had it while we waited
+            text = await self._teams.deliver(Delivery(theirs._scope, draft, text, again))
+            await record_sent(memory, theirs._scope, draft, text, learn=learn)
+            await held.log.append(Sent(text=self._components.guardrails.mask(text)))
+        return draft.model_copy(update={"sent": text})
+
+    @call
+    async def discard(self, run_id: str) -> None:
+        """Deletes a draft that is not to be sent. Its run stays."""
+        draft = await unsent_draft(self._components.memory, self._scope, run_id)
+        theirs = self.for_user(draft.user, brand=self._scope.brand)
+        async with theirs._runner.holding(run_id):  # not while it is being posted
+            await self._components.memory.drafts.discard(theirs._scope, run_id)
+
+    @property
+    def shop(self) -> ShopCalls:
+        """This brand's shop."""
+        return ShopCalls(self._teams.shop(self._scope.brand), self._scope, self._background)
+
+    @call
+    async def verify(self, source: str, response: str) -> list[Span]:
+        """The spans of `response` that `source` does not support."""
+        return await self._components.grounder.unsupported(source, response)
+
+    @call
+    async def facts(self) -> list[Fact]:
+        """What is remembered of this user."""
+        return list(await self._components.memory.facts.list(self._scope))
+
+    @call
+    async def forget(self, fact_id: str) -> None:
+        if not await self._components.memory.facts.forget(self._scope, fact_id):
+            raise InputError(f"there is no fact {fact_id!r}; `planhop memory` lists them")
+
+    @call
+    async def erase(self) -> int:
+        """Deletes this user's memory, conversations, private documents and runs, and counts the runs."""
+        await self._components.knowledge.erase(self._scope)
+        await self._teams.erase(self._scope)
+        await self._components.memory.erase(self._scope)
+        return await self._components.journal.erase(self._scope)
+
+    @call
+    async def prune(self, *, days: float, unfinished: bool = False) -> int:
+        """Deletes all of this brand's runs that are older, with their turns and drafts, and counts them."""
+        return await prune(
+            self._components.journal, self._components.memory, self._scope.brand, days, unfinished=unfinished
+        )
+
+    @call
+    async def check(self) -> list[Check]:
+        """Examines the settings, the store and the models, and names a mend for each finding."""
+        return await examine(self._components, self._scope)
+
+    @call
+    async def close(self) -> None:
+        try:
+            await self._teams.close()
+        finally:
+            await self._components.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close().wait()
+        self._background.stop()
+
+    @property
+    def _runner(self) -> Runner:
+        return Runner(self._components, self._teams, self._scope)
+
+
+@dataclass(frozen=True)
+class Internals:
+    """What planhop's own server needs of a `Planhop`. It is no part of the public interface."""
+
+    planhop: Planhop
+    """Its runs are marked as served."""
+    scope: Scope
+    components: Components
+    teams: Teams
+
+    @classmethod
+    def of(cls, planhop: Planhop) -> Internals:
+        view = copy.copy(planhop)
+        view._served = True
+        return cls(view, view._scope, view._components, view._teams)
+
+    def runner(self, scope: Scope) -> Runner:
+        return Runner(self.components, self.teams, scope)
+
+
+def with_components(planhop: Planhop, components: Components) -> Planhop:
+    """For planhop's own integrations: a view whose runs are put together by other `components`."""
+    view = copy.copy(planhop)
+    view._components = components
+    return view

@@ -1,0 +1,255 @@
+"""Checks the settings, the team, the store and the models. It downloads nothing, and makes no store."""
+
+import asyncio
+import os
+from collections import defaultdict
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self
+
+from planhop.app.components import Components
+from planhop.app.teams import Teams
+from planhop.core.errors import PlanhopError
+from planhop.core.record import Record
+from planhop.core.scope import Scope
+from planhop.knowledge.document import Paragraph
+from planhop.knowledge.files import list_sources, read_bytes
+from planhop.knowledge.readers import read
+from planhop.knowledge.readers.limits import ReadLimits
+from planhop.knowledge.within import EVERYTHING
+from planhop.tools.settings import ToolSettings
+from planhop.tools.toolbox import Toolbox
+
+Area = Literal["settings", "team", "shop", "store", "workers", "models"]
+
+_LAST_RESORT: dict[Area, str] = {
+    "settings": "correct that setting",
+    "team": "correct that setting",
+    "shop": "correct that setting, or the file that it names",
+    "store": "restore the store from a backup, or choose another folder with --store",
+    "workers": "check the [temporal] settings",
+    "models": "check the model's name in the settings, or choose another with --model",
+}
+
+
+class Check(Record):
+    """One finding. A `note` needs nothing mended yet; a `problem` does."""
+
+    area: Area
+    state: Literal["ok", "note", "problem"]
+    text: str
+    mend: str = ""
+
+    @classmethod
+    def failed(cls, area: Area, message: str, subject: str = "") -> Self:
+        """From an error's message, which ends with its mend."""
+        cause, _, mend = message.rpartition("; ")
+        text = f"{subject}: {cause or message}" if subject else cause or message
+        return cls(area=area, state="problem", text=text, mend=mend if cause else _LAST_RESORT[area])
+
+
+async def examine(components: Components, scope: Scope, teams: Teams | None = None) -> list[Check]:
+    place = components.store.location
+    fault = await (
+        asyncio.to_thread(_fault_of_folder, place) if isinstance(place, Path) else _unreachable(components)
+    )
+    if fault and fault.state == "note" and components.settings.knowledge.indices:
+        fault = None  # they need no store, but do need checking
+    store = [fault] if fault else await _store(components, scope)
+    tools = [
+        await _tool(components, *each) for each in _each_tool(components.settings.of_brand(scope.brand).tools)
+    ]
+    valid = Check(area="settings", state="ok", text="valid")
+    if not fault and all(check.state != "problem" for check in (*store, *tools)):
+        valid = await _failure("settings", components.tools(scope, EVERYTHING)) or valid  # names across tools
+    teams = teams or Teams(components, ())
+    team = await _team(components, teams, scope) if teams.has_team(scope.brand) else []
+    if team:  # it stocks the store by itself, at first use
+        store = [check for check in store if check.state != "note" or "planhop add" not in check.mend]
+    models = await _models(components)
+    if team and all(check.state != "problem" for check in team):
+        team += await _policy(components, scope, is_ready=all(check.state == "ok" for check in models))
+    return [valid, *tools, *team, *store, *await _workers(components), *models]
+
+
+async def _failure(area: Area, work: Awaitable[object]) -> Check | None:
+    try:
+        await work
+    except PlanhopError as error:
+        return Check.failed(area, str(error))
+    return None
+
+
+def _each_tool(settings: ToolSettings) -> Iterator[tuple[str, ToolSettings]]:
+    """Each on its own, so that one broken tool does not hide the next."""
+    for kind, value in settings:
+        if isinstance(value, dict):
+            for name, one in value.items():
+                yield f"tools.{kind}.{name}", ToolSettings().model_copy(update={kind: {name: one}})
+        elif value and kind != "tables":
+            yield f"tools.{kind}", ToolSettings().model_copy(update={kind: value})
+
+
+async def _tool(components: Components, name: str, settings: ToolSettings) -> Check:
+    toolbox = Toolbox(settings, components.http, components.models.chat("executor"))
+    try:
+        tools = await toolbox.tools()
+    except PlanhopError as error:
+        return Check.failed("settings", str(error), name)
+    finally:
+        await toolbox.close()
+    return Check(area="settings", state="ok", text=f"{name} gives {', '.join(tool.name for tool in tools)}")
+
+
+async def _team(components: Components, teams: Teams, scope: Scope) -> list[Check]:
+    settings = components.settings.of_brand(scope.brand)
+    try:
+        agents = await teams.checked(scope)
+    except PlanhopError as error:
+        return [Check.failed("team", str(error))]
+    checks = [Check(area="team", state="ok", text=", ".join(agents))]
+    for collection, paths in settings.team.documents.items():
+        faults = await asyncio.to_thread(list, _unreadable(paths, components.settings.knowledge.limits))
+        readable = Check(area="team", state="ok", text=f"the documents of {collection} can be read")
+        checks += [Check.failed("team", fault, collection) for fault in faults] or [readable]
+    for collection in sorted({name for each in agents.values() for name in each.knowledge}):
+        if collection not in settings.team.documents and not await _holds(components, scope, collection):
+            mend = f"name them in [team.documents], or run `planhop add PATH --collection {collection}`"
+            checks.append(Check(area="team", state="note", text=f"{collection} has no documents", mend=mend))
+    return [*checks, *(await _shop(teams, scope) if settings.shop else [])]
+
+
+def _unreadable(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
+    try:
+        listing = list_sources([str(path) for path in paths])
+    except PlanhopError as error:
+        yield str(error)
+        return
+    yield from (f"{each.name}: {each.reason}" for each in listing.skipped if each.failed)
+    for found in listing.found.values():
+        try:
+            list(read(read_bytes(found.key, limits), found.name, limits))
+        except PlanhopError as error:
+            yield str(error) if found.name in str(error) else f"{found.name}: {error}"
+
+
+async def _holds(components: Components, scope: Scope, collection: str) -> bool:
+    indices = components.settings.knowledge.indices.items()
+    if any((each.brand, each.collection or name) == (scope.brand, collection) for name, each in indices):
+        return True
+    with suppress(PlanhopError):  # a broken store is reported as such
+        place = components.store.location
+        is_there = not isinstance(place, Path) or any(place.glob("*.db"))
+        return is_there and bool(await components.knowledge.documents(scope, collection))
+    return False
+
+
+async def _shop(teams: Teams, scope: Scope) -> list[Check]:
+    from planhop.shop.health import findings
+
+    return [
+        Check.failed("shop", text)
+        if state == "problem"
+        else Check(area="shop", state=state, text=text, mend=mend)
+        for state, text, mend in await findings(teams.shop(scope.brand))
+    ]
+
+
+async def _policy(components: Components, scope: Scope, *, is_ready: bool) -> list[Check]:
+    """A model's reading may be wrong, so what it finds is a note."""
+    from planhop.shop.stated_policy import disagreements, stated_policy
+    from planhop.shop.support.help_pages import HELP
+
+    settings = components.settings.of_brand(scope.brand)
+    pages = settings.team.documents.get(HELP)
+    if not (pages and settings.shop and "order_management" in settings.shop.agents):
+        return []
+    unread = Check(
+        area="shop",
+        state="note",
+        text="the help pages were not compared with the rules",
+        mend="run `planhop doctor` again once the models work",
+    )
+    if not is_ready:
+        return [unread]
+    try:
+        paragraphs = await asyncio.to_thread(list, _paragraphs(pages, components.settings.knowledge.limits))
+        stated = await stated_policy(paragraphs, components.knowledge.score, components.chat("solver"))
+    except PlanhopError:
+        return [unread]
+    return [
+        Check(
+            area="shop", state="note", text=f"the help pages {what}", mend=f"mend them, or shop.orders.{name}"
+        )
+        for what, name in disagreements(stated, settings.shop.orders)
+    ] or [Check(area="shop", state="ok", text="the model finds nothing in the help pages against the rules")]
+
+
+def _paragraphs(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
+    for found in list_sources([str(path) for path in paths]).found.values():
+        for document in read(read_bytes(found.key, limits), found.name, limits):
+            yield from (block.text for block in document.blocks if isinstance(block, Paragraph))
+
+
+def _fault_of_folder(store: Path) -> Check | None:
+    nearest = next(path for path in (store, *store.absolute().parents) if os.access(path, os.F_OK))
+    if not nearest.is_dir():
+        return Check.failed("store", f"{nearest} is not a folder; choose another with --store")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        return Check.failed("store", f"can't write to {nearest}; change its permissions, or use --store")
+    if nearest != store or not any(store.glob("*.db")):
+        return Check(area="store", state="note", text=f"none yet at {store}", mend="run `planhop add PATH`")
+    return None
+
+
+async def _unreachable(components: Components) -> Check | None:
+    return await _failure("store", components.journal.owner(""))
+
+
+async def _workers(components: Components) -> list[Check]:
+    if components.queue is None:
+        return []
+    try:
+        workers = await components.queue.workers()
+    except PlanhopError as error:
+        return [Check.failed("workers", str(error))]
+    if not workers:
+        return [Check.failed("workers", "none has asked for work lately; start `planhop worker`")]
+    return [Check(area="workers", state="ok", text=f"{workers} asked for work in the last few minutes")]
+
+
+async def _store(components: Components, scope: Scope) -> list[Check]:
+    checks = []
+    for finding in await components.knowledge.check(scope):
+        empty = finding.problem == "the store is empty"
+        state: Literal["note", "problem"] = "note" if empty else "problem"
+        checks.append(Check(area="store", state=state, text=finding.problem, mend=finding.mend))
+    if not checks:
+        documents = len(await components.knowledge.documents(scope))
+        text = f"{components.settings.store} is whole and up to date (documents: {documents:,})"
+        checks.append(Check(area="store", state="ok", text=text))
+    for name, opening in (
+        ("journal", components.journal.runs(scope, 1)),
+        ("memory", components.memory.facts.list(scope)),
+    ):
+        opens = Check(area="store", state="ok", text=f"the {name} opens")
+        checks.append(await _failure("store", opening) or opens)
+    return checks
+
+
+async def _models(components: Components) -> list[Check]:
+    uses = defaultdict(list)
+    for status in await components.models.check():
+        uses[status.name, status.state, status.detail].append(status.part)
+    checks = []
+    for (name, state, detail), users in uses.items():
+        subject = f"{name} ({', '.join(users)})" if name else ", ".join(users)
+        if state == "failed":
+            checks.append(Check.failed("models", detail, subject))
+        elif state == "ready":
+            checks.append(Check(area="models", state="ok", text=f"{subject}: {detail}"))
+        else:
+            mend = "be online the first time that it is used; it works offline afterwards"
+            checks.append(Check(area="models", state="note", text=f"{subject}: not downloaded", mend=mend))
+    return checks

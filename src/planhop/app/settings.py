@@ -1,0 +1,168 @@
+"""planhop.toml: every package's settings, read strictly."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, PositiveFloat, PositiveInt, ValidationError
+
+from planhop.cluster.settings import TemporalSettings
+from planhop.core.errors import SettingsError, did_you_mean
+from planhop.core.record import Record
+from planhop.core.scope import Scope
+from planhop.engine.settings import RunSettings
+from planhop.guards.settings import GuardSettings
+from planhop.http.settings import HttpSettings
+from planhop.knowledge.settings import KnowledgeSettings
+from planhop.models.settings import ModelSettings
+from planhop.roles.team.settings import TeamSettings
+from planhop.shop.settings import ShopSettings
+from planhop.store.location import SettingsLocation
+from planhop.tools.settings import ToolSettings
+
+DEFAULT_FILE = Path("planhop.toml")
+_IN_TOML = {"tuple_type": "a list, in [brackets]", "model_type": "a table", "dict_type": "a table"}
+
+Config = str | os.PathLike[str] | Mapping[str, Any] | None
+"""A settings file, or its tables as a dictionary. `None` reads ./planhop.toml if there is one."""
+
+
+KeyRole = Literal["user", "staff", "admin"]
+"""Each may do all that those before it may."""
+
+
+class KeySettings(Record):
+    env: str
+    """The environment variable that holds the key."""
+    role: KeyRole = "user"
+    brand: str = "default"
+
+
+class ServerLimits(Record):
+    body_bytes: PositiveInt = 1_000_000
+    upload_bytes: PositiveInt = 100_000_000
+    """For all the files of one request."""
+    reading_seconds: PositiveFloat = 900
+    """For the text of one uploaded file, before it is embedded."""
+    requests_a_minute: PositiveInt = 6000
+    """For each key."""
+    shopper_requests_a_minute: PositiveInt = 240
+    """For each network address."""
+    runs: PositiveInt = 256
+    """At once, in one process."""
+
+
+def _origin(text: str) -> str:
+    url = urlsplit(text.lower())
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or "*" in text:
+        raise ValueError("it should be a site's scheme and host, as in https://shop.example")
+    return f"{url.scheme}://{url.netloc}".removesuffix(":443" if url.scheme == "https" else ":80")
+
+
+class ServerSettings(Record):
+    """Here, since the server's package lies above this module."""
+
+    keys: dict[str, KeySettings] = {}
+    """By the name of the user whom each stands for."""
+    hosts: tuple[str, ...] = ()
+    """The names that the server is reached by, besides localhost and its addresses."""
+    origins: dict[str, tuple[Annotated[str, AfterValidator(_origin)], ...]] = {}
+    """For each brand, the sites whose pages may show its widget."""
+    secret_env: str | None = None
+    """The variable with the secret that signs shoppers' tokens. By default, one is kept in the store."""
+    limits: ServerLimits = ServerLimits()
+
+
+class BrandSettings(Record):
+    """What is one brand's alone, with its credentials."""
+
+    tools: ToolSettings = ToolSettings()
+    team: TeamSettings = TeamSettings()
+    shop: ShopSettings | None = None
+
+
+class Settings(BrandSettings):
+    """The top-level `tools`, `team` and `shop` are those of every brand, until `brands` names some."""
+
+    store: SettingsLocation = Path(".planhop")
+    models: ModelSettings = ModelSettings()
+    run: RunSettings = RunSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    http: HttpSettings = HttpSettings()
+    guards: GuardSettings = GuardSettings()
+    server: ServerSettings = ServerSettings()
+    temporal: TemporalSettings | None = None
+    """With it, runs and indexing go to `planhop worker` processes."""
+    telemetry: bool = False
+    """Emit OpenTelemetry spans to the tracer provider that your program has set up."""
+    brands: dict[str, BrandSettings] = {}
+
+    def of_brand(self, brand: str) -> BrandSettings:
+        if brand in self.brands:
+            return self.brands[brand]
+        if self.brands and brand != Scope().brand:
+            raise SettingsError(f"there is no brand {brand!r}; {did_you_mean(brand, self.brands)}")
+        return self
+
+
+def load_settings(config: Config) -> Settings:
+    if config is None:
+        config = DEFAULT_FILE if DEFAULT_FILE.exists() else {}
+    if isinstance(config, Mapping):
+        return _validated(config, "the settings", Path())
+    path = Path(config)
+    try:
+        raw = path.read_bytes()
+        tables = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(
+            f"can't read {path}: {error.strerror}; check the path given to --config"
+        ) from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8; save it again in that encoding") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}; mend that line") from None
+    return _validated(tables, str(path), path.parent)
+
+
+def _validated(tables: Mapping[str, Any], origin: str, folder: Path) -> Settings:
+    try:
+        return Settings.model_validate(tables, context={"folder": folder})
+    except ValidationError as error:
+        faults = error.errors()
+        fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[-1])
+        keys, owner = _locate(fault["loc"], tables)
+        if fault["type"] == "extra_forbidden":
+            mend = did_you_mean(keys[-1], owner.model_fields)
+            raise SettingsError(f"{origin}: there is no setting {'.'.join(keys)}; {mend}") from None
+        if fault["type"] == "missing":
+            raise SettingsError(f"{origin}: {'.'.join(keys)} is missing; add it") from None
+        problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        problem = f"it should be {_IN_TOML[fault['type']]}" if fault["type"] in _IN_TOML else problem
+        raise SettingsError(f"{origin}: {'.'.join(keys)} is wrong: {problem}") from None
+
+
+def _locate(location: tuple[int | str, ...], tables: Mapping[str, Any]) -> tuple[list[str], type[BaseModel]]:
+    """The keys that the user wrote, without pydantic's own labels, and the type that holds the last one."""
+    keys: list[str] = []
+    owner: type[BaseModel] = Settings
+    inner = owner
+    data: Any = tables
+    for key in location:
+        if (isinstance(data, Mapping) and key in data) or (isinstance(data, list) and isinstance(key, int)):
+            keys.append(str(key))
+            data, owner = data[key], inner  # type: ignore[index]
+            if field := owner.model_fields.get(str(key)):
+                inner = _record_in(field.annotation) or inner
+        elif key in inner.model_fields:
+            keys.append(str(key))
+    return keys, owner
+
+
+def _record_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_record_in, get_args(annotation))), None)

@@ -1,0 +1,111 @@
+"""`Planhop.shop`."""
+
+from __future__ import annotations
+
+import os
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from planhop.app.awaitables import Background, call
+from planhop.core.blocks import Card
+from planhop.core.errors import InputError
+from planhop.core.scope import Scope
+
+if TYPE_CHECKING:
+    from planhop.shop.shop import Shop
+    from planhop.shop.stocking import ImportReport
+    from planhop.shop.support.inbox import Ticket
+    from planhop.shop.try_on.fitting_room import FittingRoom
+
+
+class ShopCalls:
+    """What a shop's site and staff do. Customers talk to it through `Planhop.ask`."""
+
+    def __init__(self, shop: Shop, scope: Scope, background: Background) -> None:
+        self._shop, self._scope, self._background = shop, scope, background
+
+    @property
+    def name(self) -> str:
+        return self._shop.settings.name
+
+    @property
+    def photo_terms(self) -> str | None:
+        """What a shopper agrees to by giving a photo. `None` where there is no virtual try-on."""
+        room = self._fitting_room()
+        return room.terms if room else None
+
+    @call
+    async def import_products(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
+        """Adds or replaces the products of a Shopify, WooCommerce or Magento export.
+
+        Those that it unpublishes are withdrawn. If it is the `whole` catalogue, so are those that it lacks.
+        """
+        return await self._shop.import_products(file, whole=whole)
+
+    @call
+    async def remove_products(self, *ids: str) -> None:
+        """Takes them off sale, until an import brings them back."""
+        await self._shop.remove_products(ids)
+
+    @call
+    async def products(self, *, limit: int = 24) -> list[Card]:
+        """The first of those that are in stock."""
+        from planhop.shop.catalogue.showing import card
+
+        if limit < 1:
+            raise InputError(f"can't give {limit} products; ask for 1 or more")
+        await self._shop.open()
+        inventory = await self._shop.catalogue.inventory()
+        stocked = ([offer for offer in each.offers if offer.variant.in_stock] for each in inventory.listings)
+        return [card(offers) for offers in islice(filter(None, stocked), limit)]
+
+    @call
+    async def token(self, customer_id: str) -> str:
+        """What the site gives a customer who has signed in there. It lasts an hour."""
+        await self._shop.open()
+        if await self._shop.commerce.customer(customer_id) is None:
+            raise InputError(f"there is no customer {customer_id!r}; give the id that the shop knows them by")
+        return self._shop.customers.token_for(customer_id)
+
+    @call
+    async def customer_in(self, token: str) -> str:
+        """The id of the customer that a token vouches for. Any other text is an `InputError`."""
+        return self._shop.customers.customer_in(token)
+
+    @call
+    async def sign_in(self, conversation: str, token: str) -> None:
+        """Binds this user's conversation to the token's customer."""
+        await self._shop.open()
+        await self._shop.customers.sign_in(self._scope, conversation, token)
+
+    @call
+    async def give_photo(self, conversation: str, photo: bytes, *, consent: bool) -> None:
+        """For this conversation's next try-on. `consent` says that the shopper agreed to `photo_terms`."""
+        if (room := self._fitting_room()) is None:
+            raise InputError("this shop has no virtual try-on; add a [shop.try_on] table to the settings")
+        if not isinstance(photo, bytes):
+            raise InputError("the photo must be a file's bytes; give Path(...).read_bytes()")
+        await room.give(self._scope, conversation, photo, consent=consent)
+
+    @call
+    async def picture(self, conversation: str, url: str) -> bytes | None:
+        """The JPEG that a try-on's image block names. `None` once it has expired, or if it is another's."""
+        room = self._fitting_room()
+        return await room.picture(self._scope, conversation, url) if room else None
+
+    @call
+    async def tickets(self) -> list[Ticket]:
+        """The brand's open ones, oldest first."""
+        return list(await self._shop.inbox.tickets(self._scope))
+
+    @call
+    async def close_ticket(self, ticket_id: str) -> None:
+        if not await self._shop.inbox.close_ticket(self._scope, ticket_id):
+            raise InputError(f"there is no open ticket {ticket_id!r}; `planhop shop tickets` lists them")
+
+    def _fitting_room(self) -> FittingRoom | None:
+        from planhop.shop.try_on.fitting_room import FittingRoom
+        from planhop.shop.try_on.settings import AGENT
+
+        room = self._shop.additions.get("try_on")
+        return room if isinstance(room, FittingRoom) and AGENT in self._shop.settings.agents else None

@@ -1,0 +1,291 @@
+"""Puts each brand's team together, from its shop, its settings and the program's own agents."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING, Any
+
+from planhop.app.components import Components, together
+from planhop.core.errors import InputError, SettingsError, did_you_mean
+from planhop.core.evidence import Evidence
+from planhop.core.plan import READ
+from planhop.core.scope import Scope
+from planhop.core.text import content_words
+from planhop.core.tool import Tool
+from planhop.engine.run import Resources
+from planhop.engine.team.members import Member, Noting, Team, as_tool
+from planhop.knowledge.within import Within
+from planhop.memory.vectors import SqlVectors
+from planhop.roles.consent import Consent
+from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Delivery, Writer
+from planhop.roles.team.own_plans import AgentPlanner
+from planhop.roles.team.personal import PersonalGate, PersonalReader
+from planhop.roles.team.planner import TeamPlanner
+from planhop.roles.team.reader import Reader
+from planhop.roles.team.refusal import refusal_agent
+from planhop.roles.team.reviewer import TeamReviewer
+from planhop.roles.team.rewording import Rewording
+from planhop.roles.team.router import Router
+from planhop.roles.team.settings import AgentSettings, TeamSettings
+from planhop.roles.team.tasks import Tasks
+from planhop.tools.function import tool
+from planhop.tools.remember import remember_tool
+from planhop.tools.teamwork import SAY_TOOL, hand_off_tool, notes_tool
+
+if TYPE_CHECKING:
+    from planhop.shop.shop import Shop
+
+LESSONS = 2000
+"""The latest that a brand's team goes by."""
+_EVERY_BRAND = "(built in)"
+_RETRIEVED = 8
+_EXAMPLE_REPLIES = 2
+_LOOK_AGAIN_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class _Roster:
+    agents: Mapping[str, Agent]
+    router: Router
+    look_again_at: float
+    """For a shop whose products were out of reach, or not there yet. Otherwise never."""
+
+
+class Teams:
+    """`agents` are the program's own, and join the team of every brand."""
+
+    def __init__(self, components: Components, agents: Iterable[Agent]) -> None:
+        self._components, self._own = components, tuple(agents)
+        self._gate = PersonalGate(components.models.embedder, SqlVectors(components.store, _EVERY_BRAND))
+        self._refusal = partial(refusal_agent, facts=components.memory.facts)
+        self._shops: dict[str, Shop] = {}
+        self._rosters: dict[str, _Roster] = {}
+        self._opening: dict[str, asyncio.Lock] = {}
+
+    def has_team(self, brand: str) -> bool:
+        settings = self._components.settings.of_brand(brand)
+        return bool(self._own or settings.team.agents or settings.shop)
+
+    def shop(self, brand: str) -> Shop:
+        from planhop.shop.services import Services
+        from planhop.shop.shop import Shop
+
+        components = self._components
+        if (settings := components.settings.of_brand(brand).shop) is None:
+            raise InputError(
+                "there is no shop; add a [shop] table to the settings, and name them with --config"
+            )
+        if brand not in self._shops:
+            lent = (
+                components.knowledge,
+                components.memory,
+                components.models,
+                components.chat("solver"),
+                components.http,
+            )
+            voice = components.settings.of_brand(brand).team.voice
+            self._shops[brand] = Shop(settings, Services(brand, components.store, *lent, voice))
+        return self._shops[brand]
+
+    async def checked(self, scope: Scope) -> dict[str, Agent]:
+        """The brand's agents, or the first mistake in them. Nothing is stored."""
+        settings = self._components.settings.of_brand(scope.brand)
+        of_shop = self.shop(scope.brand).declared if settings.shop else []
+        agents = _declared([*of_shop, *self._own], settings.team, self._refusal)
+        for agent in agents.values():
+            await self._tools_of(agent, scope)
+        return agents
+
+    async def resources(self, scope: Scope, within: Within) -> Resources:
+        components, roster = self._components, await self._roster(scope.brand)
+        agents, router = roster.agents, roster.router
+        settings = components.settings.of_brand(scope.brand).team
+        reader, tasks = Reader(agents, settings.voice), Tasks(components.memory, components.journal)
+        members = {
+            name: await self._member(each, agents, reader, scope, within) for name, each in agents.items()
+        }
+        personal, facts = (
+            PersonalReader(components.chat("executor", agents[REFUSAL].model)),
+            components.memory.facts,
+        )
+        noting = Noting(self._gate, personal, facts, remember_tool(facts))
+        return replace(
+            components.resources_with(
+                {name: as_tool(agent) for name, agent in agents.items()}, scope, within
+            ),
+            planner=TeamPlanner(components.chat("planner"), router, reader, tasks, agents),
+            reviewer=TeamReviewer(components.chat("reviewer"), router, agents),
+            team=Team(members, router, noting, Consent(components.chat("planner")), settings.assist),
+        )
+
+    async def deliver(self, delivery: Delivery) -> str:
+        """The text that arrived. Most drafts need no taking: their reader finds them in the conversation."""
+        brand = delivery.scope.brand
+        of_shop = self.shop(brand).declared if self._components.settings.of_brand(brand).shop else []
+        agent = next((each for each in (*of_shop, *self._own) if each.name == delivery.draft.agent), None)
+        return await agent.deliver(delivery) if agent and agent.deliver else delivery.text
+
+    async def erase(self, scope: Scope) -> None:
+        """What the brand's shop keeps of this user: sign-ins, tickets, leads, reviews and photos."""
+        from planhop.shop.erasure import erase_stored
+
+        await erase_stored(self._components.store, scope)
+        if self._components.settings.of_brand(scope.brand).shop:
+            await self.shop(scope.brand).erase(scope)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(shop.close() for shop in self._shops.values()))
+
+    async def _roster(self, brand: str) -> _Roster:
+        async with self._opening.setdefault(brand, asyncio.Lock()):
+            if brand not in self._rosters:
+                roster = await self._new_roster(brand)
+                await self._add_documents(self._components.settings.of_brand(brand).team, Scope(brand=brand))
+                self._rosters[brand] = roster
+                return roster
+        if time.monotonic() >= (roster := self._rosters[brand]).look_again_at:
+            # First, so that other messages don't wait for a platform that is still down.
+            self._rosters[brand] = replace(roster, look_again_at=time.monotonic() + _LOOK_AGAIN_SECONDS)
+            if (fresh := await self._new_roster(brand)).look_again_at == math.inf:
+                self._rosters[brand] = fresh
+        return self._rosters[brand]
+
+    async def _new_roster(self, brand: str) -> _Roster:
+        components, settings = self._components, self._components.settings.of_brand(brand)
+        of_shop = await self.shop(brand).agents() if settings.shop else []
+        agents = _declared([*of_shop, *self._own], settings.team, self._refusal)
+        lessons = partial(components.memory.lessons.of_brand, Scope(brand=brand), LESSONS)
+        router = Router(
+            [*agents.values()], components.models.embedder, lessons, SqlVectors(components.store, brand)
+        )
+        is_whole = not settings.shop or self.shop(brand).kinds_sold
+        return _Roster(agents, router, math.inf if is_whole else time.monotonic() + _LOOK_AGAIN_SECONDS)
+
+    async def _add_documents(self, settings: TeamSettings, scope: Scope) -> None:
+        """One unreadable page does not close the shop, but whoever runs it is told."""
+        for collection, paths in settings.documents.items():
+            report = await self._components.knowledge.add(paths, scope, collection=collection)
+            for skipped in (each for each in report.skipped if each.failed):
+                logging.getLogger(__name__).warning(
+                    "%s is left out of %s: %s", skipped.name, collection, skipped.reason
+                )
+
+    async def _member(
+        self, agent: Agent, agents: Mapping[str, Agent], reader: Reader, scope: Scope, within: Within
+    ) -> Member:
+        components = self._components
+        collections = tuple(c for c in agent.knowledge if not within.collections or c in within.collections)
+        within = within.model_copy(update={"collections": collections})
+        executor, solver = components.chat("executor", agent.model), components.chat("solver", agent.model)
+        tools = await components.readers(scope, within, executor) if collections else []
+        if agent.builds_on and not any(each.name == READ for each in tools):
+            tools.append(notes_tool(agent.builds_on))
+        colleagues = {name: agents[name].purpose for name in (*agent.handoffs, REFUSAL) if name != agent.name}
+        manner = partial(self._manner, agent, scope)
+        own = [
+            *await self._tools_of(agent, scope),
+            *(agent.writing_tools(Writer(solver, manner)) if agent.writing_tools else ()),
+            hand_off_tool(colleagues, offered=executor.capable),
+            *[SAY_TOOL] * bool(agent.menu),
+        ]
+        resources = components.resources_with(
+            together([*tools, *components.always], own), scope, within, agent, manner
+        )
+        resources = replace(
+            resources,
+            planner=AgentPlanner(
+                agent, executor, resources.planner, reader, Tasks(components.memory, components.journal)
+            ),
+            preapproved=(*resources.preapproved, *agent.preapproved),
+        )
+        retrieve = partial(self._retrieve, scope, within) if collections else None
+        rewording = Rewording(solver, components.settings.of_brand(scope.brand).team.voice)
+        return Member(agent, resources, retrieve, rewording, writes_replies=solver.capable)
+
+    async def _tools_of(self, agent: Agent, scope: Scope) -> list[Tool]:
+        named = any(isinstance(each, str) for each in agent.tools)
+        known = {each.name: each for each in await self._components.outside_tools(scope)} if named else {}
+        for name in agent.tools:
+            if isinstance(name, str) and name not in known:
+                raise SettingsError(
+                    f"the agent {agent.name} names {name!r}, which is no tool; {did_you_mean(name, known)}"
+                )
+        return [each if isinstance(each, Tool) else known[str(each)] for each in agent.tools]
+
+    async def _retrieve(self, scope: Scope, within: Within, query: str) -> tuple[Evidence, ...]:
+        knowledge = self._components.knowledge
+        narrowed = await knowledge.narrow(query, scope, within)
+        passages = await knowledge.search(query, scope, k=_RETRIEVED, within=narrowed, depth=_RETRIEVED)
+        return tuple(passage.as_evidence() for passage in passages)
+
+    async def _manner(self, agent: Agent, scope: Scope, request: str) -> str:
+        lessons, asked = (
+            await self._components.memory.lessons.of_brand(scope, LESSONS),
+            set(content_words(request)),
+        )
+        written = [each for each in reversed(lessons) if each.agent == agent.name and each.reply]
+        written.sort(key=lambda lesson: -len(asked & set(content_words(lesson.request))))
+        examples = [
+            f"Staff answered “{each.request}” so; take the manner, and none of the facts:\n{each.reply}"
+            for each in written[:_EXAMPLE_REPLIES]
+        ]
+        voice = self._components.settings.of_brand(scope.brand).team.voice
+        return "\n\n".join(filter(None, [voice and f"Voice: {voice}", agent.instructions, *examples]))
+
+
+def _declared(
+    given: Sequence[Agent], settings: TeamSettings, refusal_for: Callable[[Sequence[Agent]], Agent]
+) -> dict[str, Agent]:
+    agents: dict[str, Agent] = {}
+    for agent in given:
+        if agents.setdefault(agent.name, agent) is not agent:
+            raise SettingsError(f"two agents are named {agent.name}; rename one")
+    for name, amendment in settings.agents.items():
+        if name != REFUSAL:
+            agents[name] = _amended(agents.get(name) or Agent(name=name, purpose=""), amendment)
+    if settings.assist and HUMAN_TRANSFER in agents:  # a person is reading already
+        del agents[HUMAN_TRANSFER]
+        for name, agent in agents.items():
+            agents[name] = replace(agent, handoffs=[to for to in agent.handoffs if to != HUMAN_TRANSFER])
+    declared = agents.pop(REFUSAL, None)
+    refusal = replace(refusal_for([*agents.values()]), examples=declared.examples if declared else ())
+    agents[REFUSAL] = _amended(refusal, settings.agents.get(REFUSAL, AgentSettings()))
+    _check(agents)
+    return {
+        name: replace(agent, tools=[t if isinstance(t, str | Tool) else tool(t) for t in agent.tools])
+        for name, agent in agents.items()
+    }
+
+
+def _amended(agent: Agent, settings: AgentSettings) -> Agent:
+    changes: dict[str, Any] = {
+        field: (*getattr(agent, field), *value) if isinstance(value, tuple) else value
+        for field, value in settings
+        if value
+    }
+    return replace(agent, **changes)
+
+
+def _check(agents: Mapping[str, Agent]) -> None:
+    for agent in agents.values():
+        if not agent.purpose.strip():
+            raise SettingsError(f"the agent {agent.name} has no purpose; say in a few words what it is for")
+        if not (agent.tools or agent.knowledge or agent.builds_on):
+            raise SettingsError(f"the agent {agent.name} has nothing to go by; give it tools or knowledge")
+        for name in (*agent.handoffs, *agent.builds_on):
+            if name not in agents:
+                raise SettingsError(
+                    f"the agent {agent.name} names {name!r}, which is no agent; {did_you_mean(name, agents)}"
+                )
+    try:
+        TopologicalSorter({name: agent.builds_on for name, agent in agents.items()}).prepare()
+    except CycleError as error:
+        circle = " and ".join(sorted(set(error.args[1])))
+        raise SettingsError(f"the agents {circle} build on each other; remove one builds_on") from None

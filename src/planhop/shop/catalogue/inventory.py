@@ -1,0 +1,160 @@
+"""The products at one moment, and the words that they can be asked for by."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from planhop.core.text import STOPWORDS
+from planhop.shop.catalogue import lexicon
+from planhop.shop.catalogue.index import Index, Postings
+from planhop.shop.catalogue.lexicon import Phrase, longest_at, phrase, stem, tokens
+from planhop.shop.catalogue.listings import (
+    CLAIM,
+    COLOUR,
+    CONTENT,
+    GENDER,
+    KIND,
+    OCCASION,
+    SIZE,
+    Listing,
+    Offer,
+    content_name,
+    title_key,
+)
+from planhop.shop.products import Product
+
+SKIN_TYPE, CONCERN = "skin type", "concern"
+DOCUMENT = "product/"
+"""With a product's id, its name in the index and in citations."""
+
+_PLAIN_FACETS = (SKIN_TYPE, OCCASION, CONCERN, "texture", "pattern", "brand")
+"""Attributes whose values mean the same on their own. Not so "warm", which may be a product's climate."""
+_OTHER_WORDS = {
+    (OCCASION, "work"): "office, interview, job interview, business, meeting",
+    (OCCASION, "party"): "date night, night out, dinner, cocktail, evening",
+    (OCCASION, "formal"): "gala, black tie, funeral",
+    (OCCASION, "outdoor"): "outdoors, camping",
+    (OCCASION, "sport"): "gym, workout, exercise",
+    (OCCASION, "summer"): "beach",
+    (OCCASION, "travel"): "trip, holiday, vacation, flight",
+    (CONCERN, "fine lines"): "wrinkles, ageing, aging, anti ageing, anti aging",
+    (CONCERN, "blemishes"): "acne, pimples, breakouts, blackheads",
+    (CONCERN, "dullness"): "dull",
+    (CONCERN, "dryness"): "dehydrated, flaky",
+    (CONCERN, "shine"): "shiny",
+}
+"""Synonyms of an attribute's value, if the shop has it."""
+_MOST_TOLD = 60
+_FEW = 8
+
+
+class Term(NamedTuple):
+    facet: str
+    value: str
+
+
+class Inventory:
+    def __init__(self, products: Iterable[Product], earlier: "Inventory | None" = None) -> None:
+        """Products that are as they were on the `earlier` inventory are not read again."""
+        known = earlier.by_product if earlier else {}
+        self.listings = tuple(
+            same if (same := known.get(product.id)) and same.product == product else Listing(product)
+            for product in products
+            if product.variants
+        )
+        self.offers = tuple(offer for listing in self.listings for offer in listing.offers)
+        self.currency = self.listings[0].product.currency if self.listings else "USD"
+        self.kinds = frozenset(kind for listing in self.listings for kind in listing.kinds)
+        self.sizes = frozenset(offer.size for offer in self.offers if offer.size)
+        self.colours = frozenset(colour for offer in self.offers for colour in offer.colours)
+        self.by_product: dict[str, Listing] = {listing.product.id: listing for listing in self.listings}
+        self.places = {listing: place for place, listing in enumerate(self.listings)}
+        self.by_variant = {offer.variant.id: offer for offer in self.offers}
+        self.slots = frozenset(listing.slot for listing in self.listings if listing.slot)
+        self.contents = frozenset(each for listing in self.listings for each in listing.traits[CONTENT])
+        self.categories = Counter(p[-1].lower() for e in self.listings for p in e.product.categories[:1] if p)
+        self.index = Index(self.listings, self.offers)
+        self.words = self.index.words.places.keys()
+        self._titles = Postings([title_key(listing.title)] for listing in self.listings)
+        self.options = frozenset(name for offer in self.offers for name in offer.other_options)
+        self.attributes = self._attributes()
+        self.terms = self._terms()
+
+    def titled(self, text: str) -> list[Listing]:
+        """The products whose title is the whole text."""
+        return self.index.listings(self._titles.any_of([title_key(text)]))
+
+    def offers_in(self, about: Sequence[str]) -> list[Offer]:
+        """The products that a reply showed as cards, or else those that it cited."""
+        cards = [self.by_variant[each] for each in about if each in self.by_variant]
+        cited = (self.by_product.get(each.removeprefix(DOCUMENT)) for each in about if DOCUMENT in each)
+        return cards or [listing.offers[0] for listing in cited if listing]
+
+    def terms_in(self, text: str) -> tuple[list[Term], list[str]]:
+        """The terms in a name such as "green quilted jacket", and its other words."""
+        name, _, value = (part.strip().lower() for part in text.partition(":"))
+        if value in self.attributes.get(name, ()) and name not in (GENDER, CONTENT):
+            return [Term(name, value)], []
+        words = [each for each in tokens(text) if each[0].isalnum()]
+        stems, terms, rest, at = tuple(map(stem, words)), [], [], 0
+        while at < len(words):
+            if found := longest_at(stems, at, self.terms):
+                terms.append(found[0])
+            elif words[at] not in STOPWORDS:
+                rest.append(words[at])
+            at = found[1] if found else at + 1
+        facets = {word for each in terms for word in phrase(each.facet)}  # as in "size M" and "dry skin"
+        return terms, [word for word in rest if stem(word) not in facets]
+
+    @cached_property
+    def overview(self) -> str:
+        """What a model is told of it."""
+        short = {name: sorted(v for v in own if len(v) <= 30) for name, own in self.attributes.items()}
+        rows = {
+            "kinds": [name for name, _ in self.categories.most_common(_MOST_TOLD)],
+            "colours": sorted(self.colours)[: _MOST_TOLD // 2],
+            **{name: short[name][:_FEW] for name in sorted(short)[: 2 * _FEW]},
+        }
+        told = (f"{name[:30]}: {', '.join(v[:40] for v in own)}" for name, own in rows.items() if own)
+        return f"The catalogue, priced in {self.currency}. {'; '.join(told)}" if self.listings else ""
+
+    def _attributes(self) -> dict[str, set[str]]:
+        """Every value of every attribute, and of the options beside colour and size."""
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for listing in self.listings:
+            for name in listing.product.attributes:
+                values[name] |= listing.traits[name]
+        for offer in self.offers:
+            for name, value in offer.other_options.items():
+                values[name].add(value.lower())
+        return dict(values)
+
+    def _terms(self) -> dict[Phrase, Term]:
+        """Where a phrase has two meanings, the later one here holds."""
+        plain = (*_PLAIN_FACETS, *self.options - {CONTENT})
+        own = [Term(name, value) for name in plain for value in self.attributes.get(name, ())]
+        own += [Term(KIND, kind) for kind in self.kinds]
+        own += [Term(CONTENT, content_name(value)) for each in self.listings for value in each.contents]
+        own += [Term(COLOUR, colour) for colour in self.colours]
+        terms = {
+            phrase(other): Term(facet, value)
+            for (facet, value), others in _OTHER_WORDS.items()
+            if value in self.attributes.get(facet, ())
+            for other in others.split(", ")
+        }
+        terms |= {phrase(size): Term(SIZE, size) for size in self.sizes}
+        if not self.sizes.isdisjoint(lexicon.LETTER_SIZES):
+            terms |= {words: Term(SIZE, size) for words, size in lexicon.SIZE_WORDS.items()}
+        terms |= {phrase(t.value): t for t in sorted({*own}) if not STOPWORDS.issuperset(t.value.split())}
+        for facet, names in (
+            (CONTENT, lexicon.CONTENTS),
+            (CLAIM, lexicon.CLAIMS),
+            (GENDER, lexicon.GENDERS),
+            (KIND, lexicon.THINGS),
+            (COLOUR, lexicon.COLOURS if self.colours else {}),
+        ):
+            terms |= {words: Term(facet, name) for words, name in names.items()}
+        if "moisturisers" in self.kinds:
+            terms[("cream",)] = Term(KIND, "moisturisers")
+        return terms

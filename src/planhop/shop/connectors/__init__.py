@@ -1,0 +1,1 @@
+"""Other firms' services: shop platforms, help desks, mailing lists, review sites and try-on."""

@@ -1,0 +1,67 @@
+"""What the engine needs of a journal."""
+
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
+from typing import Literal, Protocol
+
+from planhop.core.answer import Status
+from planhop.core.events import Event
+from planhop.core.record import Record
+from planhop.core.scope import Scope
+from planhop.store.journal.holds import NO_CLAIM, Claim, Hold
+
+
+class RunSummary(Record):
+    run_id: str
+    question: str
+    status: Status | Literal["running", "interrupted"]
+    started_at: float
+    conversation: str | None = None
+
+
+class Journal(Protocol):
+    """A run is visible only within the scope that started it. Only our own code asks without one."""
+
+    async def append(self, scope: Scope, *events: Event, hold: Hold | None = None) -> None:
+        """Stores all or none, of one run.
+
+        Raises `ConflictError` unless each `sequence` is the run's next, and `hold` has not been lost.
+        """
+
+    async def events(self, scope: Scope, run_id: str, start: int = 0) -> list[Event]:
+        """Raises `InputError` if there is no such run."""
+
+    async def news(self, run_id: str, after: int) -> None:
+        """Returns once the run has an event past number `after`, or else within a few seconds."""
+
+    async def released(self, run_id: str) -> None:
+        """Gives the driver of a run that has ended a moment to store what it learned, and to let go."""
+
+    async def runs(
+        self, scope: Scope, limit: int | None = None, conversation: str | None = None
+    ) -> list[RunSummary]:
+        """Newest first."""
+
+    async def run(self, scope: Scope, run_id: str) -> RunSummary | None: ...
+
+    async def owner(self, run_id: str) -> Scope | None: ...
+
+    async def interrupted(self) -> list[tuple[Scope, str]]:
+        """The runs that have not ended and that nobody drives or is to drive, oldest first."""
+
+    async def idle_before(
+        self, brand: str, moment: float, limit: int, *, unfinished: bool
+    ) -> list[tuple[Scope, str]]:
+        """The oldest of a brand's runs that began before `moment`, and that nobody drives or is to drive.
+
+        Those that wait or were interrupted are among them only with `unfinished`.
+        """
+
+    def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
+        """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken."""
+
+    async def delete(self, run_ids: Collection[str]) -> None:
+        """Leaves any that is going."""
+
+    async def erase(self, scope: Scope) -> int:
+        """Deletes all of a user's runs, and says how many there were."""

@@ -11,9 +11,9 @@ from planhop.core import events as e
 from planhop.core.answer import Answer
 from tests.browser.kit import MARKUP, Doors, Relay
 from tests.engine.kit import Shop, of_type
+from tests.engine.team.kit import Store
 from tests.integrations.kit import roles, sources_in
 from tests.server.kit import key_of, keys, upload
-from tests.team.kit import Store
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

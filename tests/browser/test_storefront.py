@@ -5,8 +5,8 @@ from playwright.async_api import expect
 
 from planhop.shop.orders import tokens
 from tests.browser.kit import BOX
+from tests.engine.team.kit import everywhere, reading
 from tests.shop.catalogue.kit import FASHION
-from tests.team.kit import everywhere, reading
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

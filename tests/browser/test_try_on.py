@@ -8,9 +8,9 @@ from playwright.async_api import expect
 
 from planhop.shop.try_on import photos as locker
 from tests.browser.kit import BOX, on_another_site
-from tests.connectors.fake_try_on import GREEN, PERSON, FakeFashn, is_all, opened, selfie, shop_with
+from tests.engine.team.kit import everywhere, reading
 from tests.loopback import Server
-from tests.team.kit import everywhere, reading
+from tests.shop.connectors.fake_try_on import GREEN, PERSON, FakeFashn, is_all, opened, selfie, shop_with
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -9,8 +9,8 @@ from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from tests.browser.kit import BOX, MARKUP, Doors, on_another_site
-from tests.team.kit import Store, doing, everywhere, reading
-from tests.team.menus import Counter, in_german
+from tests.engine.team.kit import Store, doing, everywhere, reading
+from tests.engine.team.menus import Counter, in_german
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -10,7 +10,7 @@ from planhop.shop.try_on import photos as locker
 from planhop.shop.try_on.photos import Place
 from planhop.shop.try_on.shared_photos import SCHEMA, SharedPhotos
 from tests import loopback
-from tests.connectors.fake_try_on import PERSON, RESULT, FakeFashn, is_all, selfie, shop_with
+from tests.shop.connectors.fake_try_on import PERSON, RESULT, FakeFashn, is_all, selfie, shop_with
 
 PLACE = Place(Scope(), "c", "photo")
 own_ports, serve = loopback.own_ports, loopback.serve

@@ -10,10 +10,10 @@ import pytest
 from planhop import Planhop, ScriptedModel
 from planhop.cli import main
 from planhop.core.errors import ModelError
+from tests.engine.team.kit import all_reading
 from tests.fakes import fake_models
 from tests.integrations.kit import request_in, roles
 from tests.loopback import Reply, own_ports, serve  # noqa: F401
-from tests.team.kit import all_reading
 
 BORN = "Where was the founder of Harbour Mill born?"
 FOUNDER = "Who founded Harbour Mill?"

@@ -9,8 +9,8 @@ from planhop.http.client import HttpClient
 from planhop.http.credentials import Anonymous, ClientCredentials, Key, Signed
 from planhop.http.settings import HttpSettings
 from planhop.http.vendor import ThrottledError, Vendor, paged, read_as
-from tests.connectors.fake import Fake, route
 from tests.loopback import Reply
+from tests.shop.connectors.fake import Fake, route
 
 
 class Notes(Fake):

@@ -9,9 +9,9 @@ from langgraph.types import Command
 from planhop import Planhop, PlanhopError, Reject, ScriptedModel
 from planhop.core.errors import InputError, ModelError
 from planhop.integrations.langgraph import planhop_graph
+from tests.engine.team.kit import Store, all_reading
 from tests.fakes import fake_models
 from tests.integrations.kit import BORN, acting, roles
-from tests.team.kit import Store, all_reading
 
 THREAD = {"configurable": {"thread_id": "1"}}
 

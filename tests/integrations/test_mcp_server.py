@@ -8,8 +8,8 @@ from planhop import Approve, ScriptedModel
 from planhop.cli import main
 from planhop.core.errors import ModelError
 from planhop.integrations.mcp import mcp_server
+from tests.engine.team.kit import Store
 from tests.integrations.kit import BORN, roles
-from tests.team.kit import Store
 
 
 async def ask(client, question, **more):

@@ -15,7 +15,7 @@ from planhop.knowledge.tables import typed_table
 from planhop.knowledge.terms import query_terms
 from planhop.knowledge.within import EVERYTHING, Within
 from tests.fakes import HashEmbedder
-from tests.opensearch.cluster import forbid_own_keywords, scratch_cluster
+from tests.knowledge.opensearch.cluster import forbid_own_keywords, scratch_cluster
 
 pytestmark = pytest.mark.both_stores
 

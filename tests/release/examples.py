@@ -12,14 +12,14 @@ from urllib.parse import urlsplit
 
 from planhop import Approve, Planhop, ScriptedModel
 from planhop.app.awaitables import Background
-from tests.connectors.fake_try_on import FakeFashn, selfie, shop_with
+from tests.engine.team.kit import all_reading
 from tests.integrations.kit import answer_from, roles
 from tests.loopback import Reply
 from tests.release import commands
 from tests.release.full_store import a_review, served
 from tests.server.kit import serving
 from tests.servers import new_database, server
-from tests.team.kit import all_reading
+from tests.shop.connectors.fake_try_on import FakeFashn, selfie, shop_with
 
 NOT_RUN = {
     r"^planhop (serve|mcp|worker)\b": "it goes on until it is stopped, and has tests of its own",

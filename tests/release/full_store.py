@@ -23,15 +23,15 @@ from planhop.shop.try_on.shared_photos import SharedPhotos
 from planhop.store.journal import sql as journal
 from planhop.store.location import location_of
 from planhop.store.opening import open_store
-from tests.connectors.fake_desks import FakeZendesk
-from tests.connectors.fake_public import FakeFeefo
-from tests.connectors.platforms.fake_woocommerce import FakeWooCommerce
+from tests.engine.team.kit import all_reading
 from tests.fakes import fake_models
 from tests.integrations.kit import BORN, roles
 from tests.loopback import Reply, Server
 from tests.server.kit import bearer, followed, serving, upload
 from tests.shop import order_kit
-from tests.team.kit import all_reading
+from tests.shop.connectors.fake_desks import FakeZendesk
+from tests.shop.connectors.fake_public import FakeFeefo
+from tests.shop.connectors.platforms.fake_woocommerce import FakeWooCommerce
 
 FILES = {
     "notes/mill.md": "# Alder Mill\n\nAda Quill founded Alder Mill.\n",

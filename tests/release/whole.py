@@ -10,10 +10,10 @@ from planhop.channels.desk import Desk
 from planhop.shop.leads.embedded import EmbeddedLeads
 from planhop.store.location import location_of
 from planhop.store.opening import open_store
-from tests.connectors.fake_desks import FakeZendesk
 from tests.integrations.kit import BORN, asking_in
 from tests.release.full_store import AGENT, FACT, a_review, app_on, served, settings, shop_roles, with_reviews
 from tests.server.kit import bearer, serving
+from tests.shop.connectors.fake_desks import FakeZendesk
 
 
 async def assert_whole(location, held):

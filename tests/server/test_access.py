@@ -13,8 +13,8 @@ from planhop.server import create_app
 from planhop.server.listening import Listener
 from planhop.server.tokens import Visit, token_for, visit_in
 from tests.engine.kit import Shop
+from tests.engine.team.kit import Store
 from tests.server.kit import ask, bearer, key_of, keys, upload
-from tests.team.kit import Store
 
 ANN, BOB, CAT, DAN = (bearer(key_of(user)) for user in ("ann", "bob", "cat", "dan"))
 PUBLIC = {"/health", "/api/shop/sessions", "/api/shop/products", "/webhooks/instagram/{brand}"}

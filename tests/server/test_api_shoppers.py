@@ -10,9 +10,9 @@ from planhop.core.errors import ModelError
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
+from tests.engine.team.kit import Store, doing, reading
 from tests.server.kit import bearer, events_in, followed
 from tests.shop.catalogue.kit import FASHION
-from tests.team.kit import Store, doing, reading
 
 ASSIST = {"team": {"assist": True}}
 SAID = {

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from planhop.server.problems import Problem
 from planhop.server.rates import Rate
 from tests.engine.kit import Shop
+from tests.engine.team.kit import Store
 from tests.server.kit import bearer, key_of, keys, upload
-from tests.team.kit import Store
 
 JSON = {"Content-Type": "application/json"}
 

@@ -12,9 +12,9 @@ from planhop.core.errors import ModelError
 from planhop.server.openai_chat import ChatRequest, closing
 from tests.engine import conftest as engine
 from tests.engine.kit import CARD, on_disk, prompted
+from tests.engine.team.kit import Store, all_reading
 from tests.integrations.kit import BORN, roles
 from tests.server.kit import key_of, keys
-from tests.team.kit import Store, all_reading
 
 notes, shop = engine.notes, engine.shop
 

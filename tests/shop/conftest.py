@@ -7,9 +7,9 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.settings import OrderSettings
+from tests.engine.team.kit import doing
 from tests.shop.order_kit import SECRET, customers_of, stocked
 from tests.shop.talk import Talk
-from tests.team.kit import doing
 
 
 def colleague(name, purpose, heard):

@@ -12,8 +12,8 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Outcome
 from planhop.shop.support.embedded import EmbeddedInbox
 from planhop.shop.support.inbox import Transfer
+from tests.engine.team.kit import doing
 from tests.shop.talk import Talk
-from tests.team.kit import doing
 
 pytestmark = pytest.mark.both_stores
 

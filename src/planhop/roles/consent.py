@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal
 
 from planhop.core.answer import Request
 from planhop.core.decision import Approve, Decision, Reject, Reply
@@ -47,7 +47,8 @@ class Consent:
         if not self.model.capable and not _may_be_yes(message, request):
             return "other"
         asked = f"Proposal: {request if self.model.capable else request.text}"
-        stances = [each for each in get_args(Stance) if each != "answered"]
+        stances: list[Stance] = ["agreed", "refused", "other"]
+        stances += ["extended"] if self.model.capable else []
         stance = await self._read("consent", asked, message, stances, meter)
         return "other" if stance == "agreed" and not _may_be_yes(message, request) else stance
 

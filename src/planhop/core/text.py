@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from planhop.core.evidence import Span
 
@@ -20,6 +21,7 @@ _BREAK = re.compile(r"""[.!?…]["'”’)\]]{0,3}(?=\s)|[。！？][」』”�
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _NEXT_CHARACTER = re.compile(r"\s*(\S)")
 _WORD = re.compile(r"\w+")
+_LONGEST_WORD = 40  # stemming can take quadratic time
 
 
 def sentence_spans(text: str) -> list[Span]:
@@ -71,3 +73,13 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOPWORDS]
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """Snowball's English stem of a folded word: a key to match by, which need not be a word itself."""
+    if len(word) > _LONGEST_WORD:
+        return word
+    import snowballstemmer  # it loads every language's rules, which most commands never need
+
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # it holds state, so threads can't share it

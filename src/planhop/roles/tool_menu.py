@@ -9,7 +9,7 @@ from typing import Any
 
 from planhop.core.arguments import types_of
 from planhop.core.plan import ASK_USER, READ, REMEMBER, SEARCH, TABLES
-from planhop.core.text import content_words
+from planhop.core.text import content_words, stem
 from planhop.core.tool import Tool
 from planhop.memory.nearest import NearestExamples
 from planhop.models.encoders import Embedder, Reranker
@@ -74,12 +74,12 @@ class _Index:
 def _shared_words(question: str, tools: Sequence[Tool]) -> dict[str, float]:
     """A word counts for more the fewer tools have it."""
     known = {tool.name: _stems(" ".join(_texts(tool))) & _stems(question) for tool in tools}
-    holders = Counter(stem for stems in known.values() for stem in stems)
-    return {name: sum(holders[stem] ** -0.5 for stem in stems) for name, stems in known.items()}
+    holders = Counter(each for stems in known.values() for each in stems)
+    return {name: sum(holders[each] ** -0.5 for each in stems) for name, stems in known.items()}
 
 
 def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:6] for word in content_words(text)}
+    return set(map(stem, content_words(text)))
 
 
 def _texts(tool: Tool) -> list[str]:

@@ -9,7 +9,7 @@ from planhop import Planhop
 from planhop.cli.batch import parse_rows
 from planhop.cli.files import plan_text
 from planhop.core.errors import PlanError
-from planhop.core.plan_format import plan_as_json
+from planhop.core.plan import plan_as_json
 from planhop.core.plan_parse import parse_plan
 
 ROWS = [

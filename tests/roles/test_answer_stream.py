@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from planhop.core.evidence import Evidence
 from planhop.roles.answer_stream import AnswerStream
+from planhop.roles.citing import Marker
 from planhop.roles.draft import Draft
-from planhop.roles.marking import Marker
 from planhop.roles.sources import Sources
 
 OPENINGS = ["", "Not found", "**No sources:** ", "From nothing. ", "From [S1]: ", " From [S1][S2][S3][S4]: "]

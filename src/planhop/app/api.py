@@ -38,7 +38,7 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Tool, ToolContext
 from planhop.core.usage import Budget, Meter, Usage
 from planhop.engine.decisions import events_for
-from planhop.engine.opening import chosen, heard, stated
+from planhop.engine.inputs import chosen, heard, stated
 from planhop.engine.remembering import remember_rating
 from planhop.engine.run import Log
 from planhop.engine.state import RunState

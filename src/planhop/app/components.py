@@ -14,7 +14,8 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.variation import Variation
 from planhop.engine.guarding import FailClosed, WatchedModel
-from planhop.engine.run import Pause, Resources
+from planhop.engine.resources import Resources
+from planhop.engine.run import Pause
 from planhop.engine.telemetry import Telemetry
 from planhop.guards.grounding import Grounder
 from planhop.guards.guardrails import Guardrail, guardrails_from
@@ -30,7 +31,7 @@ from planhop.models.chat import ChatModel
 from planhop.models.library import Models, Part
 from planhop.models.settings import ROLES, ChatSettings, Role
 from planhop.roles.briefing import Briefing, Examples, Manner
-from planhop.roles.listener import Listener
+from planhop.roles.context import ContextLoader
 from planhop.roles.planner import Planner
 from planhop.roles.reviewer import Reviewer
 from planhop.roles.solver import Solver
@@ -139,7 +140,7 @@ class Components:
 
         executor = self.chat("executor", own)
         return Resources(
-            listener=Listener(self.memory, self.journal),
+            context=ContextLoader(self.memory, self.journal),
             planner=Planner(*thinking("planner")),
             reviewer=Reviewer(*thinking("reviewer")),
             executor=Reviewer(executor, briefing, answers=True),

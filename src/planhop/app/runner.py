@@ -19,7 +19,8 @@ from planhop.core.variation import Variation
 from planhop.engine.answering import end_early
 from planhop.engine.loop import drive
 from planhop.engine.remembering import remember
-from planhop.engine.run import Log, Resources, Run, to_its_end
+from planhop.engine.resources import Resources
+from planhop.engine.run import Log, Run, to_its_end
 from planhop.engine.state import RunState
 from planhop.knowledge.jobs.job import LONELY_SECONDS, NO_WORKER
 from planhop.knowledge.within import EVERYTHING, Within

@@ -13,7 +13,7 @@ from planhop.cluster.settings import TemporalSettings
 from planhop.core.errors import SettingsError, did_you_mean
 from planhop.core.record import Record
 from planhop.core.scope import Scope
-from planhop.engine.settings import RunSettings
+from planhop.engine.strategies import RunSettings
 from planhop.guards.settings import GuardSettings
 from planhop.http.settings import HttpSettings
 from planhop.knowledge.settings import KnowledgeSettings

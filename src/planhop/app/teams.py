@@ -19,13 +19,12 @@ from planhop.core.plan import READ
 from planhop.core.scope import Scope
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
-from planhop.engine.run import Resources
-from planhop.engine.team.members import Member, Noting, Team, as_tool
+from planhop.engine.resources import Member, Noting, Resources, Team, as_tool
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
 from planhop.roles.consent import Consent
 from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Delivery, Writer
-from planhop.roles.team.own_plans import AgentPlanner
+from planhop.roles.team.agent_planner import AgentPlanner
 from planhop.roles.team.personal import PersonalGate, PersonalReader
 from planhop.roles.team.planner import TeamPlanner
 from planhop.roles.team.reader import Reader

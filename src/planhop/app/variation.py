@@ -11,7 +11,7 @@ from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
 from planhop.core.variation import Variation
-from planhop.engine.run import Resources
+from planhop.engine.resources import Resources
 from planhop.knowledge.within import Within
 from planhop.models.chat import ChatModel, Message, Prompt, Reply
 from planhop.models.settings import ChatSettings, Role

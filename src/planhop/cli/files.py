@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from planhop.core.errors import InputError, PlanError, UnreadableFileError
-from planhop.core.plan_format import plan_as_json
+from planhop.core.plan import plan_as_json
 from planhop.core.plan_parse import parse_plan
 from planhop.knowledge.readers.decoding import decode
 

@@ -136,7 +136,7 @@ def plan(
     options.one_or_batch("question", question, batch)
     from planhop.cli.batch import Rows
     from planhop.cli.live import footer
-    from planhop.core.plan_format import plan_as_json
+    from planhop.core.plan import plan_as_json
 
     rows = None if batch is None else Rows.read(batch)
     session.require_store(unless_tools=True)

@@ -8,8 +8,7 @@ from planhop.cli.wording import cost, moment, quoted, say_sources, status_of
 from planhop.core import events as e
 from planhop.core.answer import place_of
 from planhop.core.outcomes import in_brief, only_fetched
-from planhop.core.plan import SEARCH
-from planhop.core.plan_format import format_step
+from planhop.core.plan import SEARCH, format_step
 from planhop.core.progress import StepRecord, describe_call
 from planhop.core.tool import Outcome
 from planhop.core.values import as_text

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from planhop.core.arguments import conform
 from planhop.core.errors import PlanError, ToolError, did_you_mean
-from planhop.core.plan import ITEM, Expression, Plan, Step, references_in
-from planhop.core.plan_format import as_written
+from planhop.core.plan import ITEM, Expression, Plan, Step, as_written, references_in
 from planhop.core.plan_parse import MAX_CHARACTERS
 from planhop.core.tool import Tool
 

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from planhop.core.plan import Step
-from planhop.core.plan_format import as_written
+from planhop.core.plan import Step, as_written
 from planhop.core.text import fold
 from planhop.core.tool import Arguments, Outcome
 from planhop.core.usage import Usage

@@ -15,7 +15,7 @@ from planhop.engine.planning import open_plan, review, understand, wants_review
 from planhop.engine.run import Run
 from planhop.engine.scheduler import execute, runnable
 from planhop.engine.team.replies import conclude_team
-from planhop.engine.team.retrieval import retrieve_ahead
+from planhop.engine.team.tasks import retrieve_ahead
 from planhop.engine.telemetry import status_attributes
 from planhop.guards.guardrails import Blocked
 
@@ -40,7 +40,7 @@ async def drive(run: Run) -> AsyncGenerator[Event]:
         for search in run.searches.values():
             search.cancel()
         await asyncio.wait([work, *run.searches.values()])
-        await asyncio.gather(*(speech.close() for speech in run.speeches.values()))
+        await asyncio.gather(*(completion.close() for completion in run.completions.values()))
         await run.log.settle()
 
 

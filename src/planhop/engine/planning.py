@@ -23,7 +23,7 @@ async def understand(run: Run) -> None:
     if task.understood or any(record.status != "pending" for record in task.steps.values()):
         return
     async with run.within_time():
-        understood = await run.resources.listener.understand(task.started, run.log.scope)
+        understood = await run.resources.context.understand(task.started, run.log.scope)
     if understood.facts or understood.history:
         await run.record(understood)
 
@@ -43,7 +43,7 @@ async def open_plan(run: Run) -> None:
             proposal = await run.resources.planner.plan(
                 task.findings(), run.resources.tools, run.log.scope, meter
             )
-    await run.keep(proposal.speech)
+    await run.keep(proposal.completion)
     made = PlanMade(
         plan=proposal.plan,
         source=proposal.source,
@@ -52,7 +52,7 @@ async def open_plan(run: Run) -> None:
         usage=meter.usage,
         seconds=meter.seconds,
     )
-    if not (proposal.speech and task.survey):
+    if not (proposal.completion and task.survey):
         await run.record(made)
         return
     # All that ran was the search, so that is the plan to show.
@@ -110,7 +110,7 @@ async def review(run: Run) -> None:
         raise OutOfBudgetError(budget)
     async with run.within_time():
         verdict = await run.resources.reviewer.review(findings, run.resources.tools, meter)
-    await run.keep(verdict.speech)
+    await run.keep(verdict.completion)
     worn_out = bool(verdict.plan) and not findings.exploring and task.replans >= MAX_REPLANS
     if worn_out:
         reason = f"the plan has already been changed {MAX_REPLANS} times"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
@@ -15,18 +15,11 @@ from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
 from planhop.core.plan import Step
 from planhop.core.scope import Scope
-from planhop.core.tool import Tool
 from planhop.core.usage import Budget, Meter
+from planhop.engine.resources import Resources
 from planhop.engine.state import RunState, TaskState
-from planhop.engine.team.members import Team
-from planhop.engine.telemetry import Telemetry
-from planhop.guards.guardrails import Guardrail
+from planhop.roles.completion import Completion
 from planhop.roles.draft import Conclusion, Piece
-from planhop.roles.listener import Listener
-from planhop.roles.planner import Planning
-from planhop.roles.reviewer import Reviewing
-from planhop.roles.solver import Solver
-from planhop.roles.speech import Speech
 from planhop.store.journal.holds import Hold
 from planhop.store.journal.store import Journal
 
@@ -36,28 +29,6 @@ Pause = Literal["before_steps", "after_steps"]
 
 class Paused(BaseException):
     """Unwinds the loop where its caller asked it to stop. Not an error: `resume` goes on from there."""
-
-
-@dataclass(frozen=True)
-class Resources:
-    """Everything that a run may use."""
-
-    listener: Listener
-    planner: Planning
-    reviewer: Reviewing
-    executor: Reviewing
-    """Chooses the actions of a child run."""
-    reader: Solver
-    """Says what such a run has found."""
-    solver: Solver
-    tools: Mapping[str, Tool]
-    guardrails: Guardrail
-    still_current: Callable[[Collection[str]], Awaitable[set[str]]]
-    """Which of these passage ids the index still holds."""
-    preapproved: Collection[str] = ()
-    telemetry: Telemetry = field(default_factory=Telemetry)
-    team: Team | None = None
-    """Set when `tools` are its agents."""
 
 
 async def to_its_end(work: Awaitable[T]) -> T:
@@ -125,7 +96,7 @@ class Run:
         default_factory=dict
     )
     """Those begun for a team's agents, by agent and query."""
-    speeches: dict[tuple[str, ...], Speech] = field(default_factory=dict)
+    completions: dict[tuple[str, ...], Completion] = field(default_factory=dict)
     """By path, the answers that a planner or reviewer has begun. A resumed run asks the solver instead."""
     pause: Pause | None = None
     """For a caller that takes the loop a stage at a time."""
@@ -149,16 +120,16 @@ class Run:
     async def record(self, event: Event) -> None:
         await self.log.append(event, path=self.path)
 
-    async def keep(self, speech: Speech | None) -> None:
+    async def keep(self, completion: Completion | None) -> None:
         """Takes the place of any answer begun before, whose evidence no longer stands."""
-        if stale := self.speeches.pop(self.path, None):
+        if stale := self.completions.pop(self.path, None):
             await stale.close()
-        if speech:
-            self.speeches[self.path] = speech
+        if completion:
+            self.completions[self.path] = completion
 
     def solve(self, findings: Findings, writes: Collection[str] = ()) -> AsyncGenerator[Piece | Conclusion]:
-        speech = self.speeches.get(self.path)
-        return self.resources.solver.solve(findings, writes, self.meter, self.seconds_left, speech)
+        completion = self.completions.get(self.path)
+        return self.resources.solver.solve(findings, writes, self.meter, self.seconds_left, completion)
 
     def pass_by(self, point: Pause) -> None:
         if self.pause == point and not self.path:

@@ -8,8 +8,16 @@ from typing import cast
 
 from planhop.core.errors import OutOfBudgetError, PlanhopError, ToolError
 from planhop.core.events import PlanMade, RunStarted, StepEnded, StepStarted, StepWaiting
-from planhop.core.plan import ITEM, LOOKUP, REMEMBER, Expression, Step, references_in, single_step
-from planhop.core.plan_format import format_condition
+from planhop.core.plan import (
+    ITEM,
+    LOOKUP,
+    REMEMBER,
+    Expression,
+    Step,
+    format_condition,
+    references_in,
+    single_step,
+)
 from planhop.core.progress import Ending, StepRecord
 from planhop.core.tool import Arguments, Outcome, ReplyNeeded, Tool, ToolContext
 from planhop.core.usage import Meter

@@ -1,9 +1,11 @@
-"""The strategies: each is a few choices that the one loop consults."""
+"""The strategies, each a few choices that the one loop consults, and the `[run]` settings."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from planhop.core.errors import InputError, did_you_mean
+from planhop.core.record import Record
+from planhop.core.usage import Budget
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,17 @@ def strategy_named(name: str) -> Strategy:
     if name not in STRATEGIES:
         raise InputError(f"there is no strategy {name!r}; {did_you_mean(name, STRATEGIES)}")
     return STRATEGIES[name]
+
+
+StrategyName = Literal["plan", "rewoo", "reflect", "react", "oneshot"]
+
+
+class RunSettings(Record):
+    strategy: StrategyName = "plan"
+    budget: Budget = Budget()
+    approve_plan: bool = False
+    """Wait for a person before a plan, or a change to it, runs."""
+    preapproved: tuple[str, ...] = ()
+    """Tools that may write without asking."""
+    learn: bool = True
+    """Keep the plans that were rated up, as examples for the planner."""

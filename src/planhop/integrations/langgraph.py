@@ -13,7 +13,7 @@ from planhop.core.answer import Request
 from planhop.core.decision import Approve, Decision, Edit, Reject
 from planhop.core.errors import InputError, PlanhopError, missing_extra
 from planhop.core.outcomes import in_full
-from planhop.core.plan_format import format_step
+from planhop.core.plan import format_step
 from planhop.core.progress import StepRecord
 from planhop.engine.run import Pause, Paused
 from planhop.engine.state import RunState

@@ -11,8 +11,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from planhop.core.findings import Findings
-from planhop.core.plan import ASK_USER, LOOKUP, REMEMBER, TABLES
-from planhop.core.plan_format import escape_references
+from planhop.core.plan import ASK_USER, LOOKUP, REMEMBER, TABLES, escape_references
 from planhop.core.progress import StepRecord
 from planhop.core.tool import Tool
 from planhop.core.transcript import HistoryMessage

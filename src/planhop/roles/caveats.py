@@ -10,7 +10,7 @@ from planhop.core.progress import StepRecord
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments
 from planhop.roles.draft import as_sentence
-from planhop.roles.showing import SHORT, in_words, spaced
+from planhop.roles.formatting import SHORT, in_words, spaced
 from planhop.roles.sources import label_of
 
 MOST_REASONS = 5

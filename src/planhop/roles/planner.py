@@ -15,8 +15,8 @@ from planhop.core.usage import Meter
 from planhop.knowledge.terms import terms
 from planhop.models.chat import ChatModel
 from planhop.roles.briefing import Briefing, Job
+from planhop.roles.completion import Completion
 from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
-from planhop.roles.speech import Speech
 
 _LEFT_OUT = 0.2
 
@@ -56,8 +56,8 @@ class Planner:
             else:
                 asking = await self.briefing.for_job("either", self.model, findings, tools)
                 made, fault = await plan_or_answer(self.model, *asking, read, meter)
-                if isinstance(made, Speech):
-                    return Proposal(Plan(), speech=made)
+                if isinstance(made, Completion):
+                    return Proposal(Plan(), completion=made)
                 plan = made
         except PlanError as error:
             return plain_search(findings.question, tools, error)

@@ -13,8 +13,8 @@ from planhop.core.usage import Meter
 from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt, Reply, ToolCall
 from planhop.roles.answer_stream import MARK, OPENER, STEP
+from planhop.roles.completion import Completion
 from planhop.roles.sources import Sources
-from planhop.roles.speech import Speech
 
 T = TypeVar("T")
 _NO_ANSWER = re.compile(rf"{STEP.pattern}|\W*skip E\d|\W*(?:continue|complete|replan)\W*(?::|$)", re.I)
@@ -25,7 +25,7 @@ class Proposal:
     plan: Plan
     source: PlanSource = "model"
     note: str = ""
-    speech: Speech | None = None
+    completion: Completion | None = None
     """With an empty plan: the answer, which the planner has begun."""
     language: str = ""
     """In a team: that of the message."""
@@ -60,7 +60,7 @@ async def plan_or_answer(
     read: Callable[[str], T],
     meter: Meter,
     read_calls: Callable[[Sequence[ToolCall]], T] | None = None,
-) -> tuple[T | Speech, str]:
+) -> tuple[T | Completion, str]:
     """As `ask_and_repair`. But a reply that turns out to be the answer is given while it still streams."""
 
     def has_steps(text: str) -> bool:
@@ -72,10 +72,10 @@ async def plan_or_answer(
 
     fault = ""
     while True:
-        speech = Speech(model, prompt, sources, meter)
-        reply = await speech.until(is_answer)
+        completion = Completion(model, prompt, sources, meter)
+        reply = await completion.until(is_answer)
         if reply is None or (reply.text.strip() and not (reply.calls or has_steps(reply.text))):
-            return speech, fault
+            return completion, fault
         try:
             return read_calls(reply.calls) if reply.calls and read_calls else read(_whole(reply)), fault
         except PlanError as error:

@@ -10,7 +10,7 @@ from planhop.core.progress import StepRecord
 from planhop.core.statements import Statement
 from planhop.roles import caveats
 from planhop.roles.draft import Conclusion, Piece, as_sentence
-from planhop.roles.showing import in_words, is_short, labelled, shown
+from planhop.roles.formatting import in_words, is_short, labelled, shown
 
 _CHOOSERS = ("filter", "best")
 _QUOTES_AN_INPUT = 4

@@ -17,9 +17,9 @@ from planhop.models.asking import unfence
 from planhop.models.chat import ChatModel, ToolCall, estimate_prompt
 from planhop.models.thinking import without_thinking
 from planhop.roles.briefing import Briefing, Job
+from planhop.roles.completion import Completion
 from planhop.roles.proposal import Proposal, ask_and_repair, plain_search, plan_or_answer, step_lines
 from planhop.roles.revision import renumbered, revised
-from planhop.roles.speech import Speech
 
 Kind = Literal["continue", "complete", "replan"]
 _KINDS: tuple[Kind, ...] = ("continue", "complete", "replan")
@@ -34,7 +34,7 @@ class Verdict:
     kind: Kind
     reason: str = ""
     plan: Plan | None = None
-    speech: Speech | None = None
+    completion: Completion | None = None
     """With `complete`: the answer, which the reviewer has begun."""
 
 
@@ -47,7 +47,7 @@ async def first_action(
 ) -> Proposal:
     verdict = await reviewer.review(findings, tools, meter)
     if verdict.plan or verdict.kind == "complete":
-        return Proposal(verdict.plan or Plan(), speech=verdict.speech)
+        return Proposal(verdict.plan or Plan(), completion=verdict.completion)
     return plain_search(findings.question, tools, PlanError(verdict.reason or "the model chose no action"))
 
 
@@ -81,10 +81,10 @@ class Reviewer:
             )
         except PlanError as fault:
             return Verdict("continue", f"the reviewer's reply could not be used: {fault}")
-        if not isinstance(made, Speech):
+        if not isinstance(made, Completion):
             return made
         if self.answers:
-            return Verdict("complete", speech=made)
+            return Verdict("complete", completion=made)
         await made.close()
         return Verdict("complete")
 
@@ -114,11 +114,13 @@ class Reviewer:
         self, findings: Findings, tools: Mapping[str, Tool], meter: Meter
     ) -> Verdict:
         """When it says what it lacks, it names whom the evidence has led to. That is the next search."""
-        speech = Speech(self.model, *await self.briefing.for_answer(self.model, findings), meter)
-        reply = await speech.until(lambda text: len(text) > len(_DECLINES) and not text.startswith(_DECLINES))
+        completion = Completion(self.model, *await self.briefing.for_answer(self.model, findings), meter)
+        reply = await completion.until(
+            lambda text: len(text) > len(_DECLINES) and not text.startswith(_DECLINES)
+        )
         if reply and reply.text.startswith(_DECLINES) and findings.replans < _SMALL_REPLANS:
             asked = set(terms(" ".join([findings.question, *(each.task for each in findings.steps)])))
-            shown = set(re.findall(r"\w+", " ".join(each.quote for each in speech.sources.pieces)))
+            shown = set(re.findall(r"\w+", " ".join(each.quote for each in completion.sources.pieces)))
             said = re.findall(r"\w+", reply.text.partition(":")[2])[1:]
             names = [w for w in said if w[0].isupper() and w in shown and asked.isdisjoint(terms(w))]
             if names:
@@ -126,7 +128,7 @@ class Reviewer:
                     findings.next_step, LOOKUP, {"question": f"{' '.join(names)}: {findings.question}"}
                 )
                 return Verdict("replan", plan=revised(findings.steps, Plan((step,)), (), tools))
-        return Verdict("complete", speech=speech)
+        return Verdict("complete", completion=completion)
 
 
 def _is_fruitless(findings: Findings) -> bool:

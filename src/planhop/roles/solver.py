@@ -16,10 +16,10 @@ from planhop.core.usage import Meter
 from planhop.models.chat import ChatModel
 from planhop.roles import caveats
 from planhop.roles.briefing import Briefing, said_by_user
+from planhop.roles.completion import Completion
 from planhop.roles.draft import Conclusion, Piece, counted
+from planhop.roles.formatting import is_short
 from planhop.roles.results import is_value, results_as_they_are
-from planhop.roles.showing import is_short
-from planhop.roles.speech import Speech
 from planhop.roles.writer import Writing
 
 Pieces = AsyncGenerator[Piece | Conclusion]
@@ -36,16 +36,16 @@ class Solver:
         writes: Collection[str],
         meter: Meter,
         seconds: float,
-        speech: Speech | None = None,
+        completion: Completion | None = None,
     ) -> Pieces:
         """The answer piece by piece, and a `Conclusion` last. The engine reports the `writes` steps.
 
-        `speech` is the answer that the planner or the reviewer has already begun.
+        `completion` is the answer that the planner or the reviewer has already begun.
         """
         deadline = asyncio.get_running_loop().time() + seconds
-        if speech or self._needs_words(findings, writes):
+        if completion or self._needs_words(findings, writes):
             try:
-                async with aclosing(self._written(findings, writes, meter, speech)) as pieces:
+                async with aclosing(self._written(findings, writes, meter, completion)) as pieces:
                     while piece := await _next_by(deadline, pieces):
                         yield piece
                 return
@@ -67,18 +67,18 @@ class Solver:
         return is_asked and all(is_short(record.outcome.value) for record in results)
 
     async def _written(
-        self, findings: Findings, writes: Collection[str], meter: Meter, speech: Speech | None
+        self, findings: Findings, writes: Collection[str], meter: Meter, completion: Completion | None
     ) -> Pieces:
-        if speech is None:
+        if completion is None:
             meter.require_tokens()
-            speech = Speech(self.model, *await self.briefing.for_answer(self.model, findings), meter)
-        writing = Writing(self.model, speech, said_by_user(findings), meter, sums_up=not findings.calls)
+            completion = Completion(self.model, *await self.briefing.for_answer(self.model, findings), meter)
+        writing = Writing(self.model, completion, said_by_user(findings), meter, sums_up=not findings.calls)
         async with aclosing(writing.pieces()) as pieces:
             async for piece in pieces:
                 if writing.stream.opener == "not found":
                     yield Conclusion("not_found")  # ahead of its words, which a team's agent keeps to itself
                 yield piece
-        for ending in _ending(findings, writes, writing, speech.sources.shortened):
+        for ending in _ending(findings, writes, writing, completion.sources.shortened):
             yield ending
 
 

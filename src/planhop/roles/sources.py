@@ -9,8 +9,7 @@ from pathlib import PurePath
 
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
-from planhop.core.plan import LOOKUP, SEARCH
-from planhop.core.plan_format import escape_references, format_step
+from planhop.core.plan import LOOKUP, SEARCH, escape_references, format_step
 from planhop.core.progress import StepRecord
 from planhop.core.values import as_text
 from planhop.models.chat import estimate_tokens

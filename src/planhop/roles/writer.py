@@ -13,9 +13,9 @@ from planhop.knowledge.terms import terms
 from planhop.models.asking import ask_text
 from planhop.models.chat import ChatModel, Message, estimate_prompt, estimate_tokens
 from planhop.roles.answer_stream import MARKS, STEP, AnswerStream, Part
+from planhop.roles.citing import Marked, Marker
+from planhop.roles.completion import Completion
 from planhop.roles.draft import Grid, Prose
-from planhop.roles.marking import Marked, Marker
-from planhop.roles.speech import Speech
 
 _REPAIR = (
     "Your answer failed a check:\n{faults}\n\nWrite it again{where}, with its closing lines. Cite the right "
@@ -32,14 +32,14 @@ class Writing:
     """One answer being written. After `pieces` has run out, the attributes say how it went."""
 
     def __init__(
-        self, model: ChatModel, speech: Speech, given: str, meter: Meter, *, sums_up: bool = True
+        self, model: ChatModel, completion: Completion, given: str, meter: Meter, *, sums_up: bool = True
     ) -> None:
         self.stream = AnswerStream()
         self.cited: list[Evidence] = []
         self.dropped = 0
         self.truncated = False
-        self._model, self._speech, self._meter = model, speech, meter
-        self._sources, self._sums_up = speech.sources, sums_up
+        self._model, self._completion, self._meter = model, completion, meter
+        self._sources, self._sums_up = completion.sources, sums_up
         self._marker = Marker(self._sources, given)
         self._said: list[str] = []
 
@@ -55,9 +55,9 @@ class Writing:
     @property
     def invented(self) -> list[str]:
         """Names in a small model's short answer that it was neither shown nor told."""
-        known = set(terms(self._speech.prompt.messages[-1].text))
+        known = set(terms(self._completion.prompt.messages[-1].text))
         names = re.findall(r"\w{4,}", self.short_answer) if self.stream.pointed else []
-        amid = set(re.findall(r"(?<=\w )\w+", self._speech.text))
+        amid = set(re.findall(r"(?<=\w )\w+", self._completion.text))
         return [
             each for each in names if each[0].isupper() and each in amid and known.isdisjoint(terms(each))
         ]
@@ -70,7 +70,7 @@ class Writing:
     async def pieces(self) -> AsyncGenerator[Prose | Grid]:
         """From the first fault on, all is held back until the model has had its one chance to mend it."""
         held: list[Marked] = []
-        async with aclosing(self._parts(self._speech)) as parts:
+        async with aclosing(self._parts(self._completion)) as parts:
             async for part in parts:
                 held.append(self._marker.marked(part, self.stream))
                 if not any(each.faults for each in held) and (self.cited or held[-1].sources):
@@ -97,37 +97,39 @@ class Writing:
 
     async def _sum_up(self) -> None:
         """A small model that hedges leaves out its short answer. Asked for one, it owns up."""
-        prompt = self._speech.prompt
-        messages = (*prompt.messages, Message("assistant", self._speech.text), Message("user", _SUM_UP))
+        prompt = self._completion.prompt
+        messages = (*prompt.messages, Message("assistant", self._completion.text), Message("user", _SUM_UP))
         asking = replace(prompt, messages=messages, max_tokens=40, grammar=_SUMMED_UP, leaning=None)
         if estimate_prompt(asking) + asking.max_tokens <= self._model.window and not self._meter.exhausted:
             said = (await ask_text(self._model, asking, self._meter)).text.partition(":")[2].strip(" .")
             self.stream.short_answer = said
 
-    async def _parts(self, speech: Speech) -> AsyncGenerator[Part]:
+    async def _parts(self, completion: Completion) -> AsyncGenerator[Part]:
         stream = self.stream = AnswerStream()
         try:
-            async with aclosing(speech.pieces()) as texts:
+            async with aclosing(completion.pieces()) as texts:
                 async for text in texts:
                     for part in stream.feed(text):
                         yield part
-            self.truncated = speech.truncated
-            for part in stream.finish(truncated=speech.truncated):
+            self.truncated = completion.truncated
+            for part in stream.finish(truncated=completion.truncated):
                 yield part
         finally:
-            await speech.close()
+            await completion.close()
 
     async def _repaired(self, held: list[Marked], faults: Sequence[str]) -> list[Marked]:
-        first, prompt = self.stream, self._speech.prompt
+        first, prompt = self.stream, self._completion.prompt
         where = f" from “{held[0].part.text[:60]}” on, as the user has seen the rest" if self._said else ""
         asked = _REPAIR.format(faults="\n".join(faults[:20]), where=where)
-        messages = (*prompt.messages, Message("assistant", self._speech.text), Message("user", asked))
+        messages = (*prompt.messages, Message("assistant", self._completion.text), Message("user", asked))
         size = sum(estimate_tokens(each.text) for each in messages)
-        if size + estimate_tokens(self._speech.text) > self._model.window:
+        if size + estimate_tokens(self._completion.text) > self._model.window:
             return held
         try:
-            speech = Speech(self._model, replace(prompt, messages=messages), self._sources, self._meter)
-            parts = [part async for part in self._parts(speech) if _gist(part) not in self._said]
+            completion = Completion(
+                self._model, replace(prompt, messages=messages), self._sources, self._meter
+            )
+            parts = [part async for part in self._parts(completion) if _gist(part) not in self._said]
         except OutOfBudgetError:
             parts = []
         takes_back = self._said and self.stream.opener == "not found"

@@ -7,8 +7,8 @@ from planhop.core.events import Remembered
 from planhop.core.plan import REMEMBER
 from planhop.core.usage import Meter
 from planhop.core.values import as_text
+from planhop.engine.resources import Noting, Team
 from planhop.engine.run import Run
-from planhop.engine.team.members import Noting, Team
 from planhop.engine.tool_calls import call_read, context_for, explain
 
 _MOST_SECONDS = 120

@@ -13,8 +13,8 @@ from planhop.core.progress import UNRESOLVED, StepRecord
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
 from planhop.engine.answering import end, guarded, say
+from planhop.engine.resources import Member, Team
 from planhop.engine.run import Run
-from planhop.engine.team.members import Member, Team
 from planhop.engine.team.noting import note
 from planhop.roles.draft import Conclusion, Draft, Grid, Piece, Prose, statements_in
 from planhop.roles.team.agent import REFUSAL

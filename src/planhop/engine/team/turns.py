@@ -12,9 +12,8 @@ from planhop.core.scope import Scope
 from planhop.core.text import words
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter
-from planhop.engine.run import Resources
+from planhop.engine.resources import Resources, Team
 from planhop.engine.state import SUPERSEDED, RunState
-from planhop.engine.team.members import Team
 from planhop.roles.consent import Stance, decision_for
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.planner import with_groundwork

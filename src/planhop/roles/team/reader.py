@@ -9,9 +9,8 @@ from typing import Any
 from planhop.core.errors import PlanError
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
-from planhop.core.plan import Plan, Step
+from planhop.core.plan import Plan, Step, escape_references
 from planhop.core.plan_check import check_plan
-from planhop.core.plan_format import escape_references
 from planhop.core.plan_parse import parse_plan
 from planhop.core.text import words
 from planhop.core.tool import Tool

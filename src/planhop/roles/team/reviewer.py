@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from planhop.core.errors import BadReplyError, PlanError
 from planhop.core.findings import Findings
-from planhop.core.plan import Plan, Step
-from planhop.core.plan_format import escape_references, format_step
+from planhop.core.plan import Plan, Step, escape_references, format_step
 from planhop.core.progress import UNRESOLVED, StepRecord
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter

@@ -9,7 +9,7 @@ from planhop.core.events import Event, PlanMade, StepStarted
 from planhop.core.findings import Findings
 from planhop.core.scope import Scope
 from planhop.memory.store import Memory
-from planhop.roles.listener import TURNS_RECALLED
+from planhop.roles.context import TURNS_RECALLED
 from planhop.roles.team.agent import Task
 from planhop.roles.team.menu import Call
 from planhop.store.journal.store import Journal

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from planhop.core.answer import Answer
 from planhop.core.plan import Plan
-from planhop.engine.settings import StrategyName
+from planhop.engine.strategies import StrategyName
 from planhop.knowledge.within import EVERYTHING
 from planhop.memory.conversations import Conversation, Turn
 from planhop.server.access import Caller, User

@@ -8,8 +8,7 @@ from pydantic import Field
 
 from planhop.core.answer import Answer
 from planhop.core.events import Event, PlanMade, Reviewed, RunEnded
-from planhop.core.plan import Plan
-from planhop.core.plan_format import format_step
+from planhop.core.plan import Plan, format_step
 from planhop.core.record import Record
 from planhop.server.streams import frame
 from planhop.store.journal.store import RunSummary

@@ -1,22 +1,24 @@
-"""A team as a run has it: each agent with the resources that works its tasks."""
+"""What a run may use: its roles and tools and, in a team, each agent's own."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, field
 
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Tool, ToolContext
+from planhop.engine.telemetry import Telemetry
+from planhop.guards.guardrails import Guardrail
 from planhop.memory.facts import Facts
 from planhop.roles.consent import Consent
+from planhop.roles.context import ContextLoader
+from planhop.roles.planner import Planning
+from planhop.roles.reviewer import Reviewing
+from planhop.roles.solver import Solver
 from planhop.roles.team.agent import CALLS, REQUEST, Agent, declared_tool
 from planhop.roles.team.personal import PersonalGate, PersonalReader
 from planhop.roles.team.rewording import Rewording
 from planhop.roles.team.router import Router
-
-if TYPE_CHECKING:
-    from planhop.engine.run import Resources
 
 _CALL = {"type": "object", "additionalProperties": {"type": "object"}}
 _PARAMETERS = {
@@ -24,6 +26,28 @@ _PARAMETERS = {
     "properties": {REQUEST: {"type": "string"}, CALLS: {"type": "array", "items": _CALL}},
     "required": [REQUEST],
 }
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Everything that a run may use."""
+
+    context: ContextLoader
+    planner: Planning
+    reviewer: Reviewing
+    executor: Reviewing
+    """Chooses the actions of a child run."""
+    reader: Solver
+    """Says what such a run has found."""
+    solver: Solver
+    tools: Mapping[str, Tool]
+    guardrails: Guardrail
+    still_current: Callable[[Collection[str]], Awaitable[set[str]]]
+    """Which of these passage ids the index still holds."""
+    preapproved: Collection[str] = ()
+    telemetry: Telemetry = field(default_factory=Telemetry)
+    team: Team | None = None
+    """Set when `tools` are its agents."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _MOST_CITED = 30
 
 
 @dataclass(frozen=True)
-class Listener:
+class ContextLoader:
     memory: Memory
     journal: Journal
 

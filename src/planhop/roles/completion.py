@@ -9,7 +9,7 @@ from planhop.models.chat import ChatModel, Prompt, Reply
 from planhop.roles.sources import Sources
 
 
-class Speech:
+class Completion:
     """Whoever starts one either reads it to its end, or closes it."""
 
     def __init__(self, model: ChatModel, prompt: Prompt, sources: Sources, meter: Meter) -> None:

@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 from planhop.core.errors import ModelError, PlanError, PlanhopError, ToolError
 from planhop.core.findings import Findings
-from planhop.core.plan import HAND_OFF, LOOKUP, READ, SAY, Plan, single_step
+from planhop.core.plan import HAND_OFF, LOOKUP, READ, SAY, Plan, as_written, single_step
 from planhop.core.plan_check import check_plan
-from planhop.core.plan_format import as_written
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.usage import Meter

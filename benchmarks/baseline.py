@@ -8,16 +8,16 @@ from pathlib import Path
 from planhop import Planhop
 from planhop.app.settings import load_settings
 from planhop.cli.evaluate import report
-from planhop.cli.files import read_text
-from planhop.cli.screen import Screen
+from planhop.cli.inputs import read_text
+from planhop.cli.terminal import Screen
 from planhop.core.errors import PlanhopError
-from planhop.evaluation.contender import setup_of
 from planhop.evaluation.questions import parse_questions
 from planhop.evaluation.runner import Runner
+from planhop.evaluation.systems import setup_of
 from planhop.models.library import Models
 
 
-def main(description, contender_class):
+def main(description, system_class):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("file", help="the question file")
     parser.add_argument("--out", type=Path, required=True, help="the folder that gets this column")
@@ -26,19 +26,19 @@ def main(description, contender_class):
     parser.add_argument("--first", type=int)
     parser.add_argument("--without-gold", action="store_true")
     try:
-        sys.exit(1 if asyncio.run(measure(parser.parse_args(), contender_class)) else 0)
+        sys.exit(1 if asyncio.run(measure(parser.parse_args(), system_class)) else 0)
     except PlanhopError as error:
         sys.exit(str(error))
 
 
-async def measure(options, contender_class):
+async def measure(options, system_class):
     screen, settings = Screen(), load_settings(options.config)
     questions = parse_questions(read_text(options.file), options.file)
     models = Models(settings.models)
     async with Planhop(options.store, config=options.config, model=models) as app:
-        contender = contender_class(app, models)
-        contender.setup = setup_of(settings)
+        system = system_class(app, models)
+        system.setup = setup_of(settings)
         runner = Runner(options.out, questions, await app.documents(), screen.note)
-        failures = await runner.measure(contender, first=options.first, without_gold=options.without_gold)
+        failures = await runner.measure(system, first=options.first, without_gold=options.without_gold)
     report(screen, options.out, options.file, questions)
     return failures

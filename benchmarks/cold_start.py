@@ -21,7 +21,7 @@ from pathlib import Path
 from statistics import median
 
 from planhop import Planhop
-from planhop.evaluation.contender import WARM_UP
+from planhop.evaluation.systems import WARM_UP
 
 
 def resident_bytes(pid):

@@ -15,17 +15,16 @@ from statistics import fmean
 
 from planhop.app.settings import load_settings
 from planhop.cli.evaluate import print_table, without_secrets
-from planhop.cli.files import read_text
-from planhop.cli.screen import Screen
+from planhop.cli.inputs import read_text
+from planhop.cli.terminal import Screen
 from planhop.core.answer import Answer
 from planhop.core.errors import InputError, PlanhopError
 from planhop.core.usage import Usage
 from planhop.evaluation.columns import ColumnFile
-from planhop.evaluation.figures import COUNT_HEADINGS, count_rows
 from planhop.evaluation.judge import JOBS, Judge
-from planhop.evaluation.matching import token_f1
-from planhop.evaluation.outcomes import OUTCOMES, verdict_on
+from planhop.evaluation.outcomes import OUTCOMES, token_f1, verdict_on
 from planhop.evaluation.questions import choose, json_rows, parse_questions
+from planhop.evaluation.summary import COUNT_HEADINGS, count_rows
 from planhop.models.library import Models
 
 EXAMPLE = '{"id": "1", "answer": "...", "usage": {"model_calls": 1, "input_tokens": 900}}'

@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field
 from planhop.core.answer import Answer
 from planhop.core.errors import BadReplyError
 from planhop.core.usage import Meter
-from planhop.evaluation.contender import WARM_UP, Attempt, Contender, Planning
+from planhop.evaluation.systems import WARM_UP, Attempt, Planning, System
 from planhop.knowledge.within import Within
 from planhop.models.asking import ask_json
 from planhop.models.chat import Message, Prompt
@@ -115,7 +115,7 @@ class State(TypedDict, total=False):
     answer: str
 
 
-class LangGraphAgent(Contender):
+class LangGraphAgent(System):
     name = "langgraph"
 
     def __init__(self, app, models):

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from planhop import Planhop
-from planhop.cli.batch import parse_rows
-from planhop.cli.files import plan_text
+from planhop.cli.inputs import parse_rows, plan_text
 from planhop.core.errors import PlanError
 from planhop.core.plan import plan_as_json
 from planhop.core.plan_parse import parse_plan

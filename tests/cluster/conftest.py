@@ -23,10 +23,10 @@ def temporal():
 @pytest.fixture
 async def start_worker(make_app):
     """`name = await start_worker(make_app(config=temporal))` runs one in the test's own process."""
-    from planhop.worker.working import working
+    from planhop.worker.service import running_worker
 
     async with AsyncExitStack() as workers:
-        yield lambda app, slots=None: workers.enter_async_context(working(app, slots, timedelta()))
+        yield lambda app, slots=None: workers.enter_async_context(running_worker(app, slots, timedelta()))
 
 
 @pytest.fixture

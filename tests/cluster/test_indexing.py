@@ -22,7 +22,7 @@ from tests.cluster.kit import until_it_says
 from tests.fakes import HashEmbedder, fake_models
 from tests.server.kit import upload
 
-workflows = pytest.importorskip("planhop.cluster.indexing")
+workflows = pytest.importorskip("planhop.cluster.workflows")
 
 
 def parts_of(app):
@@ -299,7 +299,7 @@ async def test_an_embedder_that_keeps_failing_ends_the_job(app, worker, start_wo
     async def fail(_):
         raise ModelError("the embedder is down")
 
-    monkeypatch.setattr("planhop.worker.indexing.MOST_TRIES", 2)
+    monkeypatch.setattr("planhop.worker.activities.MOST_TRIES", 2)
     before_embedding(worker, fail)
     await start_worker(worker)
     write("a.txt", "Alpha.")

@@ -32,7 +32,7 @@ def said(sequence):
 
 async def test_a_later_attempt_shuts_out_the_earlier_before_it_has_appended_anything(journals):
     old, new = journals
-    async with old.driving("r", Claim("job", 1)) as lost, new.driving("r", Claim("job", 2)) as held:
+    async with old.holding("r", Claim("job", 1)) as lost, new.holding("r", Claim("job", 2)) as held:
         with pytest.raises(ConflictError, match="taken over"):
             await old.append(ANA, said(1), hold=lost)
         await new.append(ANA, said(1), hold=held)
@@ -43,10 +43,10 @@ async def test_a_later_attempt_shuts_out_the_earlier_before_it_has_appended_anyt
 async def test_a_lapsed_lease_is_good_until_another_takes_it(journals, monkeypatch):
     monkeypatch.setattr(leases, "LEASE_SECONDS", -1)
     old, new = journals
-    async with old.driving("r") as lapsed:
+    async with old.holding("r") as lapsed:
         assert await new.interrupted() == [(ANA, "r")]
         await old.append(ANA, said(1), hold=lapsed)
-        async with new.driving("r"):
+        async with new.holding("r"):
             with pytest.raises(ConflictError):
                 await old.append(ANA, said(2), hold=lapsed)
 
@@ -55,10 +55,10 @@ async def test_a_recall_waits_for_the_holder_to_stop(journals):
     holder, other = journals
 
     async def cancel():
-        async with other.driving("r", Claim(recall=True)) as hold:
+        async with other.holding("r", Claim(recall=True)) as hold:
             await other.append(ANA, said(2), hold=hold)
 
-    async with holder.driving("r") as hold:
+    async with holder.holding("r") as hold:
         cancelling = asyncio.create_task(cancel())
         await hold.recalled
         await holder.append(ANA, said(1), hold=hold)
@@ -95,7 +95,7 @@ async def test_at_any_time_only_the_one_who_should_have_it_can_append(journals, 
                 claim = chance.choice([Claim(), Claim(chance.choice("ab"), chance.randint(1, 4))])
                 journal, stack, got = chance.choice(journals), AsyncExitStack(), None
                 with suppress(ConflictError):
-                    got = await stack.enter_async_context(journal.driving("r", claim))
+                    got = await stack.enter_async_context(journal.holding("r", claim))
                 later = its_claim and claim.job == its_claim.job and claim.attempt > its_claim.attempt
                 assert bool(got) == bool(rightful is None or later)
                 if got:
@@ -116,6 +116,6 @@ async def test_at_any_time_only_the_one_who_should_have_it_can_append(journals, 
 
 async def test_a_write_is_cut_off_when_its_hold_is_lost(journals):
     old, new = journals
-    async with old.driving("r", Claim("job", 1)) as lost, new.driving("r", Claim("job", 2)):
+    async with old.holding("r", Claim("job", 1)) as lost, new.holding("r", Claim("job", 2)):
         with pytest.raises(ConflictError), lost.sending():
             await asyncio.Event().wait()

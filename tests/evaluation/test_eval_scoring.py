@@ -8,11 +8,11 @@ from planhop.core.answer import Answer, Citation
 from planhop.core.errors import InputError
 from planhop.core.evidence import Evidence
 from planhop.evaluation.columns import Column, Heading, Result
-from planhop.evaluation.contender import Attempt, Planning
-from planhop.evaluation.matching import exact_match, states, token_f1
 from planhop.evaluation.metrics import score
+from planhop.evaluation.outcomes import exact_match, states, token_f1
 from planhop.evaluation.questions import Question, parse_questions
 from planhop.evaluation.summary import estimate, summarise
+from planhop.evaluation.systems import Attempt, Planning
 
 
 def test_squad_measures():

@@ -10,7 +10,7 @@ import pytest
 from planhop.core.errors import ModelError, SettingsError
 from planhop.models.chat import Message, Prompt
 from planhop.models.library import Models
-from planhop.models.llama import prefixes
+from planhop.models.llama import engine
 from planhop.models.llama.files import choose_gguf
 from planhop.models.settings import ChatSettings, ModelSettings
 from tests.models.tiny import TinyChat
@@ -90,7 +90,7 @@ async def test_a_new_process_takes_a_prefix_from_disk_unless_it_is_damaged(tmp_p
 
 
 async def test_saved_prefixes_are_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(prefixes, "DISK_BYTES", 100_000)
+    monkeypatch.setattr(engine, "DISK_BYTES", 100_000)
     model = local(tmp_path, TinyChat(tmp_path / "model").name)
     for number in range(8):
         await model.complete(asking("Hi", str(number) * 100))

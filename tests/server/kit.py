@@ -10,26 +10,26 @@ from contextlib import asynccontextmanager
 import httpx
 
 from planhop.server import create_app
-from planhop.server.listening import Listener
+from planhop.server.http_server import HttpServer
 
 
 @asynccontextmanager
 async def serving(planhop, settings=None):
     """Gives an `httpx.AsyncClient` for the server. Its `address` is the URL, without a closing slash."""
     ready = asyncio.Event()
-    listener = Listener(create_app(planhop, settings), "127.0.0.1", 0, ready.set)
-    listening = asyncio.create_task(listener.listen())
+    server = HttpServer(create_app(planhop, settings), "127.0.0.1", 0, ready.set)
+    listening = asyncio.create_task(server.listen())
     listening.add_done_callback(lambda _: ready.set())
     await ready.wait()
     try:
         # Loading the system's certificates takes longer than most tests.
         async with httpx.AsyncClient(
-            base_url=listener.url, trust_env=False, verify=False, timeout=60
+            base_url=server.url, trust_env=False, verify=False, timeout=60
         ) as client:
-            client.address = listener.url
+            client.address = server.url
             yield client
     finally:
-        listener.should_exit = True
+        server.should_exit = True
         await listening
 
 

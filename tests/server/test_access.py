@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from planhop import PlanhopError
 from planhop.cli import main
 from planhop.server import create_app
-from planhop.server.listening import Listener
-from planhop.server.tokens import Visit, token_for, visit_in
+from planhop.server.access import Visit, token_for, visit_in
+from planhop.server.http_server import HttpServer
 from tests.engine.kit import Shop
 from tests.engine.team.kit import Store
 from tests.server.kit import ask, bearer, key_of, keys, upload
@@ -152,10 +152,10 @@ async def test_behind_keys_a_team_that_is_no_shop_is_closed_to_the_public(make_a
 
 
 async def test_without_keys_it_neither_listens_nor_answers_beyond_its_machine(make_app, monkeypatch):
-    monkeypatch.setattr("planhop.server.listening.socket", None)  # were the check gone, still nothing binds
+    monkeypatch.setattr("planhop.server.http_server.socket", None)  # were the check gone, still nothing binds
     app = create_app(make_app())
     with pytest.raises(PlanhopError, match="without keys"):
-        Listener(app, "0.0.0.0", 0)
+        HttpServer(app, "0.0.0.0", 0)
     from_afar = httpx.ASGITransport(app, client=("192.0.2.1", 1))  # in process: nothing is sent anywhere
     async with httpx.AsyncClient(transport=from_afar, base_url="http://localhost") as client:
         assert (await client.get("/api/runs")).status_code == 403
@@ -183,7 +183,7 @@ async def test_a_mistaken_setting_stops_the_start(make_app, monkeypatch, server,
 async def test_a_taken_port_is_one_line(make_app, serve):
     port = (await serve(make_app())).base_url.port
     with pytest.raises(PlanhopError, match=r"already in use; choose another"):
-        Listener(create_app(make_app()), "127.0.0.1", port)
+        HttpServer(create_app(make_app()), "127.0.0.1", port)
 
 
 def test_the_command_names_a_store_that_it_cannot_open(tmp_path, capsys):

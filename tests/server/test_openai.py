@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from planhop import Answer, Approve, Blocked, Guardrail, Planhop, ScriptedModel
 from planhop.core.answer import Citation, Request
 from planhop.core.errors import ModelError
-from planhop.server.openai_chat import ChatRequest, closing
+from planhop.server.openai import ChatRequest, closing
 from tests.engine import conftest as engine
 from tests.engine.kit import CARD, on_disk, prompted
 from tests.engine.team.kit import Store, all_reading

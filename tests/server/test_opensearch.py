@@ -9,7 +9,7 @@ from opensearchpy import OpenSearch, exceptions
 
 from planhop import ScriptedModel
 from planhop.core.errors import ModelError
-from planhop.server.opensearch.options import formatted
+from planhop.server.opensearch.running import formatted
 from tests.engine import conftest as engine
 from tests.engine.kit import prompted, values
 from tests.integrations.kit import BORN, TWO_HOPS, acting, roles

@@ -229,7 +229,7 @@ def _queue(settings: TemporalSettings, store: Store) -> "Queue":
 
 
 def _indexers(queue: "Queue", store: Store) -> Workers:
-    from planhop.cluster.indexing import IndexingQueue
+    from planhop.cluster.queue import IndexingQueue
 
     return Workers(store, IndexingQueue(queue))
 

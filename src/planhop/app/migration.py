@@ -13,8 +13,7 @@ from planhop.knowledge.postgres import schema as shared_index
 from planhop.knowledge.postgres.copying import copy_index
 from planhop.knowledge.sqlite import schema as local_index
 from planhop.store.connections import PostgresConnection
-from planhop.store.copying import copy_table, tables_of
-from planhop.store.postgres import PostgresDatabase, PostgresStore
+from planhop.store.postgres import PostgresDatabase, PostgresStore, copy_table, tables_of
 from planhop.store.sqlite import SqliteStore
 
 _INDEX = local_index.SCHEMA.name

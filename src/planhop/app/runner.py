@@ -66,7 +66,7 @@ class Runner:
         if not new:
             await journal.events(self.scope, run_id, start=sys.maxsize)  # another's run is not ours to lock
         async with AsyncExitStack() as stack:
-            hold = await stack.enter_async_context(journal.driving(run_id, claim))
+            hold = await stack.enter_async_context(journal.holding(run_id, claim))
             state = RunState.of(() if new else await journal.events(self.scope, run_id))
             yield Held(Log(journal, self.scope, run_id, state, hold), stack.aclose)
 

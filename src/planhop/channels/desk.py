@@ -98,7 +98,7 @@ class Desk:
             lock = hashlib.sha256(f"{self._brand}/{post.conversation}".encode()).hexdigest()
             try:
                 with suppress(ConflictError):  # another process has it
-                    async with self._components.journal.driving(lock):
+                    async with self._components.journal.holding(lock):
                         await self._answer(post, done)
             except PlanhopError as error:
                 done.problems.append(f"{post.conversation}: {error}")

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from planhop.cli import cluster, documents, evaluate, health, history, mcp, questions, reviews, serve, shop
+from planhop.cli import documents, evaluate, history, maintenance, questions, serving, shop
 from planhop.cli.options import with_session
-from planhop.cli.screen import Screen
 from planhop.cli.session import Build
+from planhop.cli.terminal import Terminal
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": questions.ask,
@@ -25,19 +25,19 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "runs": history.runs,
     "show": history.show,
     "resume": questions.resume,
-    "cancel": cluster.cancel,
+    "cancel": history.cancel,
     "rate": history.rate,
     "memory": history.memory,
     "verify": questions.verify,
     "eval": evaluate.evaluate,
-    "doctor": health.doctor,
+    "doctor": maintenance.doctor,
     "drafts": shop.drafts,
-    "reviews": reviews.reviews,
-    "serve": serve.serve,
-    "mcp": mcp.mcp,
-    "worker": cluster.worker,
-    "migrate": cluster.migrate,
-    "prune": cluster.prune,
+    "reviews": shop.reviews,
+    "serve": serving.serve,
+    "mcp": serving.mcp,
+    "worker": serving.worker,
+    "migrate": maintenance.migrate,
+    "prune": maintenance.prune,
 }
 
 
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str] | None = None, *, build: Build | None = None) 
         )
     except typer.TyperException as mistake:
         path = getattr(getattr(mistake, "ctx", None), "command_path", "planhop")
-        Screen().error(f"{mistake.format_message().rstrip('.')} (see `{path} --help`)")
+        Terminal().error(f"{mistake.format_message().rstrip('.')} (see `{path} --help`)")
         return mistake.exit_code
     return int(code or 0)
 

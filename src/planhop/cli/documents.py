@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from planhop.cli import options
-from planhop.cli.screen import counted, one_line
 from planhop.cli.session import Session
+from planhop.cli.terminal import counted, one_line
 
 _Collection = Annotated[str | None, typer.Option(metavar="NAME", help="Only this collection.")]
 
@@ -34,7 +34,7 @@ def add(
     metadata = dict(options.pairs("--meta", meta)) or None
     from planhop.cli.indexing import add_paths, progress, tell_changes
 
-    out, result = session.screen.out, {}
+    out, result = session.terminal.out, {}
     if rebuild and (session.has_store or not paths):
         session.require_store()
         with progress(session) as draw:
@@ -61,7 +61,7 @@ def remove(
     """Take documents out of the store. Their files stay."""
     session.require_store()
     removed = session.wait(session.app.remove(documents, collection=collection))
-    session.screen.out.say(f"{counted(len(removed), 'document')} removed")
+    session.terminal.out.say(f"{counted(len(removed), 'document')} removed")
 
 
 def list_documents(session: Session, collection: _Collection = None, as_json: options.Json = False) -> None:
@@ -69,15 +69,15 @@ def list_documents(session: Session, collection: _Collection = None, as_json: op
     found = session.wait(session.app.documents(collection=collection)) if session.has_store else []
     if as_json:
         rows = [{"document": each.name, **each.model_dump(exclude={"name"})} for each in found]
-        session.screen.out.json({"documents": rows})
+        session.terminal.out.json({"documents": rows})
     elif found:
-        session.screen.out.table(
+        session.terminal.out.table(
             ("Document", "Collection", "Passages", "Title"),
             ((each.name, each.collection, str(each.passages), (each.title, "dim")) for each in found),
         )
     else:
         place = f"the collection {collection!r}" if collection else session.store
-        session.screen.note(f"There are no documents in {place}; `planhop add PATH` adds some.")
+        session.terminal.note(f"There are no documents in {place}; `planhop add PATH` adds some.")
 
 
 def search(
@@ -91,11 +91,11 @@ def search(
 ) -> None:
     """Find the passages that best match a query."""
     options.one_or_batch("query", query, batch)
-    from planhop.cli.batch import Rows
-    from planhop.cli.live import footer
+    from planhop.cli.footer import footer
+    from planhop.cli.inputs import Rows
     from planhop.core.answer import place_of
 
-    within, out = options.within(collections, where), session.screen.out
+    within, out = options.within(collections, where), session.terminal.out
     rows = None if batch is None else Rows.read(batch)
     session.require_store()
 
@@ -108,11 +108,11 @@ def search(
     elif as_json:
         out.json(results(query or ""))
     else:
-        with footer(session.screen, "Searching"):
+        with footer(session.terminal, "Searching"):
             passages = session.wait(session.app.search(query or "", k=k, within=within))
         for rank, passage in enumerate(passages, 1):
             place = one_line(place_of(passage.as_evidence()))
             out.say((f"{rank}. ", "cyan"), (place, "bold"), (f"  score {passage.score:.1f}", "dim"))
             out.say(passage.text, indent=3)
         if not passages:
-            session.screen.note("No passage matches.")
+            session.terminal.note("No passage matches.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from planhop.cli.screen import Screen, Stream, counted, one_line
 from planhop.cli.session import Session
+from planhop.cli.terminal import Stream, Terminal, counted, one_line
 from planhop.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,11 +58,11 @@ def evaluate(
     Run it again with the same --out to go on after a stop, or to add columns, questions or a judge.
     """
     from planhop.app.api import Planhop
-    from planhop.cli.files import read_text
+    from planhop.cli.inputs import read_text
     from planhop.engine.strategies import strategy_named
-    from planhop.evaluation.contender import StrategyContender, digest
     from planhop.evaluation.judge import JOBS, Judge
     from planhop.evaluation.questions import parse_questions
+    from planhop.evaluation.systems import StrategySystem, digest
     from planhop.models.library import Models
 
     for option, value in (*(("--model", m) for m in models or ()), ("--out", out), ("--judge", judge_model)):
@@ -85,8 +85,8 @@ def evaluate(
                 name = ", ".join(filter(None, [strategy, without_secrets(model)]))
                 user = f"eval-{digest([str(folder.resolve()), name])}"
                 users = [app.for_user(f"{user}-{job}", brand=session.brand) for job in range(jobs)]
-                contender = StrategyContender(name, users, strategy, settings, _narrate)
-                work = runner.measure(contender, first=first, per_type=per_type, without_gold=without_gold)
+                system = StrategySystem(name, users, strategy, settings, _narrate)
+                work = runner.measure(system, first=first, per_type=per_type, without_gold=without_gold)
                 failures += session.wait(work)
         finally:
             session.wait(app.close())
@@ -100,18 +100,18 @@ def evaluate(
         failures = sum(measure(runner, model) for model in dict.fromkeys(models or [""]))
     if judge:
         _grade(session, judge, judges, folder, questions, max(jobs, JOBS))
-    report(session.screen, folder, file, questions, judge)
+    report(session.terminal, folder, file, questions, judge)
     if failures:
         session.fail(f"{counted(failures, 'run')} failed; the same command tries again")
 
 
 def report(
-    screen: Screen, folder: Path, file: str, questions: Sequence["Question"], judge: "Judge | None" = None
+    terminal: Terminal, folder: Path, file: str, questions: Sequence["Question"], judge: "Judge | None" = None
 ) -> None:
     """Writes the folder's report, and prints its tables."""
-    from planhop.evaluation.figures import COUNT_HEADINGS, count_rows, interval, shown
     from planhop.evaluation.metrics import METRICS
     from planhop.evaluation.report import write_report
+    from planhop.evaluation.summary import COUNT_HEADINGS, count_rows, interval, shown
 
     columns = write_report(folder, Path(file).name, questions, judge).columns
     if not columns:
@@ -122,16 +122,16 @@ def report(
         if any(figures := [column.metrics.get(metric.key) for column in columns]):
             cells = (f"{shown(metric, f.mean)} ({interval(metric, f)})" if f else "" for f in figures)
             rows.append([metric.label, *(cell.removesuffix(" ()") for cell in cells)])
-    print_table(screen, headings, rows)
-    screen.out.say()
+    print_table(terminal, headings, rows)
+    terminal.out.say()
     counts = [[c.name, *row] for c in columns for row in count_rows(c.outcomes, c.outcomes_by_type)]
-    print_table(screen, ["", *COUNT_HEADINGS], counts)
-    screen.note(f"Wrote {folder / 'report.html'} and {folder / 'results.json'}")
+    print_table(terminal, ["", *COUNT_HEADINGS], counts)
+    terminal.note(f"Wrote {folder / 'report.html'} and {folder / 'results.json'}")
 
 
-def print_table(screen: Screen, headings: list[str], rows: list[list[str]]) -> None:
+def print_table(terminal: Terminal, headings: list[str], rows: list[list[str]]) -> None:
     """With its headings, also when piped."""
-    screen.out.table(headings, rows if screen.out.is_terminal else [headings, *rows])
+    terminal.out.table(headings, rows if terminal.out.is_tty else [headings, *rows])
 
 
 def _grade(
@@ -144,7 +144,7 @@ def _grade(
     from planhop.evaluation.outcomes import to_be_judged
 
     left = judge.lacking(to_be_judged(questions, read_columns(folder, questions)))
-    session.screen.note(one_line(f"{judge.name}: {counted(len(left), 'answer')} to grade"))
+    session.terminal.note(one_line(f"{judge.name}: {counted(len(left), 'answer')} to grade"))
 
     async def grade() -> list[str]:
         try:
@@ -174,7 +174,7 @@ def _runner(
     within = add_and_confine(session, docs, EVERYTHING) if docs else EVERYTHING
     session.require_store(unless_tools=True)
     documents = session.wait(session.app.documents())
-    note = session.screen.note
+    note = session.terminal.note
     internals = Internals.of(session.app)
     sources = session.wait(internals.components.knowledge.sources(internals.scope))
     runner = Runner(
@@ -190,7 +190,7 @@ def _runner(
     if unknown := runner.unknown_support():
         count = counted(len(unknown), "name")
         warning = f"no document matches {count} in `support`, such as {unknown[0]!r}; see `planhop list`"
-        session.screen.err.say(("Warning: ", "yellow"), one_line(warning))
+        session.terminal.err.say(("Warning: ", "yellow"), one_line(warning))
     return runner
 
 

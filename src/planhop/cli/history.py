@@ -1,12 +1,12 @@
-"""`runs`, `show`, `rate` and `memory`."""
+"""`runs`, `show`, `cancel`, `rate` and `memory`."""
 
 from typing import Annotated, Literal
 
 import typer
 
 from planhop.cli import options
-from planhop.cli.screen import counted, one_line
 from planhop.cli.session import Session
+from planhop.cli.terminal import counted, one_line
 
 
 def runs(
@@ -21,7 +21,7 @@ def runs(
 
     found = session.wait(session.app.runs(limit=limit)) if session.has_store else []
     if as_json:
-        session.screen.out.json({"runs": [run.model_dump() for run in found]})
+        session.terminal.out.json({"runs": [run.model_dump() for run in found]})
     elif found:
         rows = (
             (
@@ -32,9 +32,9 @@ def runs(
             )
             for run in found
         )
-        session.screen.out.table(("Run", "Started", "Status", "Question"), rows)
+        session.terminal.out.table(("Run", "Started", "Status", "Question"), rows)
     else:
-        session.screen.note(f"There are no runs in {session.store}; `planhop ask` starts one.")
+        session.terminal.note(f"There are no runs in {session.store}; `planhop ask` starts one.")
 
 
 def show(
@@ -48,9 +48,11 @@ def show(
     session.require_store()
     events = session.wait(session.app.events(run))
     if as_json:
-        session.screen.out.json({"run_id": run, "events": [each.model_dump(mode="json") for each in events]})
+        session.terminal.out.json(
+            {"run_id": run, "events": [each.model_dump(mode="json") for each in events]}
+        )
     else:
-        Trace(session.screen.out).tell(events)
+        Trace(session.terminal.out).tell(events)
 
 
 def rate(
@@ -61,7 +63,7 @@ def rate(
     """Rate an answer: up makes its plan reusable, down retires it."""
     session.require_store()
     session.wait(session.app.rate(run, good=rating == "up"))
-    session.screen.out.say(f"Rated {rating}")
+    session.terminal.out.say(f"Rated {rating}")
 
 
 def memory(
@@ -75,36 +77,50 @@ def memory(
     """List what is remembered of a user, or forget it."""
     if erase and forget is not None:
         raise typer.BadParameter("give --forget or --erase, not both")
-    screen = session.screen
+    terminal = session.terminal
     if forget is not None:
         session.require_store()
         session.wait(session.app.forget(forget))
         if as_json:
-            screen.out.json({"forgotten": forget})
+            terminal.out.json({"forgotten": forget})
         else:
-            screen.out.say("Forgotten")
+            terminal.out.say("Forgotten")
     elif erase:
         _erase(session, as_json)
     else:
         facts = session.wait(session.app.facts()) if session.has_store else []
         if as_json:
-            screen.out.json({"facts": [fact.model_dump() for fact in facts]})
+            terminal.out.json({"facts": [fact.model_dump() for fact in facts]})
         elif facts:
-            screen.out.table(("Id", "Fact"), ((fact.id, fact.text) for fact in facts))
+            terminal.out.table(("Id", "Fact"), ((fact.id, fact.text) for fact in facts))
         else:
-            screen.note("Nothing is remembered of this user.")
+            terminal.note("Nothing is remembered of this user.")
 
 
 def _erase(session: Session, as_json: bool) -> None:
     from planhop.cli.prompts import Person
 
-    screen = session.screen
+    terminal = session.terminal
     session.require_store()
-    if screen.is_interactive and not Person(screen).confirm("Erase this user's memory and runs for good?"):
+    if terminal.is_interactive and not Person(terminal).confirm(
+        "Erase this user's memory and runs for good?"
+    ):
         session.fail("nothing was erased")
         return
     erased = session.wait(session.app.erase())
     if as_json:
-        screen.out.json({"runs_erased": erased})
+        terminal.out.json({"runs_erased": erased})
     else:
-        screen.out.say(f"Erased this user's memory and {counted(erased, 'run')}")
+        terminal.out.say(f"Erased this user's memory and {counted(erased, 'run')}")
+
+
+def cancel(session: Session, run: options.RunId, as_json: options.Json = False) -> None:
+    """End a run for good, and report what it has written."""
+    session.require_store()
+    answer = session.wait(session.app.cancel(run))
+    if as_json:
+        session.terminal.out.json(answer.model_dump(mode="json"))
+    else:
+        session.terminal.out.say(
+            answer.answer if answer.status == "cancelled" else "It had already finished."
+        )

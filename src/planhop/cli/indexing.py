@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from planhop.cli.live import footer
-from planhop.cli.screen import Stream, counted, one_line, styled
+from planhop.cli.footer import footer
 from planhop.cli.session import Session
+from planhop.cli.terminal import Stream, counted, one_line, styled
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
 from planhop.knowledge.privacy import private_collection
@@ -23,7 +23,7 @@ _NAMES_SHOWN = 5
 def progress(session: Session) -> Iterator[Callable[[Progress], None]]:
     stages: dict[str, Progress] = {}
     session.after_interrupt = "run the same command again, and it goes on from here"
-    with footer(session.screen, "Indexing") as shown:
+    with footer(session.terminal, "Indexing") as shown:
 
         def draw(latest: Progress) -> None:
             stages[latest.stage] = latest
@@ -67,7 +67,7 @@ def add_and_confine(session: Session, paths: Sequence[str], within: Within) -> W
     report = add_paths(session, paths, collection)
     for skipped in report.skipped:
         if skipped.failed:
-            session.screen.err.say(("Skipped ", "yellow"), one_line(f"{skipped.name}: {skipped.reason}"))
+            session.terminal.err.say(("Skipped ", "yellow"), one_line(f"{skipped.name}: {skipped.reason}"))
     files = {*report.added, *report.updated, *report.unchanged, *(move.new for move in report.moved)}
     stored = session.wait(session.app.documents(collection=collection))
     chosen = {document.name for document in stored if document.metadata["path"] in files}

@@ -14,7 +14,7 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from planhop.cli.screen import styled
+from planhop.cli.terminal import styled
 
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _JUSTIFIED: dict[object, JustifyMethod] = {"text-align:right": "right", "text-align:center": "center"}
@@ -46,7 +46,7 @@ class _Part(NamedTuple):
     drawn: RenderableType
 
 
-class Typesetter:
+class MarkdownStream:
     """Takes an answer a piece at a time, and parts what is final from what the next piece may change."""
 
     def __init__(self) -> None:

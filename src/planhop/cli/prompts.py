@@ -9,8 +9,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from planhop.cli.files import read_text
-from planhop.cli.screen import Screen, one_line
+from planhop.cli.inputs import read_text
+from planhop.cli.terminal import Terminal, one_line
 from planhop.core.answer import Request
 from planhop.core.decision import Approve, Decision, Edit, Reject, Reply
 from planhop.core.errors import InputError
@@ -19,16 +19,16 @@ _DEFAULT_EDITOR = "notepad" if os.name == "nt" else "vi"
 
 
 class Person:
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
         self._unread: list[str] = []
         self._drafts: dict[str, str] = {}
         """Edits by request, so that one with a mistake is opened again as it was left."""
 
     def message(self) -> str | None:
         """The next line that is not empty; `None` at the end of the input."""
-        if self._screen.is_interactive:
-            self._screen.out.say()
+        if self._terminal.is_interactive:
+            self._terminal.out.say()
         while (line := self._read("> ")) == "":
             pass
         return line
@@ -38,7 +38,7 @@ class Person:
 
     def decide(self, request: Request, open_requests: int) -> Decision | None:
         """`None` leaves the run waiting."""
-        if self._screen.is_interactive:
+        if self._terminal.is_interactive:
             _drop_typed_ahead()
             self._present(request, open_requests)
         if request.kind == "question":
@@ -52,16 +52,16 @@ class Person:
                     return Reject(request=request.id)
                 case "l" | "later":
                     break
-                case "e" | "edit" if self._screen.is_interactive:
+                case "e" | "edit" if self._terminal.is_interactive:
                     if edited := self._edit(request):
                         return Edit(edited, request.id)
-                case _ if not self._screen.is_interactive:
+                case _ if not self._terminal.is_interactive:
                     self._unread.append(line)  # a script that did not expect to be asked has moved on
                     break
         return None
 
     def _present(self, request: Request, open_requests: int) -> None:
-        out = self._screen.out
+        out = self._terminal.out
         more = (f"  ({open_requests - 1} more after this)" if open_requests > 1 else "", "dim")
         out.say()
         if request.kind == "question":
@@ -87,10 +87,10 @@ class Person:
                 subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(file)], check=True)
                 edited = read_text(str(file))
             except (OSError, ValueError, subprocess.CalledProcessError, InputError):
-                self._screen.error(f"{editor} did not save the file; set EDITOR to the editor that you use")
+                self._terminal.error(f"{editor} did not save the file; set EDITOR to the editor that you use")
                 return None
         if edited.strip() in ("", original):  # leaving the editor must not count as approval
-            self._screen.note("Nothing was changed.")
+            self._terminal.note("Nothing was changed.")
             return None
         self._drafts[request.id] = edited
         return edited
@@ -98,7 +98,7 @@ class Person:
     def _read(self, prompt: str) -> str | None:
         if self._unread:
             return self._unread.pop()
-        if not self._screen.is_interactive:
+        if not self._terminal.is_interactive:
             line = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace")
             return line.strip() if line else None
         with suppress(ImportError):
@@ -106,7 +106,7 @@ class Person:
         try:
             return input(prompt).strip()
         except EOFError:
-            self._screen.out.say()
+            self._terminal.out.say()
             return None
 
 

@@ -64,8 +64,7 @@ def ask(
         raise typer.BadParameter('leave out --history, and give each row of the batch its own "history"')
     if batch is not None and token is not None and conversation is None:
         raise typer.BadParameter("a token signs in one conversation; name it with --conversation")
-    from planhop.cli.batch import Rows, read_history
-    from planhop.cli.files import plan_text, read_text
+    from planhop.cli.inputs import Rows, plan_text, read_history, read_text
     from planhop.cli.running import Runs
     from planhop.core.plan_parse import parse_plan
 
@@ -134,8 +133,8 @@ def plan(
     Save it, edit it, and run it with `planhop ask QUESTION --plan FILE`.
     """
     options.one_or_batch("question", question, batch)
-    from planhop.cli.batch import Rows
-    from planhop.cli.live import footer
+    from planhop.cli.footer import footer
+    from planhop.cli.inputs import Rows
     from planhop.core.plan import plan_as_json
 
     rows = None if batch is None else Rows.read(batch)
@@ -143,12 +142,12 @@ def plan(
     if rows:
         rows.each(session, lambda text: plan_as_json(session.wait(session.app.plan(text))))
         return
-    with footer(session.screen, "Planning"):
+    with footer(session.terminal, "Planning"):
         made = session.wait(session.app.plan(question or ""))
     if as_json:
-        session.screen.out.json(plan_as_json(made))
+        session.terminal.out.json(plan_as_json(made))
     else:
-        session.screen.out.verbatim(str(made))
+        session.terminal.out.verbatim(str(made))
 
 
 def resume(
@@ -171,7 +170,7 @@ def resume(
     choices = approve + reject + (reply is not None) + (edit is not None)
     if choices > 1 or (request and not choices):
         raise typer.BadParameter("give one of --approve, --reject, --reply and --edit")
-    from planhop.cli.files import read_text
+    from planhop.cli.inputs import read_text
     from planhop.cli.running import Runs
     from planhop.core.decision import Approve, Decision, Edit, Reject, Reply
 
@@ -191,7 +190,7 @@ def verify(
     batch: Annotated[str, typer.Option(metavar="FILE", help="JSON Lines with source and response.")],
 ) -> None:
     """Find what a response says that its source does not."""
-    from planhop.cli.batch import Rows
+    from planhop.cli.inputs import Rows
 
     def unsupported(source: str, response: str) -> dict[str, Any]:
         return {"unsupported": session.wait(session.app.verify(source, response))}

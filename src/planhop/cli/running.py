@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import replace
 
 from planhop.app.awaitables import RunCall
-from planhop.cli.board import watching
-from planhop.cli.files import plan_text
+from planhop.cli.inputs import plan_text
 from planhop.cli.prompts import Person
-from planhop.cli.screen import one_line
+from planhop.cli.run_view import showing_run
 from planhop.cli.session import Session
+from planhop.cli.terminal import one_line
 from planhop.core.answer import Answer, Request
 from planhop.core.decision import Decision, Edit
 from planhop.core.errors import InputError
@@ -28,12 +28,12 @@ _CHOICES = {
 class Runs:
     def __init__(self, session: Session, *, as_json: bool = False, chatting: bool = False) -> None:
         self._session = session
-        self._screen = screen = session.screen
+        self._terminal = terminal = session.terminal
         self._as_json = as_json
-        self._live = screen.is_terminal and not as_json
+        self._live = terminal.is_tty and not as_json
         self._in_talk = chatting and session.has_team  # there, the next message is the decision
-        self._asks = not self._in_talk and (chatting or (self._live and screen.is_interactive))
-        self._person = Person(screen)
+        self._asks = not self._in_talk and (chatting or (self._live and terminal.is_interactive))
+        self._person = Person(terminal)
 
     def unattended(self, call: RunCall) -> Answer:
         """For a batch: nothing is drawn or printed, and nobody is asked."""
@@ -49,8 +49,8 @@ class Runs:
 
     def converse(self, start: Callable[[str], RunCall], conversation: str) -> None:
         again = self._session.command("chat", "--conversation", conversation)
-        if self._screen.is_interactive:
-            self._screen.note("Ask anything. /exit or Ctrl-D ends the chat.")
+        if self._terminal.is_interactive:
+            self._terminal.note("Ask anything. /exit or Ctrl-D ends the chat.")
         while True:
             self._session.after_interrupt = f"to go on: {again}"
             message = self._person.message()
@@ -58,8 +58,8 @@ class Runs:
                 break
             self.attend(start(message))
             if not self._live:
-                self._screen.out.say()
-        self._screen.note(f"To go on with this conversation: {again}")
+                self._terminal.out.say()
+        self._terminal.note(f"To go on with this conversation: {again}")
 
     def _settle(self, answer: Answer) -> None:
         """Asks for decisions for as long as the run waits and someone gives them."""
@@ -70,7 +70,7 @@ class Runs:
             try:
                 answer = self._resume(answer.run_id, decision)
             except (InputError, Blocked) as mistake:  # nothing was stored, so the run still waits
-                self._screen.error(str(mistake))
+                self._terminal.error(str(mistake))
         self._session.after_interrupt = ""
         self._say_how_to_go_on(answer)
 
@@ -85,11 +85,11 @@ class Runs:
     def _show(self, call: RunCall, history: Sequence[Event] = ()) -> Answer:
         answer = self._follow(call, history)
         if self._as_json:
-            self._screen.out.json(answer.model_dump(mode="json"))
+            self._terminal.out.json(answer.model_dump(mode="json"))
         elif not self._live and answer.status != "failed":
-            self._screen.out.say(str(answer))
-        elif answer.requests and not (self._asks and self._screen.is_interactive):
-            self._screen.out.say("\n\n".join(map(str, answer.requests)) if answer.agents else answer.answer)
+            self._terminal.out.say(str(answer))
+        elif answer.requests and not (self._asks and self._terminal.is_interactive):
+            self._terminal.out.say("\n\n".join(map(str, answer.requests)) if answer.agents else answer.answer)
         return answer
 
     def _follow(self, call: RunCall, history: Sequence[Event] = ()) -> Answer:
@@ -110,7 +110,7 @@ class Runs:
             return endings[-1]
 
         view: AbstractContextManager[_OnEvent | None]
-        view = watching(self._screen, history) if self._live else nullcontext()
+        view = showing_run(self._terminal, history) if self._live else nullcontext()
         with view as on_event:
             answer = self._session.wait(follow(on_event))
         self._session.after_interrupt = ""
@@ -125,10 +125,10 @@ class Runs:
 
     def _offer(self, run_id: str, request: Request, *, alone: bool) -> None:
         about = "The run is waiting. To go on" if alone else f"To decide on {one_line(request.text, 200)}"
-        self._screen.err.say(f"{about}, one of:")
+        self._terminal.err.say(f"{about}, one of:")
         for choice in _CHOICES[request.kind]:
             words = choice if alone else ("--request", request.id, *choice)
-            self._screen.err.verbatim(("  " + self._resuming(run_id, *words), "cyan"))
+            self._terminal.err.verbatim(("  " + self._resuming(run_id, *words), "cyan"))
 
     def _resuming(self, run_id: str, *words: str) -> str:
         return self._session.command("resume", run_id, *words)

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from planhop.cli.screen import Screen
+from planhop.cli.terminal import Terminal
 from planhop.core.errors import InputError, PlanhopError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ PIPE_CLOSED = 141
 class Session:
     def __init__(self, given: dict[str, str | None], build: Build | None) -> None:
         """`given` are the options store, config, user, brand and model."""
-        self.screen = Screen()
+        self.terminal = Terminal()
         self.after_interrupt = ""
         """How to go on, should Ctrl-C come now."""
         self.exit_code = 0
@@ -115,7 +115,7 @@ class Session:
     def fail(self, message: str) -> None:
         """Reports a failure. The command goes on, but will not exit with 0."""
         self.exit_code = 1
-        self.screen.error(message)
+        self.terminal.error(message)
 
     def perform(self, command: Callable[[], None]) -> int:
         """Runs a command, closes what it opened, and gives the exit code."""
@@ -134,9 +134,9 @@ class Session:
         except PlanhopError as error:
             self.fail(str(error))
         except KeyboardInterrupt:
-            if self.screen.err.is_terminal:
-                self.screen.err.write("")  # past the ^C that the terminal has echoed
-            self.screen.error("; ".join(filter(None, ["interrupted", self.after_interrupt])))
+            if self.terminal.err.is_tty:
+                self.terminal.err.write("")  # past the ^C that the terminal has echoed
+            self.terminal.error("; ".join(filter(None, ["interrupted", self.after_interrupt])))
             return INTERRUPTED
         except BrokenPipeError:
             self._abandon_output("the output was closed before all of it was written")
@@ -153,8 +153,8 @@ class Session:
 
     def _abandon_output(self, message: str) -> None:
         with suppress(OSError):
-            self.screen.error(message)
-        for stream in (self.screen.out, self.screen.err):
+            self.terminal.error(message)
+        for stream in (self.terminal.out, self.terminal.err):
             try:
                 stream.file.flush()
             except OSError:  # Python would try again at exit, and complain

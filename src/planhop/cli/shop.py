@@ -1,4 +1,4 @@
-"""`drafts` and `shop`."""
+"""`drafts`, `reviews` and `shop`."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from planhop.cli import options
-from planhop.cli.screen import Stream, counted, one_line
 from planhop.cli.session import Session
+from planhop.cli.terminal import Stream, counted, one_line
 from planhop.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def drafts(
         raise typer.BadParameter("name the draft with --send RUN", param_hint="--text")
     if send is not None and discard is not None:
         raise typer.BadParameter("give it or --send, not both", param_hint="--discard")
-    out = session.screen.out
+    out = session.terminal.out
     if discard is not None:
         session.require_store()
         session.wait(session.app.discard(discard))
@@ -48,7 +48,38 @@ def drafts(
         rows = ((each.run_id, each.user, one_line(each.request, 200), each.text) for each in waiting)
         out.table(("Run", "User", "Message", "Draft"), rows)
     else:
-        session.screen.note("No drafts are waiting.")
+        session.terminal.note("No drafts are waiting.")
+
+
+def reviews(session: Session, as_json: options.Json = False) -> None:
+    """Fetch new reviews once, and draft a reply to each."""
+    from planhop.channels.desk import Desk
+    from planhop.cli.footer import footer
+
+    desk = Desk.of(session.app, session.brand)
+    if desk is None or not desk.public.review_sites:
+        raise InputError(
+            "there is no review site; add [shop.reviews.trustpilot] or [shop.reviews.feefo] to the settings"
+        )
+    with footer(session.terminal, "Reading reviews"):
+        done = session.wait(desk.look_once())
+    out, replies = session.terminal.out, {"drafted": done.drafted, "posted": done.posted}
+    if as_json:
+        out.json({name: [each.model_dump(mode="json") for each in some] for name, some in replies.items()})
+    elif done.drafted or done.posted:
+        rows = (
+            (each.run_id, name, one_line(each.request, 200), each.text)
+            for name, some in replies.items()
+            for each in some
+        )
+        out.table(("Run", "State", "Review", "Reply"), rows)
+        if done.drafted:
+            sending = session.command("drafts", "--send", "RUN")
+            session.terminal.note(f"Send the {counted(len(done.drafted), 'draft')} with `{sending}`.")
+    elif not done.problems:
+        session.terminal.note("There are no new reviews.")
+    for problem in done.problems:
+        session.fail(problem)
 
 
 def import_products(
@@ -60,11 +91,11 @@ def import_products(
     as_json: options.Json = False,
 ) -> None:
     """Import products from Shopify, WooCommerce or Magento."""
-    from planhop.cli.live import footer
+    from planhop.cli.footer import footer
 
-    with footer(session.screen, "Importing"):
+    with footer(session.terminal, "Importing"):
         report = session.wait(session.app.shop.import_products(file, whole=whole))
-    out = session.screen.out
+    out = session.terminal.out
     if as_json:
         out.json(report.model_dump(mode="json"))
         return
@@ -85,16 +116,16 @@ def remove(
     """Take products off sale."""
     session.wait(session.app.shop.remove_products(*ids))
     if as_json:
-        session.screen.out.json({"withdrawn": ids})
+        session.terminal.out.json({"withdrawn": ids})
     else:
-        session.screen.out.say(f"Withdrew {counted(len(set(ids)), 'product')}")
+        session.terminal.out.say(f"Withdrew {counted(len(set(ids)), 'product')}")
 
 
 def token(
     session: Session, customer: Annotated[str, typer.Argument(metavar="CUSTOMER", help="A customer's id.")]
 ) -> None:
     """Print a token that signs a customer in, for `--token`."""
-    session.screen.out.verbatim(session.wait(session.app.shop.token(customer)))
+    session.terminal.out.verbatim(session.wait(session.app.shop.token(customer)))
 
 
 def tickets(
@@ -104,7 +135,7 @@ def tickets(
     as_json: options.Json = False,
 ) -> None:
     """List the conversations that wait for a person."""
-    shop, out = session.app.shop, session.screen.out
+    shop, out = session.app.shop, session.terminal.out
     if close:
         if ticket is None:
             raise typer.BadParameter("name the ticket to close", param_hint="--close")
@@ -129,9 +160,11 @@ def tickets(
         )
         out.table(("Ticket", "Opened", "Contact", "Summary"), rows)
         if unsent := [each.id for each in found if each.unsent]:
-            session.screen.note(f"Not at the help desk yet: {', '.join(unsent)}. `planhop doctor` tries it.")
+            session.terminal.note(
+                f"Not at the help desk yet: {', '.join(unsent)}. `planhop doctor` tries it."
+            )
     else:
-        session.screen.note("No tickets are open.")
+        session.terminal.note("No tickets are open.")
 
 
 def _show(out: Stream, ticket: "Ticket") -> None:
@@ -164,7 +197,7 @@ def leads(
         raise typer.BadParameter("choose one of --csv and --json", param_hint="--csv")
     session.app.shop  # noqa: B018 (refuses a brand that has no shop)
     kept = EmbeddedLeads(Internals.of(session.app).components.store)
-    found, out = session.wait(kept.of_brand(session.brand)) if session.has_store else [], session.screen.out
+    found, out = session.wait(kept.of_brand(session.brand)) if session.has_store else [], session.terminal.out
     if as_json:
         out.json({"leads": [each.model_dump(mode="json") for each in found]})
     elif as_csv:
@@ -181,7 +214,7 @@ def leads(
         )
         out.table(("Left", "E-mail", "Marketing", "Request"), rows)
     else:
-        session.screen.note("No leads are kept here.")
+        session.terminal.note("No leads are kept here.")
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from planhop.cli.screen import Part, Stream, counted, one_line
+from planhop.cli.terminal import Part, Stream, counted, one_line
 from planhop.cli.wording import cost, moment, quoted, say_sources, status_of
 from planhop.core import events as e
 from planhop.core.answer import place_of

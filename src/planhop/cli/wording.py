@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from planhop.cli.screen import Part, Stream, counted, one_line
+from planhop.cli.terminal import Part, Stream, counted, one_line
 from planhop.core.answer import Citation, place_of
 from planhop.core.usage import Usage
 

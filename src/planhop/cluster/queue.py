@@ -16,7 +16,7 @@ from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig, Telemetr
 from temporalio.service import RPCError
 
 from planhop.cluster.settings import TemporalSettings
-from planhop.cluster.workflows import RunWorkflow
+from planhop.cluster.workflows import SHORTEST_PAUSE, IndexWorkflow, RunWorkflow
 from planhop.core.errors import StoreError
 from planhop.http.secrets import read_token
 from planhop.store.database import Store
@@ -91,6 +91,33 @@ class Queue:
             tls=settings.url.startswith("https://") or bool(settings.api_key_env),
             runtime=_runtime(),
         )
+
+
+def indexing_queue(of_runs: str) -> str:
+    return f"{of_runs}-indexing"
+
+
+class IndexingQueue:
+    """A `JobQueue`."""
+
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
+
+    async def put_job(self, job_id: str) -> None:
+        client, name = await self._queue.connection()
+        with self._queue.reaching():
+            await client.start_workflow(
+                IndexWorkflow.run,
+                args=[job_id, SHORTEST_PAUSE],
+                id=f"index-{job_id}",
+                task_queue=indexing_queue(name),
+                task_timeout=TASK_LIMIT,
+                rpc_timeout=CALL_LIMIT,
+            )
+
+    async def workers(self) -> int:
+        """Each worker serves both queues."""
+        return await self._queue.workers()
 
 
 @cache

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 
 from planhop.core.errors import InputError
 from planhop.core.record import Record
-from planhop.evaluation.contender import Attempt, digest
 from planhop.evaluation.questions import Question
+from planhop.evaluation.systems import Attempt, digest
 
 VERSION = 2
 

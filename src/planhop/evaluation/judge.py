@@ -12,9 +12,9 @@ from planhop.core.errors import ModelError
 from planhop.core.record import Record
 from planhop.core.usage import Meter
 from planhop.evaluation.columns import append_line, file_stem
-from planhop.evaluation.contender import digest
 from planhop.evaluation.jobs import for_each
 from planhop.evaluation.questions import Question
+from planhop.evaluation.systems import digest
 from planhop.models.asking import ask_json
 from planhop.models.chat import ChatModel, Message, Prompt
 

@@ -7,8 +7,7 @@ from typing import Literal
 from planhop.core.answer import Answer
 from planhop.evaluation.columns import Result
 from planhop.evaluation.judge import Verdicts
-from planhop.evaluation.matching import exact_match, states, token_f1
-from planhop.evaluation.outcomes import OUTCOMES, outcome
+from planhop.evaluation.outcomes import OUTCOMES, exact_match, outcome, states, token_f1
 from planhop.evaluation.questions import Question, is_named
 
 Scores = dict[str, float]

@@ -1,4 +1,4 @@
-"""Puts a file's questions to a contender, and keeps each result at once."""
+"""Puts a file's questions to a system, and keeps each result at once."""
 
 import asyncio
 import time
@@ -11,10 +11,10 @@ from pathlib import Path
 from planhop.core.answer import Answer
 from planhop.core.errors import InputError, PlanhopError, SettingsError, StoreError
 from planhop.evaluation.columns import VERSION, Column, ColumnFile, Result, history_digest
-from planhop.evaluation.contender import Attempt, Contender, digest
 from planhop.evaluation.jobs import for_each
 from planhop.evaluation.metrics import in_words
 from planhop.evaluation.questions import Question, choose, file_name, is_named
+from planhop.evaluation.systems import Attempt, System, digest
 from planhop.knowledge.index import Source, StoredDocument
 from planhop.knowledge.within import EVERYTHING, Within
 
@@ -58,11 +58,11 @@ class Runner:
         return [entry for entry in entries if not self._named([entry])]
 
     async def measure(
-        self, contender: Contender, *, first: int | None, without_gold: bool, per_type: int | None = None
+        self, system: System, *, first: int | None, without_gold: bool, per_type: int | None = None
     ) -> int:
         """Asks what the column still lacks, and counts the runs that failed."""
-        file = ColumnFile.named(self._folder, contender.name)
-        setup = {**contender.setup, "the documents": self._documents}
+        file = ColumnFile.named(self._folder, system.name)
+        setup = {**system.setup, "the documents": self._documents}
         setup |= {_TEXTS: self._texts, _CODE: version("planhop")}
         with file.held():
             column = await asyncio.to_thread(file.read, self._questions)
@@ -72,16 +72,16 @@ class Runner:
             tasks = self._tasks(choose(self._questions, first, per_type), without_gold)
             left = [task for task in tasks if (task.question.id, bool(task.hidden)) not in kept]
             if column and column.outdated:
-                self._tell(f"{contender.name}: {column.outdated} set aside, as their questions have changed")
-            self._tell(f"{contender.name}: {len(tasks) - len(left)} already done, {len(left)} to ask")
+                self._tell(f"{system.name}: {column.outdated} set aside, as their questions have changed")
+            self._tell(f"{system.name}: {len(tasks) - len(left)} already done, {len(left)} to ask")
             if not left:
                 return 0
             if self._jobs == 1:  # otherwise nothing is timed
-                await contender.warm(self._within)
-            await contender.tidy()
+                await system.warm(self._within)
+            await system.tidy()
             if column is None:
-                await asyncio.to_thread(file.begin, contender.name, setup)
-            return await self._ask_all(contender, left, file)
+                await asyncio.to_thread(file.begin, system.name, setup)
+            return await self._ask_all(system, left, file)
 
     def _tasks(self, chosen: Sequence[Question], without_gold: bool) -> list[_Task]:
         """Intact questions come first, so that none is timed on a cache that its twin has filled."""
@@ -93,23 +93,23 @@ class Runner:
         found = self._by_file_name
         return tuple(name for e in entries for name in found.get(file_name(e), ()) if is_named(name, e))
 
-    async def _ask_all(self, contender: Contender, tasks: Sequence[_Task], file: ColumnFile) -> int:
+    async def _ask_all(self, system: System, tasks: Sequence[_Task], file: ColumnFile) -> int:
         failures, done, began, writing = 0, 0, time.perf_counter(), asyncio.Lock()
 
         async def one(task: _Task) -> None:
             nonlocal failures, done
             try:
-                result = await self._ask(contender, task)
+                result = await self._ask(system, task)
                 async with writing:
                     await asyncio.to_thread(file.append, result)
             finally:
-                await contender.tidy()
+                await system.tidy()
             failures, done = failures + result.failed, done + 1
             minutes = (time.perf_counter() - began) / done * (len(tasks) - done) / 60
             answer = result.attempt.answer
             ended = in_words(task.question, result, {} if self._judged else None)
             parts = [
-                f"{contender.name} {done}/{len(tasks)}",
+                f"{system.name} {done}/{len(tasks)}",
                 task.question.id[:40] + " without gold" * bool(task.hidden),
                 ended + f": {answer.answer}" * result.failed,
                 "" if result.seconds is None else f"{result.seconds:.1f} s",
@@ -120,12 +120,12 @@ class Runner:
         await for_each(tasks, one, self._jobs)
         return failures
 
-    async def _ask(self, contender: Contender, task: _Task) -> Result:
+    async def _ask(self, system: System, task: _Task) -> Result:
         question = task.question
         within = self._within.model_copy(update={"without": (*self._within.without, *task.hidden)})
         began = time.perf_counter()
         try:
-            attempt = await contender.attempt(question.question, within, question.history)
+            attempt = await system.attempt(question.question, within, question.history)
         except (SettingsError, StoreError):
             raise
         except PlanhopError as error:

@@ -1,6 +1,6 @@
 """From scores to means, intervals and paired differences. `Summary` is results.json."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from planhop.core.record import Record
 from planhop.evaluation.columns import Column
 from planhop.evaluation.judge import Judge, Verdicts
-from planhop.evaluation.metrics import METRICS, Scores, score
+from planhop.evaluation.metrics import METRICS, Metric, Scores, score
 from planhop.evaluation.outcomes import OUTCOMES, Outcome
 from planhop.evaluation.questions import Question
 
 RESAMPLES = 2000
+
+COUNT_HEADINGS = ("type", "questions", *OUTCOMES.values())
 
 
 class Estimate(Record):
@@ -112,3 +114,28 @@ def _pair(first: ColumnSummary, second: ColumnSummary) -> Pair:
             gap = estimate([a - b for a, b in both])
             differences[key] = Difference(**dict(gap), first=float(one), second=float(other))
     return Pair(first=first.name, second=second.name, shared=len(shared), differences=differences)
+
+
+def count_rows(
+    outcomes: Mapping[Outcome, int], by_type: Mapping[str, Mapping[Outcome, int]]
+) -> list[list[str]]:
+    """All questions, and then each type, under `COUNT_HEADINGS`."""
+    return [
+        [label, *(f"{count:,}" for count in (sum(counts.values()), *(counts[name] for name in OUTCOMES)))]
+        for label, counts in (("all", outcomes), *by_type.items())
+    ]
+
+
+def shown(metric: Metric, value: float, *, signed: bool = False) -> str:
+    """Shares are points out of 100."""
+    digits = {"percent": 1, "count": 1, "tokens": 0, "seconds": 1 if abs(value) >= 1 else 2}[metric.unit]
+    number = round(value * 100 if metric.unit == "percent" else value, digits)
+    sign = "−" if number < 0 else "+" if signed and number else ""
+    return f"{sign}{abs(number):,.{digits}f}"
+
+
+def interval(metric: Metric, estimate: Estimate, *, signed: bool = False) -> str:
+    """Empty when every question scored the same, which leaves a bootstrap with nothing to say."""
+    if estimate.low == estimate.high:
+        return ""
+    return " to ".join(shown(metric, end, signed=signed) for end in (estimate.low, estimate.high))

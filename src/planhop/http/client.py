@@ -104,7 +104,7 @@ class HttpClient:
         raise ToolError(call.about(f"more than {_MOST_REDIRECTS} redirects"))
 
     async def _send_with_retries(self, call: _Call) -> Response:
-        from planhop.http.wire import BrokenError, NotSentError, UnusableError
+        from planhop.http.transport import BrokenError, NotSentError, UnusableError
 
         retries = 0 if call.writes else self.settings.retries
         backoff = 0.25
@@ -127,7 +127,7 @@ class HttpClient:
     async def _send(self, call: _Call) -> Response:
         import httpx
 
-        from planhop.http.wire import exchange, new_transport
+        from planhop.http.transport import exchange, new_transport
 
         addresses = await self._addresses(call)
         url, headers = call.url, httpx.Headers(_HEADERS)

@@ -4,7 +4,10 @@ import asyncio
 import base64
 import hashlib
 import hmac
-from collections import defaultdict
+import math
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
@@ -15,14 +18,17 @@ from planhop.app.api import Internals, Planhop
 from planhop.app.components import Components
 from planhop.app.settings import BrandSettings, KeyRole, ServerSettings
 from planhop.core.errors import SettingsError
+from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.http.secrets import read_token
-from planhop.server.problems import Problem
-from planhop.server.rates import Rate
+from planhop.server.problems import Problem, too_many
 from planhop.server.sites import is_loopback, is_own_origin
-from planhop.server.tokens import visit_in
 from planhop.store.tokens import kept_token
 
+TOKEN_LIFETIME = 7 * 24 * 3600
+_TOKEN_VERSION = "s1"
+
+_MINUTE = 60.0
 _SHORTEST_KEY = 16
 _WRONG_KEYS_A_MINUTE = 20
 _KEYS_REMEMBERED = 10_000
@@ -38,6 +44,63 @@ _OF_PROXIES = (
 )
 _ROLES: tuple[KeyRole, ...] = get_args(KeyRole)
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}  # not Basic, which a browser would remember and send unasked
+
+
+class Visit(Record):
+    """What a shopper's token claims. It is signed, so any process with the secret can check it."""
+
+    brand: str
+    user: str
+    conversation: str
+    expires: int
+
+
+def token_for(visit: Visit, secret: bytes) -> str:
+    claims = base64.urlsafe_b64encode(visit.model_dump_json().encode()).decode().rstrip("=")
+    return _signed(f"{_TOKEN_VERSION}.{claims}", secret)
+
+
+def visit_in(token: str, secret: bytes) -> Visit | None:
+    """`None` unless we made it and it is still good. Nothing is parsed before the signature holds."""
+    signed = token.rpartition(".")[0]
+    version, _, claims = signed.partition(".")
+    if not (
+        token.isascii() and version == _TOKEN_VERSION and hmac.compare_digest(token, _signed(signed, secret))
+    ):
+        return None
+    visit = Visit.model_validate_json(base64.urlsafe_b64decode(f"{claims}=="))
+    return visit if visit.expires > time.time() else None
+
+
+def _signed(text: str, secret: bytes) -> str:
+    return f"{text}.{hmac.new(secret, text.encode(), 'sha256').hexdigest()}"
+
+
+class Rate:
+    """A bucket for each caller, which holds a minute's requests and fills evenly."""
+
+    def __init__(
+        self, a_minute: int, clock: Callable[[], float] = time.monotonic, what: str = "requests"
+    ) -> None:
+        self._size, self._clock, self._what = a_minute, clock, what
+        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
+        """What each held and when, the longest unused first."""
+
+    def count(self, caller: str) -> None:
+        self._buckets[caller] = self.require_room(caller) - 1, self._clock()
+        self._buckets.move_to_end(caller)
+
+    def require_room(self, caller: str) -> float:
+        """Gives what is left, and takes none of it."""
+        now = self._clock()
+        while self._buckets and now - next(iter(self._buckets.values()))[1] >= _MINUTE:
+            self._buckets.popitem(last=False)  # full again, which is the same as absent
+        held, then = self._buckets.get(caller, (self._size, now))
+        held = min(self._size, held + (now - then) * self._size / _MINUTE)
+        if held < 1:
+            wait = math.ceil((1 - held) * _MINUTE / self._size)
+            raise too_many(f"that is over {self._size} {self._what} a minute; try again in {wait} s", wait)
+        return held
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from planhop.app.api import Internals, Planhop
 from planhop.app.settings import ServerSettings
 from planhop.server import api, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
-from planhop.server.front import Front
 from planhop.server.metrics import Metrics
+from planhop.server.middleware import RequestChecks
 from planhop.server.problems import Problem, as_problem
 from planhop.server.runs import Runs
 from planhop.server.sites import SHOPPER_ROUTES
@@ -39,13 +39,13 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         is_shared = internals.components.store.shared
-        watching = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
+        taking_up = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
         try:
             await runs.take_up_interrupted()
             async with webhooks.staffed(desks):
                 yield
         finally:
-            watching.cancel()
+            taking_up.cancel()
             await runs.stop()
 
     app = FastAPI(
@@ -67,7 +67,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     )
     app.state.gate, app.state.runs, app.state.metrics = gate, runs, metrics
     app.state.desks, app.state.uploads = desks, Uploads()
-    app.add_middleware(Front, settings, metrics, _refusal)
+    app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)
     return app

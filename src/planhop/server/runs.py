@@ -63,7 +63,7 @@ class Runs:
     def __init__(self, internals: Internals, most: int, metrics: Metrics, *, shared: bool = False) -> None:
         """`shared` when several keys use it."""
         self._shared = shared
-        self._backstage, self._most, self._metrics = internals, most, metrics
+        self._internals, self._most, self._metrics = internals, most, metrics
         self._journal = internals.components.journal
         self._tasks: set[asyncio.Task[Any]] = set()
         self._driving: dict[tuple[Scope, str], _Driver] = {}
@@ -103,7 +103,7 @@ class Runs:
 
     async def follow(self, caller: Caller, run_id: str, after: int = -1) -> AsyncGenerator[Sequence[Event]]:
         """The events past number `after`, in batches as they come, until the run has ended or waits."""
-        last_driven, patience = time.monotonic(), _ORPHAN_SECONDS * self._backstage.components.store.shared
+        last_driven, patience = time.monotonic(), _ORPHAN_SECONDS * self._internals.components.store.shared
         while not self._stopped:
             if driver := self._driving.get((caller.scope, run_id)):
                 async with aclosing(self._from_driver(driver, run_id, after)) as batches:
@@ -172,7 +172,7 @@ class Runs:
             try:
                 is_free = not self._is_ours(scope, run_id) and len(self._tasks) < self._most
                 if is_free and _was_served(await self._journal.events(scope, run_id)):
-                    caller = Caller(scope, "user", self._backstage)
+                    caller = Caller(scope, "user", self._internals)
                     self._drive(caller, self._taken_up(scope, run_id), run_id, unattended=True)
             except PlanhopError as error:
                 logger.warning("run %s can't go on: %s", run_id, error)
@@ -198,8 +198,8 @@ class Runs:
 
     async def _taken_up(self, scope: Scope, run_id: str) -> AsyncGenerator[Event]:
         with suppress(ConflictError):  # another replica has it
-            async with self._journal.driving(run_id) as hold:
-                events = self._backstage.runner(scope).take_up(hold, RunResumed(served=True))
+            async with self._journal.holding(run_id) as hold:
+                events = self._internals.runner(scope).take_up(hold, RunResumed(served=True))
                 async with aclosing(events):
                     async for event in events:
                         yield event

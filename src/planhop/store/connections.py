@@ -84,26 +84,26 @@ class Connections:
         self._url = url
         self._threads = ThreadPoolExecutor(CONNECTIONS, thread_name_prefix="planhop-postgres")
         self._open: dict[int, psycopg.Connection[Row]] = {}
-        self._working: set[asyncio.Future[Any]] = set()
+        self._pending: set[asyncio.Future[Any]] = set()
         self._has_answered = False
         self._down_since: float | None = None
 
     async def transact(self, begin: str, work: Callable[[PostgresConnection], T]) -> T:
         """`begin` are the statements that open the transaction."""
         future = asyncio.wrap_future(self._threads.submit(self._transact, begin, work))
-        self._working.add(future)
+        self._pending.add(future)
         future.add_done_callback(self._finished)
         return await asyncio.shield(future)
 
     async def close(self) -> None:
         """Waits for work that is under way. Later work connects again."""
         self._has_answered = False  # so that none of it goes on waiting for a server that is down
-        await asyncio.gather(*self._working, return_exceptions=True)
+        await asyncio.gather(*self._pending, return_exceptions=True)
         while self._open:
             self._open.popitem()[1].close()
 
     def _finished(self, future: asyncio.Future[Any]) -> None:
-        self._working.discard(future)
+        self._pending.discard(future)
         if not future.cancelled():
             future.exception()  # its caller may have left, and asyncio would then log it
 

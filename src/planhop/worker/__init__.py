@@ -6,7 +6,7 @@ from planhop.app.api import Planhop
 from planhop.core.errors import missing_extra
 
 try:
-    from planhop.worker.working import working
+    from planhop.worker.service import running_worker
 except ImportError:
     raise missing_extra("a worker", "temporal") from None
 
@@ -15,5 +15,5 @@ __all__ = ["work"]
 
 async def work(planhop: Planhop, *, slots: int | None = None) -> None:
     """Takes jobs until it is cancelled. It is for a `Planhop` that has your own tools or agents."""
-    async with working(planhop, slots):
+    async with running_worker(planhop, slots):
         await asyncio.Event().wait()

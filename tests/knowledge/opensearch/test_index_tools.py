@@ -6,8 +6,7 @@ import pytest
 
 from planhop.core.errors import ToolError
 from planhop.core.tool import ToolContext
-from planhop.server.opensearch.agents import AgentTool
-from planhop.server.opensearch.tools import reach_of, type_of
+from planhop.server.opensearch.agents import AgentTool, reach_of, type_of
 from planhop.tools.settings import ToolSettings
 from planhop.tools.toolbox import Toolbox
 

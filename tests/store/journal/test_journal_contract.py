@@ -80,7 +80,7 @@ async def test_runs_are_listed_newest_first_with_their_status(open_journal):
         return [(run.run_id, run.status) for run in await watcher.runs(ANA, limit)]
 
     await journal.append(ANA, started("old", at=1))
-    async with journal.driving("r"):
+    async with journal.holding("r"):
         await journal.append(ANA, started(at=2))
         assert await listed() == [("r", "running"), ("old", "interrupted")]
     answer = Answer(run_id="r", status="waiting", answer="")
@@ -91,9 +91,9 @@ async def test_runs_are_listed_newest_first_with_their_status(open_journal):
 
 
 async def test_a_run_has_one_driver(open_journal):
-    async with open_journal().driving("r"), open_journal().driving("another"):
+    async with open_journal().holding("r"), open_journal().holding("another"):
         with pytest.raises(ConflictError):
-            async with open_journal().driving("r"):
+            async with open_journal().holding("r"):
                 pass
 
 
@@ -103,7 +103,7 @@ async def test_drivers_take_turns_while_a_listing_tests_the_lock(open_journal):
 
     async def drive(journal):
         for _ in range(5):
-            async with journal.driving("r"):
+            async with journal.holding("r"):
                 inside.append(journal)
                 await journal.runs(ANA)
                 most.append(len(inside))

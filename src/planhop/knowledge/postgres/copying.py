@@ -8,7 +8,7 @@ import numpy as np
 from planhop.knowledge.postgres import graph, keywords
 from planhop.knowledge.sql.writes import PASSAGE_COLUMNS
 from planhop.store.connections import PostgresConnection
-from planhop.store.copying import copy_rows, copy_table, go_on_numbering
+from planhop.store.postgres import copy_rows, copy_table, go_on_numbering
 
 
 def copy_index(source: Connection, target: PostgresConnection) -> dict[str, int]:

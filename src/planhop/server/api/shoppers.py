@@ -16,14 +16,13 @@ from planhop.core.errors import InputError, SettingsError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.engine.state import RunState
-from planhop.server.access import Caller, Shopper, gate_of
+from planhop.server.access import TOKEN_LIFETIME, Caller, Shopper, Visit, gate_of, token_for
 from planhop.server.api.bodies import After, Body, LastEventId, Name, Rating, routes
 from planhop.server.api.chat import Chat, ChatEvent, public_id
 from planhop.server.api.runs import rate
 from planhop.server.problems import Problem
 from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream, frame, problem_frame
-from planhop.server.tokens import LIFETIME, Visit, token_for
 from planhop.shop.try_on.settings import AGENT as TRY_ON
 from planhop.shop.try_on.settings import PHOTO_GIVEN
 
@@ -91,7 +90,10 @@ async def start_session(body: Arrival, request: Request) -> Session:
         else guest.scope.user
     )
     visit = Visit(
-        brand=guest.scope.brand, user=user, conversation=conversation, expires=int(time.time()) + LIFETIME
+        brand=guest.scope.brand,
+        user=user,
+        conversation=conversation,
+        expires=int(time.time()) + TOKEN_LIFETIME,
     )
     return Session(
         token=token_for(visit, await gate.secret()),

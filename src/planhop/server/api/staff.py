@@ -9,8 +9,7 @@ from planhop.core.scope import Scope
 from planhop.memory.lessons import ReplyDraft
 from planhop.server.access import Caller, Staff
 from planhop.server.api.bodies import After, Body, Deciding, LastEventId, Limit, Text, routes
-from planhop.server.api.runs import stream
-from planhop.server.api.views import RunView, run_view
+from planhop.server.api.runs import RunView, run_view, stream
 from planhop.server.problems import Problem
 from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream

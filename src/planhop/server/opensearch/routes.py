@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from planhop.server.access import Admin, Caller, User
 from planhop.server.api.bodies import Body
-from planhop.server.openai_models import Refusal, Route, unsupported
+from planhop.server.compatibility import Refusal, Route, unsupported
 from planhop.server.opensearch import running
 from planhop.server.opensearch.agents import (
     PLANNING,
@@ -19,7 +19,7 @@ from planhop.server.opensearch.agents import (
     NewRegistration,
     Registered,
 )
-from planhop.server.opensearch.options import ExecuteOptions, read
+from planhop.server.opensearch.running import ExecuteOptions, read
 from planhop.server.opensearch.views import EXECUTOR, Json, RunView, iso
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of

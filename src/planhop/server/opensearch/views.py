@@ -12,7 +12,7 @@ from planhop.core.events import Event, StepEnded, StepStarted
 from planhop.core.outcomes import in_full
 from planhop.core.progress import StepRecord
 from planhop.engine.state import RunState
-from planhop.server.opensearch.tools import type_of
+from planhop.server.opensearch.agents import type_of
 
 Json = dict[str, Any]
 EXECUTOR = "executor"

@@ -1,8 +1,8 @@
 """The journal in a store."""
 
 import asyncio
-from collections.abc import Collection
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +16,9 @@ from planhop.store.journal.file_holds import FileHolds
 from planhop.store.journal.holds import NO_CLAIM, Claim, Hold, Holds
 from planhop.store.journal.leases import Leases
 from planhop.store.journal.store import RunSummary
-from planhop.store.journal.watching import Watch
+
+_POLL_SECONDS = 0.05
+_LONGEST_WAIT = 2
 
 _VERSION_1 = (
     # Until it ends, a run's status is "queued" if it is the workers' to drive, and otherwise "running".
@@ -36,7 +38,6 @@ _VERSION_1 = (
 )
 _VERSION_2 = ()  # events have new fields, which an older planhop can't read
 SCHEMA = Schema("journal", (_VERSION_1, _VERSION_2))
-
 _MINE = "brand = :brand AND user = :user"
 _IS_NEXT = f"""
     SELECT 1 FROM runs WHERE id = :run AND {_MINE}
@@ -44,6 +45,38 @@ _IS_NEXT = f"""
 _GOING = "SELECT id, brand, user FROM runs WHERE status = 'running' ORDER BY started_at"
 _ALL = 2**62
 _RELEASE_TRIES, _RELEASE_PAUSE = 100, 0.02
+
+
+class _Poller:
+    """Waits for other processes' appends, with one query for all the runs that this process follows."""
+
+    def __init__(self, latest: Callable[[Collection[str]], Awaitable[Mapping[str, int]]]) -> None:
+        """`latest` gives the number of each run's last event."""
+        self._latest = latest
+        self._waiting: dict[asyncio.Event, tuple[str, int]] = {}
+        self._polling: asyncio.Task[None] | None = None
+
+    async def news(self, run_id: str, after: int) -> None:
+        self._waiting[news := asyncio.Event()] = run_id, after
+        self._polling = self._polling or asyncio.create_task(self._poll())
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LONGEST_WAIT):
+                    await news.wait()
+        finally:
+            del self._waiting[news]
+            if self._polling and not self._waiting:
+                self._polling.cancel()
+                self._polling = None
+
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            with suppress(StoreError):  # each follower meets it in its own next read
+                latest = await self._latest({run_id for run_id, _ in self._waiting.values()})
+                for news, (run_id, after) in self._waiting.items():
+                    if latest.get(run_id, -1) > after:
+                        news.set()
 
 
 @cache
@@ -89,7 +122,7 @@ class SqlJournal:
         self._holds: Holds = (
             FileHolds(place / "running") if isinstance(place, Path) else Leases(self._database)
         )
-        self._watch = Watch(self._latest)
+        self._poller = _Poller(self._latest)
 
     async def append(self, scope: Scope, *events: Event, hold: Hold | None = None) -> None:
         def store(db: Connection) -> None:
@@ -116,7 +149,7 @@ class SqlJournal:
         return await self._database.read(load)
 
     async def news(self, run_id: str, after: int) -> None:
-        await self._watch.news(run_id, after)
+        await self._poller.news(run_id, after)
 
     async def released(self, run_id: str) -> None:
         for _ in range(_RELEASE_TRIES):
@@ -162,7 +195,7 @@ class SqlJournal:
 
         return (await self._database.read(load))[:limit]
 
-    def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
+    def holding(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
         return self._holds.holding(run_id, claim)
 
     async def delete(self, run_ids: Collection[str]) -> None:

@@ -57,7 +57,7 @@ class Journal(Protocol):
         Those that wait or were interrupted are among them only with `unfinished`.
         """
 
-    def driving(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
+    def holding(self, run_id: str, claim: Claim = NO_CLAIM) -> AbstractAsyncContextManager[Hold]:
         """Held while a run is driven, and freed if the process dies. Raises `ConflictError` if taken."""
 
     async def delete(self, run_ids: Collection[str]) -> None:

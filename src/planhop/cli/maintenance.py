@@ -1,53 +1,39 @@
-"""`worker`, `cancel`, `migrate` and `prune`."""
+"""`doctor`, `migrate` and `prune`."""
 
-import signal
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from planhop.cli import options
-from planhop.cli.screen import counted
 from planhop.cli.session import Session
-from planhop.core.errors import InputError
+from planhop.cli.terminal import counted, one_line
+from planhop.core.errors import InputError, SettingsError
+
+_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 
-def worker(
-    session: Session,
-    slots: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Runs at once.  [default: temporal.slots]")
-    ] = None,
-    model: options.Model = None,
-) -> None:
-    """Drive the runs, and index the files, that Temporal hands out."""
-    import asyncio
+def doctor(session: Session, model: options.Model = None, as_json: options.Json = False) -> None:
+    """Check the settings, the store and the models."""
+    from planhop.app.doctor import Check
+    from planhop.cli.footer import footer
 
-    from planhop.worker.working import working
-
-    app = session.app
-
-    async def work() -> None:
-        stop = asyncio.Event()
-        with suppress(NotImplementedError):  # on Windows
-            for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with working(app, slots) as name:
-            session.screen.out.write(f"Worker {name} is ready")
-            session.screen.note("Ctrl-C stops it. What it has not finished by then goes to another.")
-            await stop.wait()
-
-    session.wait(work())
-
-
-def cancel(session: Session, run: options.RunId, as_json: options.Json = False) -> None:
-    """End a run for good, and report what it has written."""
-    session.require_store()
-    answer = session.wait(session.app.cancel(run))
+    try:
+        with footer(session.terminal, "Checking"):
+            checks = session.wait(session.app.check())
+    except SettingsError as error:
+        checks = [Check.failed("settings", str(error))]
+    out = session.terminal.out
     if as_json:
-        session.screen.out.json(answer.model_dump(mode="json"))
+        out.json({"checks": [check.model_dump() for check in checks]})
     else:
-        session.screen.out.say(answer.answer if answer.status == "cancelled" else "It had already finished.")
+        for check in checks:
+            label = (f"{check.state:<9}", _STYLES[check.state])
+            out.labelled(label, (f"{check.area}: ", "bold"), one_line(check.text))
+            if check.mend:
+                out.labelled(("→ ", "dim"), (one_line(check.mend), "cyan"), indent=9)
+    if problems := sum(check.state == "problem" for check in checks):
+        session.fail(f"found {counted(problems, 'problem')}")
 
 
 def migrate(
@@ -79,11 +65,11 @@ def migrate(
 
     copied = session.wait(copy())
     if as_json:
-        session.screen.out.json({"rows": copied})
+        session.terminal.out.json({"rows": copied})
         return
     rows = ((name, f"{sum(tables.values()):,}") for name, tables in copied.items())
-    session.screen.out.table(("Copied", "Rows"), rows)
-    session.screen.note(f'{folder} is as it was. To use the copy, set store = "{url}" and its options.')
+    session.terminal.out.table(("Copied", "Rows"), rows)
+    session.terminal.note(f'{folder} is as it was. To use the copy, set store = "{url}" and its options.')
 
 
 def prune(
@@ -100,6 +86,6 @@ def prune(
     session.require_store()
     deleted = session.wait(session.app.prune(days=days, unfinished=unfinished))
     if as_json:
-        session.screen.out.json({"runs_deleted": deleted})
+        session.terminal.out.json({"runs_deleted": deleted})
     else:
-        session.screen.out.say(f"Deleted {counted(deleted, 'run')}")
+        session.terminal.out.say(f"Deleted {counted(deleted, 'run')}")

@@ -14,7 +14,7 @@ _BACKLOG = 2048
 _GRACE_SECONDS = 5
 
 
-class Listener(uvicorn.Server):
+class HttpServer(uvicorn.Server):
     """Binds at once, so that a taken port is one clear line, and port 0 gives a free one."""
 
     def __init__(

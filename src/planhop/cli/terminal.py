@@ -52,7 +52,7 @@ class Stream:
         if isinstance(file, io.TextIOWrapper):
             file.reconfigure(errors="backslashreplace")
         self.file = file
-        self.is_terminal = file.isatty()
+        self.is_tty = file.isatty()
 
     @cached_property
     def console(self) -> Console:
@@ -61,7 +61,7 @@ class Stream:
         return Console(file=self.file, markup=False, emoji=False, highlight=False)
 
     def say(self, *parts: Part, indent: int = 0) -> None:
-        if self.is_terminal:
+        if self.is_tty:
             from rich.padding import Padding
 
             text = styled(*parts)
@@ -71,7 +71,7 @@ class Stream:
 
     def labelled(self, label: Part, *parts: Part, indent: int = 0) -> None:
         """Wraps beside the label, not under it."""
-        if self.is_terminal:
+        if self.is_tty:
             from rich.table import Column, Table
 
             row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
@@ -82,14 +82,14 @@ class Stream:
 
     def verbatim(self, *parts: Part) -> None:
         """Not wrapped, for a line that people copy."""
-        if self.is_terminal:
+        if self.is_tty:
             self.console.print(styled(*parts), soft_wrap=True)
         else:
             self.write(_plain(parts))
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[Part]]) -> None:
         """When piped, tab-separated and without its headings."""
-        if not self.is_terminal:
+        if not self.is_tty:
             for row in rows:
                 self.write("\t".join(one_line(_plain([cell])) for cell in row))
             return
@@ -108,7 +108,7 @@ class Stream:
         print(line, file=self.file, flush=True)
 
 
-class Screen:
+class Terminal:
     """Results go to `out`, and whatever is said about them to `err`."""
 
     def __init__(self) -> None:
@@ -116,12 +116,12 @@ class Screen:
         self.err = Stream(sys.stderr)
 
     @property
-    def is_terminal(self) -> bool:
-        return self.out.is_terminal and self.err.is_terminal
+    def is_tty(self) -> bool:
+        return self.out.is_tty and self.err.is_tty
 
     @property
     def is_interactive(self) -> bool:
-        return self.is_terminal and sys.stdin is not None and sys.stdin.isatty()
+        return self.is_tty and sys.stdin is not None and sys.stdin.isatty()
 
     def note(self, text: str) -> None:
         self.err.verbatim((text, "dim"))

@@ -10,20 +10,20 @@ from functools import partial
 from temporalio.worker import Worker
 
 from planhop.app.api import Internals, Planhop
-from planhop.cluster.indexing import IndexWorkflow, indexing_queue
-from planhop.cluster.workflows import RunWorkflow
+from planhop.cluster.queue import indexing_queue
+from planhop.cluster.workflows import IndexWorkflow, RunWorkflow
 from planhop.core.errors import SettingsError
 from planhop.knowledge.jobs.indexer import Indexer
-from planhop.worker.activities import HEARTBEAT_SECONDS
-from planhop.worker.indexing import IndexJobs
-from planhop.worker.runs import RunJobs
+from planhop.worker.activities import HEARTBEAT_SECONDS, IndexJobs, RunJobs
 
 GRACE = timedelta(seconds=20)
 """How long a worker that is told to stop goes on with its jobs, before it hands them back."""
 
 
 @asynccontextmanager
-async def working(planhop: Planhop, slots: int | None = None, grace: timedelta = GRACE) -> AsyncIterator[str]:
+async def running_worker(
+    planhop: Planhop, slots: int | None = None, grace: timedelta = GRACE
+) -> AsyncIterator[str]:
     """Takes jobs meanwhile. It gives the worker's name, which the journal records and users may see."""
     internals, name = Internals.of(planhop), secrets.token_hex(4)
     components, queue = internals.components, internals.components.queue

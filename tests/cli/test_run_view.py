@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from planhop.cli.board import watching
-from planhop.cli.screen import Screen
+from planhop.cli.run_view import showing_run
+from planhop.cli.terminal import Terminal
 from planhop.core import events as e
 from planhop.core.answer import Answer
 from planhop.core.plan_parse import parse_plan
@@ -14,7 +14,7 @@ from planhop.core.tool import Outcome
 from planhop.roles.draft import Draft, Grid
 
 
-class Terminal(io.StringIO):
+class Tty(io.StringIO):
     def isatty(self):
         return True
 
@@ -24,11 +24,11 @@ def watch(monkeypatch):
     """What stays on a terminal after these events. A dumb one is not sent the lines that are redrawn."""
 
     def lines(*events):
-        terminal = Terminal()
+        terminal = Tty()
         with monkeypatch.context() as patch:
             patch.setenv("TERM", "dumb")
             patch.setattr(sys, "stderr", terminal)
-            with watching(Screen(), ()) as apply:
+            with showing_run(Terminal(), ()) as apply:
                 for event in (e.RunStarted(question="Why?"), *events):
                     apply(event)
         return [" ".join(line.split()) for line in terminal.getvalue().splitlines()]

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
 
-from planhop.cli.screen import Screen, Stream, styled
+from planhop.cli.terminal import Stream, Terminal, styled
 
 
 class Footer:
@@ -32,15 +32,15 @@ class Footer:
 
 
 @contextmanager
-def footer(screen: Screen, doing: str) -> Iterator[Footer]:
+def footer(terminal: Terminal, doing: str) -> Iterator[Footer]:
     """Drawn on standard error if that is a terminal, and gone afterwards."""
-    shown = Footer(screen.err, doing)
-    if not screen.err.is_terminal:
+    shown = Footer(terminal.err, doing)
+    if not terminal.err.is_tty:
         yield shown
         return
     live = Live(
         shown,
-        console=screen.err.console,
+        console=terminal.err.console,
         transient=True,
         refresh_per_second=6,  # the local model wants the cores
         redirect_stdout=False,

@@ -6,7 +6,7 @@ import random
 import pytest
 from rich.console import Console
 
-from planhop.cli.markdown import Typesetter
+from planhop.cli.markdown import MarkdownStream
 
 ANSWER = """## Offers [1]
 
@@ -33,7 +33,7 @@ The **best** is *Alder* [1][2], by `rows[1]`; 2*3*4 is __so__.
 
 
 def drawn(pieces, **options):
-    console, typesetter, last = Console(file=io.StringIO(), width=70, **options), Typesetter(), None
+    console, typesetter, last = Console(file=io.StringIO(), width=70, **options), MarkdownStream(), None
     for piece in pieces:
         final, last = typesetter.add(piece)
         if final:

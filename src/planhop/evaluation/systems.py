@@ -1,4 +1,4 @@
-"""Whatever is being measured, and what it reports of one question."""
+"""The system that is being measured, and what it reports of one question."""
 
 import hashlib
 import json
@@ -39,7 +39,7 @@ class Attempt(Record):
     trace: str = ""
 
 
-class Contender(ABC):
+class System(ABC):
     """One column of the report."""
 
     name: str
@@ -57,7 +57,7 @@ class Contender(ABC):
         """Called before the first attempt and after each, also one that was interrupted."""
 
 
-class StrategyContender(Contender):
+class StrategySystem(System):
     """One of our strategies. Each attempt has one of `users` to itself, who is erased before the next."""
 
     def __init__(

@@ -23,7 +23,7 @@ _PREFLIGHT = {
 }
 
 
-class Front:
+class RequestChecks:
     """Checks the site, caps the body, sets the common headers and counts the request."""
 
     def __init__(

@@ -8,9 +8,9 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
-from planhop.cli.live import Footer, footer
-from planhop.cli.markdown import Typesetter
-from planhop.cli.screen import Screen, Stream, one_line, styled
+from planhop.cli.footer import Footer, footer
+from planhop.cli.markdown import MarkdownStream
+from planhop.cli.terminal import Stream, Terminal, one_line, styled
 from planhop.cli.wording import cost, say_sources, status_of, style_of
 from planhop.core import events as e
 from planhop.core.answer import Answer
@@ -22,16 +22,16 @@ _MARKS = {"pending": "○", "waiting": "?", "done": "✓", "skipped": "–"}
 
 
 @contextmanager
-def watching(screen: Screen, history: Sequence[e.Event]) -> Iterator[Callable[[e.Event], None]]:
-    with footer(screen, "Starting") as shown:
-        board = _Board(screen.err, shown, history)
+def showing_run(terminal: Terminal, history: Sequence[e.Event]) -> Iterator[Callable[[e.Event], None]]:
+    with footer(terminal, "Starting") as shown:
+        view = _RunView(terminal.err, shown, history)
         try:
-            yield board.apply
+            yield view.apply
         finally:
-            board.settle()
+            view.settle()
 
 
-class _Board:
+class _RunView:
     """What can still change stands in the footer. The rest is printed above it, and scrolls."""
 
     def __init__(self, stream: Stream, shown: Footer, history: Sequence[e.Event]) -> None:
@@ -40,7 +40,7 @@ class _Board:
         self._state = RunState.of(history)
         self._spinner = Spinner("dots", style="cyan")
         self._said = ""
-        self._answer = Typesetter()
+        self._answer = MarkdownStream()
 
     def apply(self, event: e.Event) -> None:
         state = self._state
@@ -65,7 +65,7 @@ class _Board:
 
     def settle(self) -> None:
         """Moves what the footer holds into the terminal's own lines."""
-        body, self._footer.body, self._answer = self._footer.body, None, Typesetter()
+        body, self._footer.body, self._answer = self._footer.body, None, MarkdownStream()
         if body:
             self._stream.console.print(body)
 

@@ -1,4 +1,4 @@
-"""What both borrowed protocols share: the names of models, and how a request is refused."""
+"""What the OpenAI and OpenSearch routes share: the names of models, and how a request is refused."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace

@@ -63,9 +63,10 @@ from planhop.store.location import location_of
 
 
 class Planhop:
-    """Questions over a store of documents, and over tools.
+    """Answers questions from a store of documents, and from tools.
 
-    Every method gives a call to `await` or to `.wait()` for; keep to one of the two for each object.
+    Its methods don't block. Add `.wait()` to get a method's result, or `await` it in async code, and keep to
+    one of the two for each object. Used in `with` or `async with`, it closes itself at the end.
     """
 
     def __init__(
@@ -78,9 +79,11 @@ class Planhop:
         guardrails: Iterable[Guardrail] = (),
         agents: Iterable[Agent] = (),
     ) -> None:
-        """`store`, a folder or a postgresql:// URL, and `model` overrule the settings.
+        """Nothing is loaded until it is used.
 
-        A `model` serves every role that names none.
+        `store` is a folder or a `postgresql://` URL, and `model` is the chat model of every role that names
+        none. Both overrule the settings. `config` is a settings file, or its tables as a dictionary; by
+        default it is `planhop.toml`, if there is one.
         """
         settings = load_settings(config)
         if store is not None:
@@ -95,7 +98,7 @@ class Planhop:
         self._background = Background()
 
     def for_user(self, user: str, *, brand: str = "default") -> Self:
-        """The same store and models, seeing only this user's runs and memory, and this brand's documents."""
+        """A view of the same store that sees only this user's runs and memory, and this brand's documents."""
         view = copy.copy(self)
         view._scope = Scope(brand=brand, user=user)
         return view
@@ -110,7 +113,11 @@ class Planhop:
         on_progress: OnProgress | None = None,
         remove_all: bool = False,
     ) -> AddReport:
-        """Brings the store in line with files, folders and URLs. An emptied folder needs `remove_all`."""
+        """Indexes files, folders and URLs, and reports what changed.
+
+        Adding a folder again reads what is new or changed, and drops what is gone. A folder that has lost all
+        of its files is refused without `remove_all`. `metadata` gives the documents fields to filter by.
+        """
         return await self._components.knowledge.add(
             paths,
             self._scope,
@@ -123,10 +130,12 @@ class Planhop:
 
     @call
     async def remove(self, documents: Paths, *, collection: str | None = None) -> list[str]:
+        """Takes documents, files or folders out of the store, and gives the names of what was removed."""
         return await self._components.knowledge.remove(documents, self._scope, collection)
 
     @call
     async def documents(self, *, collection: str | None = None) -> list[StoredDocument]:
+        """Lists the documents in the store."""
         return await self._components.knowledge.documents(self._scope, collection)
 
     @call
@@ -138,13 +147,14 @@ class Planhop:
     async def search(
         self, query: str, *, k: int = 5, within: Within | Mapping[str, Any] = EVERYTHING
     ) -> list[Passage]:
+        """Gives the `k` passages that best match the query, best first."""
         knowledge = self._components.knowledge
         narrowed = await knowledge.narrow(query, self._scope, as_within(within))
         return await knowledge.search(query, self._scope, k=k, within=narrowed)
 
     @call
     async def plan(self, question: str) -> Plan:
-        """The plan for a question, checked but not run. `str()` gives the text that `ask` takes back."""
+        """Writes and checks a plan, without running it. `ask` takes the plan, or its text."""
         resources = await self._runner.resources(EVERYTHING)
         findings = Findings(
             await resources.guardrails.on_input(stated(question), self._scope), must_plan=True
@@ -166,11 +176,15 @@ class Planhop:
         budget: Budget | None = None,
         approve_plan: bool | None = None,
     ) -> AsyncGenerator[Event]:
-        """Answers a question. `tools` names the only ones that this run may use; in a team, they are agents.
+        """Answers a question, with sources. With `async for`, it gives the run's events as they happen.
 
-        `agent` gives it straight to that one. In a team's conversation, a message may answer what the run
-        before it waits for, and then that run goes on. `history` is the messages before this one, each with
-        a `role` and `content`, for a caller that keeps them itself.
+        `strategy`, `budget` and `approve_plan` overrule the `[run]` settings. `plan` is run in place of the
+        model's own. `within` narrows the documents. `tools` names the only ones that this run may use; in a
+        team, they are agents. `agent` gives the question straight to that agent.
+
+        Questions with the same `conversation` are read as follow-ups. In a team's conversation, a message may
+        answer what the run before it waits for, and then that run goes on. `history` is the messages before
+        this one, each with a `role` and `content`, for a caller that keeps them itself.
         """
         within = as_within(within)
         defaults, resources = self._components.settings.run, await self._runner.resources(within)
@@ -238,7 +252,10 @@ class Planhop:
 
     @run_call
     async def resume(self, run_id: str, decision: Decision | None = None) -> AsyncGenerator[Event]:
-        """Goes on with a run that was interrupted, failed or is waiting. A finished one gives its answer."""
+        """Goes on with a run that is waiting, was interrupted or failed. A finished one gives its answer.
+
+        A waiting run needs a `decision`: `Approve`, `Edit`, `Reject` or `Reply`.
+        """
         async with aclosing(self._resume(run_id, decision, Usage())) as events:
             async for event in events:
                 yield event
@@ -279,11 +296,12 @@ class Planhop:
 
     @call
     async def runs(self, *, limit: int | None = None, conversation: str | None = None) -> list[RunSummary]:
-        """Newest first."""
+        """Lists this user's runs, newest first."""
         return await self._components.journal.runs(self._scope, limit, conversation)
 
     @call
     async def events(self, run_id: str) -> list[Event]:
+        """Gives everything that happened in a run, in order."""
         return await self._components.journal.events(self._scope, run_id)
 
     @call
@@ -345,6 +363,7 @@ class Planhop:
 
     @call
     async def forget(self, fact_id: str) -> None:
+        """Deletes one of the facts that `facts` lists."""
         if not await self._components.memory.facts.forget(self._scope, fact_id):
             raise InputError(f"there is no fact {fact_id!r}; `planhop memory` lists them")
 
@@ -358,18 +377,22 @@ class Planhop:
 
     @call
     async def prune(self, *, days: float, unfinished: bool = False) -> int:
-        """Deletes all of this brand's runs that are older, with their turns and drafts, and counts them."""
+        """Deletes this brand's runs that are older than `days`, with their turns and drafts, and counts them.
+
+        Runs that are waiting or were interrupted stay, unless `unfinished` is set.
+        """
         return await prune(
             self._components.journal, self._components.memory, self._scope.brand, days, unfinished=unfinished
         )
 
     @call
     async def check(self) -> list[Check]:
-        """Examines the settings, the store and the models, and names a mend for each finding."""
+        """Gives the findings of `planhop doctor` on the settings, the store and the models."""
         return await examine(self._components, self._scope)
 
     @call
     async def close(self) -> None:
+        """Closes the store, the models and all connections."""
         try:
             await self._teams.close()
         finally:

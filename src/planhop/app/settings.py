@@ -35,24 +35,31 @@ KeyRole = Literal["user", "staff", "admin"]
 
 
 class KeySettings(Record):
+    """One user's key to the server. The table's name is the user's."""
+
     env: str
-    """The environment variable that holds the key."""
+    """The environment variable that holds the key, which has at least 16 characters."""
     role: KeyRole = "user"
+    """`staff` may also handle drafts and tickets. `admin` may also change documents and read metrics."""
     brand: str = "default"
+    """The brand that the key gives access to."""
 
 
 class ServerLimits(Record):
+    """The most that the server accepts."""
+
     body_bytes: PositiveInt = 1_000_000
+    """The largest request body, chunked or not. A larger one gets 413."""
     upload_bytes: PositiveInt = 100_000_000
-    """For all the files of one request."""
+    """The largest upload, for all the files of one request (up to 1,000). A larger one gets 413."""
     reading_seconds: PositiveFloat = 900
-    """For the text of one uploaded file, before it is embedded."""
+    """The time allowed for reading the text of one uploaded file. A slower file is skipped."""
     requests_a_minute: PositiveInt = 6000
-    """For each key."""
+    """For each key. Further requests get 429, with `Retry-After`."""
     shopper_requests_a_minute: PositiveInt = 240
-    """For each network address."""
+    """For each network address. Further requests get 429, with `Retry-After`."""
     runs: PositiveInt = 256
-    """At once, in one process."""
+    """Runs at once in one process; planning and indexing each count as one. Further ones get 429."""
 
 
 def _origin(text: str) -> str:
@@ -63,7 +70,7 @@ def _origin(text: str) -> str:
 
 
 class ServerSettings(Record):
-    """Here, since the server's package lies above this module."""
+    """Who may use `planhop serve`, and from where."""
 
     keys: dict[str, KeySettings] = {}
     """By the name of the user whom each stands for."""
@@ -77,7 +84,7 @@ class ServerSettings(Record):
 
 
 class BrandSettings(Record):
-    """What is one brand's alone, with its credentials."""
+    """One brand's own tools, team and shop, with their credentials."""
 
     tools: ToolSettings = ToolSettings()
     team: TeamSettings = TeamSettings()
@@ -85,9 +92,10 @@ class BrandSettings(Record):
 
 
 class Settings(BrandSettings):
-    """The top-level `tools`, `team` and `shop` are those of every brand, until `brands` names some."""
+    """The `tools`, `team` and `shop` tables are those of every brand, until `brands` names some."""
 
     store: SettingsLocation = Path(".planhop")
+    """The folder that holds documents, runs and memory, or a `postgresql://` URL."""
     models: ModelSettings = ModelSettings()
     run: RunSettings = RunSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
@@ -97,7 +105,7 @@ class Settings(BrandSettings):
     temporal: TemporalSettings | None = None
     """With it, runs and indexing go to `planhop worker` processes."""
     telemetry: bool = False
-    """Emit OpenTelemetry spans to the tracer provider that your program has set up."""
+    """Sends OpenTelemetry spans to the tracer provider that your program has set up."""
     brands: dict[str, BrandSettings] = {}
 
     def of_brand(self, brand: str) -> BrandSettings:

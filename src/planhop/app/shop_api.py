@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
 
 class ShopCalls:
-    """What a shop's site and staff do. Customers talk to it through `Planhop.ask`."""
+    """What a shop's site and staff do. Customers talk to the shop through `ask`."""
 
     def __init__(self, shop: Shop, scope: Scope, background: Background) -> None:
         self._shop, self._scope, self._background = shop, scope, background
 
     @property
     def name(self) -> str:
+        """The shop's name, from the settings."""
         return self._shop.settings.name
 
     @property
@@ -44,12 +45,12 @@ class ShopCalls:
 
     @call
     async def remove_products(self, *ids: str) -> None:
-        """Takes them off sale, until an import brings them back."""
+        """Takes products off sale, until an import brings them back. An id is a Shopify handle or a SKU."""
         await self._shop.remove_products(ids)
 
     @call
     async def products(self, *, limit: int = 24) -> list[Card]:
-        """The first of those that are in stock."""
+        """Gives cards for the first `limit` products that are in stock."""
         from planhop.shop.catalogue.showing import card
 
         if limit < 1:
@@ -61,7 +62,7 @@ class ShopCalls:
 
     @call
     async def token(self, customer_id: str) -> str:
-        """What the site gives a customer who has signed in there. It lasts an hour."""
+        """Makes a token for a customer who has signed in on the shop's site. It lasts an hour."""
         await self._shop.open()
         if await self._shop.commerce.customer(customer_id) is None:
             raise InputError(f"there is no customer {customer_id!r}; give the id that the shop knows them by")
@@ -74,13 +75,13 @@ class ShopCalls:
 
     @call
     async def sign_in(self, conversation: str, token: str) -> None:
-        """Binds this user's conversation to the token's customer."""
+        """Signs this user's conversation in as the token's customer."""
         await self._shop.open()
         await self._shop.customers.sign_in(self._scope, conversation, token)
 
     @call
     async def give_photo(self, conversation: str, photo: bytes, *, consent: bool) -> None:
-        """For this conversation's next try-on. `consent` says that the shopper agreed to `photo_terms`."""
+        """Takes a photo for the next try-on. `consent` says that the shopper agreed to `photo_terms`."""
         if (room := self._fitting_room()) is None:
             raise InputError("this shop has no virtual try-on; add a [shop.try_on] table to the settings")
         if not isinstance(photo, bytes):
@@ -95,11 +96,12 @@ class ShopCalls:
 
     @call
     async def tickets(self) -> list[Ticket]:
-        """The brand's open ones, oldest first."""
+        """Lists the brand's open tickets, oldest first."""
         return list(await self._shop.inbox.tickets(self._scope))
 
     @call
     async def close_ticket(self, ticket_id: str) -> None:
+        """Closes an open ticket."""
         if not await self._shop.inbox.close_ticket(self._scope, ticket_id):
             raise InputError(f"there is no open ticket {ticket_id!r}; `planhop shop tickets` lists them")
 

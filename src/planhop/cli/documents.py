@@ -18,7 +18,10 @@ def add(
     ] = None,
     collection: Annotated[str, typer.Option(metavar="NAME", help="The collection to add to.")] = "default",
     meta: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A field for --where. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE", help="A field for --where, in place of those that the files had. Repeatable."
+        ),
     ] = None,
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Embed the store again, after the embedder was changed.")
@@ -28,7 +31,7 @@ def add(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Bring the store in line with files, folders and URLs."""
+    """Index files, folders and URLs, or update the store with what has changed in them."""
     if not paths and not rebuild:
         raise typer.BadParameter("name a file, a folder or a URL to add")
     metadata = dict(options.pairs("--meta", meta)) or None

@@ -27,27 +27,40 @@ def evaluate(
     session: Session,
     file: Annotated[str, typer.Argument(metavar="FILE", help="JSON Lines with id, question and answers.")],
     strategies: Annotated[
-        list[str] | None, typer.Option("--strategy", metavar="NAME", help="A strategy to score. Repeatable.")
+        list[str] | None,
+        typer.Option("--strategy", metavar="NAME", help="A strategy to score with each model. Repeatable."),
     ] = None,
     models: Annotated[
         list[str] | None, typer.Option("--model", metavar="NAME", help="A chat model to score. Repeatable.")
     ] = None,
-    first: Annotated[int | None, typer.Option(min=0, metavar="N", help="Ask only the first N.")] = None,
+    first: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Ask only the first N questions. With 0, only write the report again."
+        ),
+    ] = None,
     per_type: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Ask only the first N of each type.")
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Ask only the first N of each type; --first then counts among those."
+        ),
     ] = None,
     judge_model: Annotated[
         str | None, typer.Option("--judge", metavar="NAME", help="A chat model that grades written answers.")
     ] = None,
     jobs: Annotated[
-        int, typer.Option(min=1, max=64, metavar="N", help="Ask N questions at once, and time none.")
+        int, typer.Option(min=1, max=64, metavar="N", help="Ask N questions at once. Above 1, none is timed.")
     ] = 1,
     docs: Annotated[
         list[str] | None,
         typer.Option(metavar="PATH", help="Index this, and answer from it alone. Repeatable."),
     ] = None,
     without_gold: Annotated[
-        bool, typer.Option("--without-gold", help="Also ask each question with its support left out.")
+        bool,
+        typer.Option(
+            "--without-gold",
+            help="Also ask each question without its support documents, when it should be turned away.",
+        ),
     ] = False,
     out: Annotated[
         str | None, typer.Option(metavar="DIR", help="The results' folder.  [default: planhop-eval/NAME]")

@@ -58,9 +58,11 @@ def show(
 def rate(
     session: Session,
     run: options.RunId,
-    rating: Annotated[Literal["up", "down"], typer.Argument(metavar="up|down")],
+    rating: Annotated[
+        Literal["up", "down"], typer.Argument(metavar="up|down", help="Whether the answer was good.")
+    ],
 ) -> None:
-    """Rate an answer: up makes its plan reusable, down retires it."""
+    """Rate an answer: up keeps its plan as an example for the planner, and down drops it."""
     session.require_store()
     session.wait(session.app.rate(run, good=rating == "up"))
     session.terminal.out.say(f"Rated {rating}")
@@ -70,7 +72,11 @@ def memory(
     session: Session,
     forget: Annotated[str | None, typer.Option(metavar="ID", help="Forget one fact.")] = None,
     erase: Annotated[
-        bool, typer.Option("--erase", help="Delete the user's facts, conversations, learned plans and runs.")
+        bool,
+        typer.Option(
+            "--erase",
+            help="Delete the user's facts, conversations, learned plans, private documents and runs.",
+        ),
     ] = False,
     as_json: options.Json = False,
 ) -> None:

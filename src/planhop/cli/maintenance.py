@@ -14,7 +14,7 @@ _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 
 def doctor(session: Session, model: options.Model = None, as_json: options.Json = False) -> None:
-    """Check the settings, the store and the models."""
+    """Check the settings, the store, the workers and the models."""
     from planhop.app.doctor import Check
     from planhop.cli.footer import footer
 

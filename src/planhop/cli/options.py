@@ -14,17 +14,30 @@ if TYPE_CHECKING:
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Batch = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="JSON Lines with id and question; prints a JSON line for each."),
+    typer.Option(
+        metavar="FILE",
+        help="JSON Lines, or a JSON array, with id and question; prints a JSON line for each. - is "
+        "standard input.",
+    ),
 ]
 Collections = Annotated[
     list[str] | None, typer.Option("--collection", metavar="NAME", help="Only this collection. Repeatable.")
 ]
 Where = Annotated[
-    list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only documents with this field. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Only documents with this field. Repeatable: all keys must match, and a repeated key "
+        "matches either value.",
+    ),
 ]
 Model = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The chat model: a GGUF file, hub repository, PROVIDER:NAME or URL."),
+    typer.Option(
+        metavar="NAME",
+        help="The chat model of every role that names none: a GGUF file, hub repository, PROVIDER:NAME"
+        " or URL.",
+    ),
 ]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `planhop runs` lists it.")]
 
@@ -34,14 +47,25 @@ def _common(
     store: Annotated[
         str | None,
         typer.Option(
-            metavar="DIR|URL", help="The store's folder, or a postgresql:// URL.  [default: .planhop]"
+            metavar="DIR|URL",
+            help="The store's folder, or a postgresql:// URL.  [default: the settings' store, or .planhop]",
         ),
     ] = None,
     config: Annotated[
         str | None, typer.Option(metavar="FILE", help="The settings.  [default: planhop.toml, if present]")
     ] = None,
-    user: Annotated[str | None, typer.Option(metavar="NAME", help="Whose runs and memory to use.")] = None,
-    brand: Annotated[str | None, typer.Option(metavar="NAME", help="Whose documents, team and shop.")] = None,
+    user: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Whose runs, memory and private documents to use.  [default: default]"
+        ),
+    ] = None,
+    brand: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Whose documents, tools, team and shop to use.  [default: default]"
+        ),
+    ] = None,
 ) -> None:
     """Only its signature is used."""
 

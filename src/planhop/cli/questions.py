@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 _Question = Annotated[str | None, typer.Argument(metavar="QUESTION", help="The question, in quotes.")]
 _Docs = Annotated[
-    list[str] | None, typer.Option(metavar="PATH", help="Index this, and answer from it alone. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        metavar="PATH",
+        help="Index this, and answer from it alone. Repeatable. It stays in the store: "
+        "with --user and no --collection, as private to that user.",
+    ),
 ]
 _Strategy = Annotated[
     str | None, typer.Option(metavar="NAME", help="plan, rewoo, reflect, react or oneshot.")
@@ -25,10 +30,12 @@ _Token = Annotated[
     str | None,
     typer.Option("--token", metavar="TOKEN", help="Sign in as a shop's customer; see `planhop shop token`."),
 ]
-_ApprovePlan = Annotated[bool, typer.Option("--approve-plan", help="Wait for approval before a plan runs.")]
-_MaxSteps = Annotated[int | None, typer.Option(min=1, metavar="N", help="The budget of steps.")]
-_MaxTokens = Annotated[int | None, typer.Option(min=1, metavar="N", help="The budget of uncached tokens.")]
-_MaxSeconds = Annotated[float | None, typer.Option(metavar="N", help="The budget of time.")]
+_ApprovePlan = Annotated[
+    bool, typer.Option("--approve-plan", help="Wait for approval before a plan, or a change to it, runs.")
+]
+_MaxSteps = Annotated[int | None, typer.Option(min=1, metavar="N", help="Overrules run.budget.steps.")]
+_MaxTokens = Annotated[int | None, typer.Option(min=1, metavar="N", help="Overrules run.budget.tokens.")]
+_MaxSeconds = Annotated[float | None, typer.Option(metavar="N", help="Overrules run.budget.seconds.")]
 
 
 def ask(
@@ -45,10 +52,17 @@ def ask(
     conversation: _Conversation = None,
     history_file: Annotated[
         str | None,
-        typer.Option("--history", metavar="FILE", help="The messages so far: JSON with role and content."),
+        typer.Option(
+            "--history",
+            metavar="FILE",
+            help="The messages so far: JSON Lines, or a JSON array, with role (user or assistant) and "
+            "content.",
+        ),
     ] = None,
     token: _Token = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Give it straight to this agent.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give the message straight to this agent of the team.")
+    ] = None,
     approve_plan: _ApprovePlan = False,
     max_steps: _MaxSteps = None,
     max_tokens: _MaxTokens = None,
@@ -154,7 +168,7 @@ def resume(
     session: Session,
     run: options.RunId,
     approve: Annotated[bool, typer.Option("--approve", help="Approve the plan or the write.")] = False,
-    reject: Annotated[bool, typer.Option("--reject", help="Reject it.")] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Reject the plan, write or question.")] = False,
     reply: Annotated[str | None, typer.Option(metavar="TEXT", help="Answer the run's question.")] = None,
     edit: Annotated[
         str | None,

@@ -16,7 +16,9 @@ def serve(
     host: Annotated[
         str, typer.Option(metavar="H", help="The address to listen on. Any but loopback needs keys.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on; 0 takes a free one.")
+    ] = 8000,
     model: options.Model = None,
 ) -> None:
     """Serve the web page, the shop widget and the HTTP API."""
@@ -35,7 +37,8 @@ def serve(
 def worker(
     session: Session,
     slots: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Runs at once.  [default: temporal.slots]")
+        int | None,
+        typer.Option(metavar="N", min=1, help="How many runs to do at once.  [default: temporal.slots]"),
     ] = None,
     model: options.Model = None,
 ) -> None:

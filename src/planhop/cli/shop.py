@@ -19,7 +19,8 @@ def drafts(
     session: Session,
     send: Annotated[str | None, typer.Option(metavar="RUN", help="Send this draft.")] = None,
     text: Annotated[
-        str | None, typer.Option("--text", metavar="TEXT", help="What to send in its place.")
+        str | None,
+        typer.Option("--text", metavar="TEXT", help="What to send in place of the draft's own text."),
     ] = None,
     discard: Annotated[str | None, typer.Option(metavar="RUN", help="Delete this draft.")] = None,
     as_json: options.Json = False,
@@ -131,7 +132,7 @@ def token(
 def tickets(
     session: Session,
     ticket: Annotated[str | None, typer.Argument(metavar="ID", help="Show this one in full.")] = None,
-    close: Annotated[bool, typer.Option("--close", help="Close it.")] = False,
+    close: Annotated[bool, typer.Option("--close", help="Close that ticket.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """List the conversations that wait for a person."""

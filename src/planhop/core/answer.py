@@ -47,13 +47,19 @@ class Answer(Record):
     """The result of a run. `str()` gives the text with its sources."""
 
     run_id: str
+    """Names the run, for `resume`, `events` and `rate`."""
     status: Status
+    """`answered`, `partial`, `not_found`, `waiting`, `refused`, `cancelled` or `failed`."""
     answer: str
+    """Markdown, with numbered citations."""
     short_answer: str = ""
+    """The bare value, where there is one."""
     citations: tuple[Citation, ...] = ()
+    """The sources that the numbers in `answer` stand for."""
     evidence: tuple[Evidence, ...] = ()
     """What the run read, best first."""
     blocks: tuple[Block, ...] = ()
+    """Tables, cards and images, for a page to draw."""
     unknown: tuple[str, ...] = ()
     """The sub-questions that stayed open."""
     cut_short: str | None = None
@@ -61,11 +67,13 @@ class Answer(Record):
     requests: tuple[Request, ...] = ()
     """What the run waits for, when its status is `waiting`."""
     agents: tuple[str, ...] = ()
-    """In a team, those that worked on it, in order."""
+    """In a team, the agents that worked on it, in order."""
     draft: bool = False
-    """It is for staff to check and send."""
+    """In a team, whether staff must check and send it."""
     usage: Usage = Usage()
+    """The model calls and tokens that it took."""
     seconds: float = 0.0
+    """The time that it took."""
 
     def __str__(self) -> str:
         sources = "\n".join(f"[{c.number}] {place_of(c)}" for c in self.citations)

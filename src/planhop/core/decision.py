@@ -11,6 +11,11 @@ NOT_CONFIRMED = (
 
 @dataclass(frozen=True)
 class Approve:
+    """Lets a waiting plan or write go ahead.
+
+    In this and the other decisions, `request` is needed only if several are open.
+    """
+
     request: str | None = None
     said: str = ""
     """The message that was read as a yes, if it was no button."""
@@ -26,12 +31,16 @@ class Edit:
 
 @dataclass(frozen=True)
 class Reject:
+    """Turns down a waiting plan, write or question."""
+
     reason: str = ""
     request: str | None = None
 
 
 @dataclass(frozen=True)
 class Reply:
+    """Answers the question that a run has asked."""
+
     text: str
     request: str | None = None
 

@@ -34,6 +34,8 @@ PlanSource = Literal["model", "repaired", "fallback", "learned", "person", "fixe
 
 
 class BaseEvent(Record):
+    """What every event has, beside its `type`."""
+
     run_id: str = ""
     sequence: int = 0
     at: float = 0.0
@@ -46,6 +48,8 @@ class BaseEvent(Record):
 
 
 class RunStarted(BaseEvent):
+    """A run, or an agent's part of it, has begun."""
+
     type: Literal["run_started"] = "run_started"
     question: str
     strategy: str = "plan"
@@ -85,6 +89,8 @@ class RunStarted(BaseEvent):
 
 
 class RunResumed(BaseEvent):
+    """A run goes on after a wait, an interruption or a failure."""
+
     type: Literal["run_resumed"] = "run_resumed"
     served: bool = False
     queued: bool = False
@@ -140,12 +146,16 @@ class Remembered(BaseEvent):
 
 
 class StepStarted(BaseEvent):
+    """A step has begun, with its references filled in."""
+
     type: Literal["step_started"] = "step_started"
     step: str
     arguments: Arguments = {}
 
 
 class StepEnded(BaseEvent):
+    """A step has ended, with its result."""
+
     type: Literal["step_ended"] = "step_ended"
     step: str
     status: Ending
@@ -153,6 +163,8 @@ class StepEnded(BaseEvent):
 
 
 class StepWaiting(BaseEvent):
+    """A step waits for a person."""
+
     type: Literal["step_waiting"] = "step_waiting"
     step: str
 
@@ -166,6 +178,8 @@ class Outdated(BaseEvent):
 
 
 class Reviewed(BaseEvent):
+    """A model has judged the results so far."""
+
     type: Literal["reviewed"] = "reviewed"
     verdict: Literal["continue", "complete", "replan"]
     reason: str = ""
@@ -176,11 +190,15 @@ class Reviewed(BaseEvent):
 
 
 class Asked(BaseEvent):
+    """The run needs an approval or a reply."""
+
     type: Literal["asked"] = "asked"
     request: Request
 
 
 class Decided(BaseEvent):
+    """A person has approved, rejected or replied."""
+
     type: Literal["decided"] = "decided"
     request: str
     approved: bool
@@ -191,7 +209,7 @@ class Decided(BaseEvent):
 
 
 class WriteStarted(BaseEvent):
-    """Stored before the write is sent."""
+    """A write is about to be sent. This is stored first."""
 
     type: Literal["write_started"] = "write_started"
     key: str
@@ -200,6 +218,8 @@ class WriteStarted(BaseEvent):
 
 
 class WriteEnded(BaseEvent):
+    """A write is done, has failed, or has an unknown outcome."""
+
     type: Literal["write_ended"] = "write_ended"
     key: str
     result: Literal["done", "failed", "unknown"]
@@ -229,6 +249,8 @@ class RunEnded(BaseEvent):
 
 
 class Rated(BaseEvent):
+    """A person has rated the answer."""
+
     type: Literal["rated"] = "rated"
     good: bool | None
     """`None` takes the rating back."""

@@ -26,6 +26,7 @@ class Evidence(Record):
 
     @property
     def quote(self) -> str:
+        """The part of `text` that is quoted."""
         return self.text[slice(*self.span)] if self.span else self.text
 
     def quoting(self, span: Span) -> "Evidence":

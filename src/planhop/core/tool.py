@@ -25,7 +25,7 @@ class ReplyNeeded(BaseException):
 
 
 class Outcome(Record):
-    """A step's value with its sources."""
+    """What a tool may return in place of a bare value, to give its sources or the words of the reply."""
 
     value: JsonValue = None
     found: bool = True
@@ -64,9 +64,13 @@ class Preview:
 
 @dataclass(frozen=True)
 class ToolContext:
-    """Set by the engine for one call. Nothing in it comes from a model."""
+    """What planhop tells a tool about its call. A tool gets it by declaring a parameter of this type.
+
+    Nothing in it comes from a model.
+    """
 
     scope: Scope = field(default_factory=Scope)
+    """Its `user` and `brand` say whose run this is."""
     run_id: str = ""
     step: str = ""
     question: str = ""

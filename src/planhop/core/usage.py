@@ -38,11 +38,14 @@ class Usage(Record):
 
 
 class Budget(Record):
-    """Caps on one run. `tokens` counts uncached tokens; `seconds` leaves out time spent waiting."""
+    """The most that one run may spend. When a part runs out, the run answers from what it has found."""
 
     steps: PositiveInt = 30
+    """Steps of the plan. A `for each` is one step; skipped and blocked steps are free."""
     tokens: PositiveInt = 100_000
+    """Tokens that the chat models read afresh or write. Cached tokens are free."""
     seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
+    """Running time. Time spent waiting for a person, or interrupted, is free."""
 
 
 class Meter:

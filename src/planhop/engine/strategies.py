@@ -41,11 +41,16 @@ StrategyName = Literal["plan", "rewoo", "reflect", "react", "oneshot"]
 
 
 class RunSettings(Record):
+    """How a question is worked on. A run is the work on one question."""
+
     strategy: StrategyName = "plan"
+    """`plan` searches first, then answers or plans. `rewoo` plans once. `reflect` reviews after each step.
+    `react` calls tools in a loop. `oneshot` answers from one search.
+    """
     budget: Budget = Budget()
     approve_plan: bool = False
-    """Wait for a person before a plan, or a change to it, runs."""
+    """Waits for a person's approval before a plan, or a change to it, runs."""
     preapproved: tuple[str, ...] = ()
-    """Tools that may write without asking."""
+    """The names of the tools that may write without asking."""
     learn: bool = True
-    """Keep the plans that were rated up, as examples for the planner."""
+    """Keeps the plans that were rated up, as examples for the planner."""

@@ -16,7 +16,10 @@ class Blocked(PlanhopError):
 
 
 class Guardrail:
-    """Override the hooks that you need. Each lets a thing through, perhaps changed, or raises `Blocked`."""
+    """A check of your own on what goes in and out. Subclass it, and override the hooks that you need.
+
+    Each hook lets a thing through, perhaps changed, or raises `Blocked`.
+    """
 
     async def on_input(self, text: str, scope: Scope) -> str:
         """Sees a user's message before anything is journalled or run."""
@@ -30,7 +33,7 @@ class Guardrail:
         return text
 
     def mask(self, text: str) -> str:
-        """Hides things in tool results and evidence before they are journalled."""
+        """Hides things in tool results and evidence before they are stored. Keep the text's length."""
         return text
 
 

@@ -25,8 +25,12 @@ _Hosts = tuple[Annotated[str, AfterValidator(_host_pattern)], ...]
 
 
 class HttpSettings(Record):
+    """Where planhop's requests may go, and what one may cost."""
+
     allow: _Hosts = ()
-    """The hosts that a URL from a model or a page may name. `*` is every public host."""
+    """The hosts that a URL from a model or a page may name, such as `*.wikipedia.org`. `*` is every public
+    host.
+    """
     private: _Hosts = ()
     """The host names, addresses and networks that may be reached although they are not public."""
     timeout: PositiveFloat = 30
@@ -34,3 +38,4 @@ class HttpSettings(Record):
     max_bytes: PositiveInt = 50_000_000
     """The largest reply, as sent and after decompression."""
     retries: NonNegativeInt = 2
+    """How often a read is tried again after a passing fault. A write never is."""

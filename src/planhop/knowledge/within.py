@@ -30,14 +30,21 @@ Values = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
 class Within(Record):
-    """A document must pass every part that is set. Wherever a list of values fits, so does a single one."""
+    """Narrows the documents that are read. A document must pass every part that is set.
+
+    Wherever a list of values fits, so does a single one.
+    """
 
     collections: Values = ()
+    """Only documents in one of these collections."""
     where: dict[str, Values] = {}
-    """For each metadata field, the values of which a document must have one."""
+    """For each metadata field, the values of which a document must have one, in any case. `"2022"` matches
+    any date in that year, and `path` takes globs.
+    """
     about: dict[str, Values] = {}
     """Like `where`, but a document that lacks the field stays in."""
     documents: Values = ()
+    """Only these documents."""
     without: Values = ()
     """Documents to leave out."""
 

@@ -14,9 +14,10 @@ ScriptedReply = _Said | Exception | Responder
 
 
 class ScriptedModel:
-    """Gives its replies in order: a text, a tool call or a tuple of them, or an exception to raise.
+    """A chat model for tests, which gives the replies that you list, in order.
 
-    A reply may be a function of the prompt. A single function in place of the list answers every prompt.
+    A reply is a text, a tool call or a tuple of them, an exception to raise, or a function of the prompt. A
+    single function in place of the list answers every prompt.
     """
 
     name = "scripted"

@@ -24,42 +24,70 @@ def default_cache_dir() -> Path:
 
 
 class ChatSettings(Record):
-    """One chat model, for when its name alone does not say enough."""
+    """Any chat model can be written as a table with these keys, where its name does not say enough."""
 
     name: str = ""
     """Any form that `--model` takes; beside `url`, the name that the server knows the model by."""
     url: str | None = None
+    """The address of an OpenAI-compatible server, such as `http://localhost:8080/v1`."""
     api_key_env: str | None = None
-    """The environment variable that holds the key. The key itself never goes in settings."""
+    """The environment variable that holds the key. By default, the provider's usual one."""
     window: PositiveInt | None = None
+    """Tokens of prompt and reply together. By default: for a local model 8,192, or 16,384 from about 7B
+    parameters; for Ollama `OLLAMA_CONTEXT_LENGTH` or 4,096; for OpenAI, Anthropic and Google 128,000;
+    otherwise 32,000.
+    """
     capable: bool | None = None
+    """Whether it gets the whole plan language, whole passages and long answers, or is treated as a small
+    model. By default true if it is hosted, or from about 7B parameters, going by its name or file size.
+    """
     temperature: NonNegativeFloat | None = None
-    """This and the rest are for hosted models. What is not set is left to the model."""
+    """For sampling by a hosted model. By default, the model's own."""
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    """For sampling by a hosted model. By default, the model's own."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    """For a hosted model. Ollama and a URL get the word as it is; a provider gets its nearest setting. By
+    default, the model's own.
+    """
     max_tokens: PositiveInt | None = None
-    """The most that one call may write, reasoning included."""
+    """The most that a hosted model may write in one call, reasoning included. By default, the reply's room
+    and 16,000 more for reasoning, within `window`.
+    """
     timeout: PositiveFloat = 300
-    """Seconds of silence. A server on a CPU can read for minutes before its first token."""
+    """Seconds that a hosted model may stay silent. A server on a CPU can read for minutes first."""
 
 
 class ModelSettings(Record):
+    """Which models to use. A chat model is given as a name that `--model` takes, or as a table."""
+
     default: _Name | ChatSettings = "HuggingFaceTB/SmolLM3-3B"
+    """The chat model of every role below that names none."""
     planner: _Name | ChatSettings | None = None
+    """The chat model that writes plans."""
     executor: _Name | ChatSettings | None = None
+    """The chat model that does the work inside a step, such as writing a SQL query."""
     reviewer: _Name | ChatSettings | None = None
+    """The chat model that decides whether the results are enough, or the plan must change."""
     solver: _Name | ChatSettings | None = None
+    """The chat model that writes the answer."""
 
     embedder: _Name = "intfloat/e5-small-v2"
+    """Finds passages by their meaning. After changing it, run `planhop add --rebuild`."""
     reranker: _Name = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """Orders the passages that were found."""
     reader: _Name = "deepset/roberta-base-squad2"
+    """Guesses a value from a passage, for the next search of a chain."""
     entailer: _Name = "cross-encoder/nli-MiniLM2-L6-H768"
+    """Judges sentences for `planhop verify`, and is loaded for nothing else."""
 
     threads: PositiveInt | None = None
-    """For local models. By default, the cores that this process may use, up to 8."""
+    """CPU threads for local models. By default, the cores that this process may use, up to 8."""
     cache_dir: _Path = Field(default_factory=default_cache_dir)
+    """Where prepared models are kept. By default, `PLANHOP_CACHE` or `~/.cache/planhop`."""
     reply_cache: _Path | None = None
-    """A folder that keeps every chat reply and gives it again for the same prompt. For tuning."""
+    """A folder that keeps every chat reply, in plain text, and repeats it for the same prompt. It is for
+    tuning; never share it between users.
+    """
 
     def chat(self, role: Role) -> ChatSettings:
         chosen: str | ChatSettings = getattr(self, role) or self.default

@@ -30,13 +30,18 @@ ShopAgent = Literal[
 
 
 class ShopSettings(Record):
+    """With this table, the brand is a shop's customer assistant."""
+
     name: str = ""
+    """The shop's name, as customers see it."""
     currency: str = "USD"
-    """Of prices that name none."""
+    """The currency of prices that name none."""
     agents: tuple[ShopAgent, ...] = get_args(ShopAgent)
-    """One that needs a table below is left out without it, but for `virtual_try_on`, which then says so."""
+    """The agents that are on. One that needs a table of its own is left out without it, except
+    `virtual_try_on`, which then says that there is no try-on.
+    """
     platform: PlatformSettings | None = None
-    """Where orders and products are. Without it, in the embedded shop."""
+    """Without a platform, planhop keeps the orders and products itself."""
     orders: OrderSettings = OrderSettings()
     catalogue: CatalogueSettings = CatalogueSettings()
     support: SupportSettings = SupportSettings()

@@ -40,13 +40,15 @@ _FieldName = Annotated[str, _matching(r"[^*^,\s][^*^,]*", "name one field, with 
 
 class ClusterSettings(Record):
     url: _Url
+    """One address of the OpenSearch cluster, such as a load balancer's. A URL with a password is refused."""
     username_env: str | None = None
+    """The environment variable that holds the user name for basic authentication."""
     password_env: str | None = None
-    """The two variables for basic authentication."""
+    """The environment variable that holds its password."""
     ca_file: SettingsPath | None = None
-    """The certificates to trust, in place of the usual ones."""
+    """The certificates to trust, in place of the system's. A certificate is always checked."""
     seconds: PositiveFloat = 10
-    """For one search."""
+    """The time allowed for one search. A write to the keyword index has 120 seconds."""
 
     @model_validator(mode="after")
     def _has_both_or_neither(self) -> Self:
@@ -56,18 +58,26 @@ class ClusterSettings(Record):
 
 
 class KeywordIndexSettings(ClusterSettings):
+    """With this table, the store's keyword index is kept in OpenSearch."""
+
     index: _Prefix = "planhop"
     """How the index's name starts. The store's id follows."""
     shards: Annotated[int, Field(ge=1, le=1024)] = 1
+    """The index's shards. It counts only when the index is made."""
     replicas: NonNegativeInt = 1
-    """Both count only when the index is made."""
+    """The replicas of each shard. It counts only when the index is made."""
 
 
 class ExistingIndexSettings(ClusterSettings):
+    """An OpenSearch index of your own, which is searched beside the store."""
+
     index: IndexPattern
+    """An index, an alias, or a pattern such as `wiki-*`."""
     text: Annotated[tuple[_FieldName, ...], Field(min_length=1, max_length=10)]
     """The fields that are searched and read, in reading order."""
     title: _FieldName | None = None
+    """The field that holds a document's title."""
     brand: str = Scope().brand
+    """The brand that may search it."""
     collection: str | None = None
-    """By default, the name that it has in the settings."""
+    """The collection that its documents belong to. By default, the table's name."""

@@ -5,19 +5,20 @@ from planhop.core.record import Record
 
 
 class ReadLimits(Record):
-    """The most that one file may ask of us. A file past a limit is refused whole."""
+    """The most that one file may hold. A file past a limit is refused whole."""
 
     file_bytes: PositiveInt = 500_000_000
+    """The file's size."""
     pages: PositiveInt = 10_000
     """Pages of a PDF or an image, slides, or chapters."""
     unpacked_bytes: PositiveInt = 1_000_000_000
-    """Office files and EPUBs are zip archives."""
+    """The unzipped contents of an Office file or EPUB, and the text of one sheet."""
     cells: PositiveInt = 20_000_000
-    """In one table or sheet."""
+    """The cells of one sheet, CSV file or HTML table."""
     nesting: PositiveInt = 10
-    """Attachments inside attachments."""
+    """Attachments inside attachments. Deeper ones are left out, with a warning."""
     depth: PositiveInt = 250
-    """Elements inside elements, in HTML and JSON."""
+    """Elements inside elements, in HTML, JSON and Markdown."""
 
     def check(self, limit: str, found: int) -> None:
         allowed: int = getattr(self, limit)

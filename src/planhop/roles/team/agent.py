@@ -70,20 +70,22 @@ class Delivery:
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
-    """A specialist. It sees its own tools and knowledge, and no others."""
+    """A specialist in a team. It sees its own tools and documents, and no others."""
 
     name: str
+    """Letters, digits and underscores."""
     purpose: str
     """What it is for, in words that end the sentence "I can help with ..."."""
     examples: Sequence[str] = ()
-    """Requests that belong to it."""
+    """Requests that belong to it, from which the router learns."""
     instructions: str = ""
+    """Instructions for its model."""
     model: str | ChatSettings | ChatModel | None = None
-    """In place of the executor's and the solver's."""
+    """Its own chat model, in place of the executor's and the solver's."""
     tools: Sequence[str | Tool | Callable[..., Any]] = ()
-    """Names of the brand's tools, or tools of its own."""
+    """Names of the brand's tools, or functions and tools of its own."""
     knowledge: Sequence[str] = ()
-    """The collections that it may read."""
+    """The collections that it may read. With none, nothing is retrieved for it."""
     handoffs: Sequence[str] = ()
     """The agents that it may pass a task to, beside `refusal`."""
     builds_on: Sequence[str] = ()
@@ -93,17 +95,19 @@ class Agent:
     plan: Callable[[Task], Awaitable[Plan | None]] | None = None
     """Plans its steps in code. Where it gives `None`, the agent's model plans."""
     menu: Menu | None = None
-    """The typed calls that the team's model reads a message into. A model may reword this agent's replies."""
+    """For planhop's own shop agents: the typed calls that a message is read into."""
     writing_tools: Callable[[Writer], Sequence[Tool]] | None = None
-    """Makes those of its tools that use its model."""
+    """Makes tools that get the agent's own model, with the team's voice and staff's edits."""
     listed: bool = True
-    """Users are told that it can help."""
+    """`False` leaves it out when users are told "I can help with ..."."""
     direct: bool = False
-    """It takes only what is sent to it by name, and works alone. Users are not told of it."""
+    """It is reached only by `agent=NAME`. No message is routed or handed to it, it hands none on, and users
+    are not told of it.
+    """
     deliver: Callable[[Delivery], Awaitable[str]] | None = None
     """Takes a draft to its reader, and gives the text that arrived. If it raises, the draft stays unsent."""
     claims: Callable[[str], Awaitable[bool]] | None = None
-    """Whether a message is wholly its own, as a product's title is. No router is then asked."""
+    """Says whether a message is wholly its own, so that neither the router nor a model is asked."""
     screen: Callable[[str, ToolContext], Awaitable[str]] | None = None
     """Sees each message to its team before it is stored, and gives it back without a secret meant for it."""
 

@@ -11,11 +11,14 @@ _WebAddress = Annotated[str, Field(pattern=r"^(https?://\S+)?$")]
 
 
 class CatalogueSettings(Record):
+    """The shop's products."""
+
     products: tuple[SettingsPath, ...] = ()
     """Exports from Shopify, WooCommerce or Magento. Each is imported at first use, and when it changes."""
     size_chart: SettingsPath | None = None
+    """A CSV file of sizes and their measurements."""
     ingredient_rules: SettingsPath | None = None
-    """Ingredients that don't mix."""
+    """A CSV file of ingredients that don't mix."""
     site_url: _WebAddress = ""
     """The shop's own address, from which an import makes the links to product pages."""
     image_url: _WebAddress = ""

@@ -12,19 +12,26 @@ PHOTO_GIVEN = "Here is my photo."
 
 
 class TryOnSettings(Record):
+    """Turns on virtual try-on, which shows a product on the shopper's photo."""
+
     service: Literal["fashn", "openai"]
-    """`openai` is any server with OpenAI's image-edit endpoint."""
+    """Who makes the picture. `openai` is any server with OpenAI's image-edit endpoint."""
     url: Annotated[str, StringConstraints(pattern=r"^https?://[^/\s]")] | None = None
-    """Up to and with `/v1`. By default, the vendor's own."""
+    """The API's address, up to and with `/v1`. By default, the vendor's own."""
     api_key_env: str = ""
-    """By default FASHN_API_KEY or OPENAI_API_KEY. Neither goes to another `url` unless it is named here."""
+    """The environment variable that holds the key. By default `FASHN_API_KEY` or `OPENAI_API_KEY`, but with a
+    `url` no key is sent unless this names one.
+    """
     model: str = ""
+    """The image model. It is required for `openai`; for FASHN the default is `tryon-v1.6`."""
     recipient: str = ""
     """Who gets the photo, as shoppers are told. By default the vendor's name, or the host of `url`."""
     minutes: Annotated[float, Field(gt=0, le=60)] = 15
     """How long an unused photo, or a result, is held."""
     most_an_hour: Annotated[int, Field(ge=1)] = 100
-    """For all of the brand's shoppers together. Each picture costs money, and anyone may ask for one."""
+    """Pictures for all of the brand's shoppers together, in each process. Each costs money, and anonymous
+    shoppers may ask for one.
+    """
     timeout: Annotated[float, Field(gt=0, le=110)] = 90
     """Seconds for one picture."""
 

@@ -17,8 +17,8 @@ import numpy as np
 
 from planhop.core.evidence import Evidence
 from planhop.core.text import sentence_spans
-from planhop.guards.grounding import WEIGHTS, Case, Grounder, examine
-from planhop.guards.statements import Sources, statements_of
+from planhop.guards.verify.grounder import WEIGHTS, Case, Grounder, examine
+from planhop.guards.verify.statements import Sources, statements_of
 from planhop.models.encoders import Entailment
 from planhop.models.library import Models
 from planhop.models.settings import ModelSettings

@@ -21,7 +21,7 @@ from search import RandomEncoders, zipf_words
 from planhop.core.scope import Scope
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.sqlite import SqliteIndex
+from planhop.knowledge.sqlite.index import SqliteIndex
 
 SECTIONS_A_FILE = 4
 FILES_A_FOLDER = 100

@@ -20,7 +20,7 @@ from planhop.core.scope import Scope
 from planhop.core.text import STOPWORDS
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.sqlite import SqliteIndex
+from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.knowledge.terms import query_terms
 from planhop.knowledge.within import Within
 

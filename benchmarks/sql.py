@@ -19,7 +19,7 @@ from planhop.core.tool import ToolContext
 from planhop.models.library import Models
 from planhop.models.settings import ModelSettings
 from planhop.tools.settings import DatabaseSettings
-from planhop.tools.sql.tool import database_tool
+from planhop.tools.sql.querying import database_tool
 
 
 def is_right(value, answers):

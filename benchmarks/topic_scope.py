@@ -10,7 +10,7 @@ import json
 import sys
 from pathlib import Path
 
-from planhop.guards.topics import TopicContrast
+from planhop.guards.guardrails import TopicContrast
 from planhop.models.library import Models
 
 TOPICS = [

@@ -15,9 +15,9 @@ from planhop import Planhop, ScriptedModel
 from planhop.app.api import Internals
 from planhop.cli import main
 from planhop.core.errors import ConflictError, ModelError, SettingsError, StoreError
-from planhop.knowledge.files import Supplied
-from planhop.knowledge.jobs import indexer, job, pieces
-from planhop.knowledge.jobs.schema import SCHEMA
+from planhop.knowledge.indexing.files import Supplied
+from planhop.knowledge.indexing.jobs import indexer, job, work_queue
+from planhop.knowledge.indexing.jobs.schema import SCHEMA
 from tests.cluster.kit import until_it_says
 from tests.fakes import HashEmbedder, fake_models
 from tests.server.kit import upload
@@ -138,7 +138,7 @@ async def test_unchanged_files_need_neither_a_worker_nor_temporal(make_app, temp
 async def test_one_large_file_spreads_and_temporal_learns_nothing_of_it(
     app, make_app, temporal, start_worker, write, monkeypatch
 ):
-    monkeypatch.setattr(pieces, "SHARE_PASSAGES", 10)
+    monkeypatch.setattr(work_queue, "SHARE_PASSAGES", 10)
     workers, both, jobs = [make_app(config=temporal) for _ in range(2)], asyncio.Barrier(2), []
     put_job = workflows.IndexingQueue.put_job
     monkeypatch.setattr(workflows.IndexingQueue, "put_job", lambda *a: jobs.append(a[1]) or put_job(*a))
@@ -194,7 +194,7 @@ async def test_a_job_outlives_its_caller_and_its_files(app, worker, start_worker
     write("a.txt", "Alpha.")
     await hand_over_and_leave(app, "docs")
     Path("docs/a.txt").unlink()
-    monkeypatch.setattr(pieces, "_ABANDONED_AFTER", "0 seconds")
+    monkeypatch.setattr(work_queue, "_ABANDONED_AFTER", "0 seconds")
     await start_worker(worker)
     await until_none(app, "jobs")
     assert (await texts(app), await count(app), await count(app, "files")) == (["Alpha."], 0, 0)
@@ -256,7 +256,7 @@ async def test_a_slow_worker_never_puts_back_an_old_version(
 async def test_a_large_file_that_is_removed_is_embedded_no_further(
     app, worker, start_worker, write, monkeypatch
 ):
-    monkeypatch.setattr(pieces, "SHARE_PASSAGES", 10)
+    monkeypatch.setattr(work_queue, "SHARE_PASSAGES", 10)
     before_embedding(worker, lambda _: app.remove("docs"))
     await start_worker(worker)
     write("corpus.jsonl", rows(40))

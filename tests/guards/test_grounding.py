@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from planhop.core.errors import InputError
 from planhop.core.evidence import Evidence
-from planhop.guards.grounding import Grounder
-from planhop.guards.statements import statements_of
+from planhop.guards.verify.grounder import Grounder
+from planhop.guards.verify.statements import statements_of
 from planhop.models.encoders import Entailment
 from tests.fakes import OverlapEntailer
 

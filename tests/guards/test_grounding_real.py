@@ -3,7 +3,7 @@
 import pytest
 
 from planhop.core.evidence import Evidence
-from planhop.guards.grounding import Grounder
+from planhop.guards.verify.grounder import Grounder
 from planhop.models.library import Models
 from planhop.models.settings import ModelSettings
 

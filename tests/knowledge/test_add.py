@@ -203,7 +203,7 @@ import asyncio, os, pathlib, signal
 from planhop.core.scope import Scope
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.sqlite import SqliteIndex
+from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.knowledge.sql import writes
 from tests.fakes import HashEmbedder
 

@@ -8,8 +8,8 @@ import pytest
 
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
-from planhop.knowledge import apart
-from planhop.knowledge.files import Supplied
+from planhop.knowledge.indexing import reader_process
+from planhop.knowledge.indexing.files import Supplied
 
 SCOPE = Scope()
 KEY = "-----BEGIN PRIVATE KEY-----\n" + "QUJD" * 16 + "\n-----END PRIVATE KEY-----\n"
@@ -131,7 +131,7 @@ async def test_a_file_is_read_apart_as_it_is_here(knowledge):
 async def test_a_reader_that_hangs_or_dies_costs_one_file(knowledge, monkeypatch, program, seconds, reason):
     await knowledge.add([Supplied("a.txt", b"Good.")], SCOPE)
     started, popen = [], subprocess.Popen
-    monkeypatch.setattr(apart, "_SERVE", program)
+    monkeypatch.setattr(reader_process, "_SERVE", program)
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
     report = await knowledge.add([Supplied("a.txt", LONG, seconds), Supplied("b.txt", b"Short.", 1)], SCOPE)
     assert reason in reasons(report)["a.txt"]

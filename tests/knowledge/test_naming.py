@@ -1,7 +1,7 @@
 import pytest
 
 from planhop.knowledge.index import StoredDocument
-from planhop.knowledge.naming import named_in
+from planhop.knowledge.queries import named_in
 
 NAMES = ["alder_2021.pdf", "alder_2022.pdf", "BOREALISFREIGHT_2022.pdf", *(f"memo_{n}.pdf" for n in "abcdef")]
 

@@ -7,7 +7,7 @@ import pytest
 
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
-from planhop.knowledge.files import Supplied
+from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.within import Within
 from tests.engine.kit import on_disk
 

@@ -5,8 +5,8 @@ import pytest
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
 from planhop.knowledge.fusion import rank_titles
-from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.passage import Passage
+from planhop.knowledge.queries import Glossary
 from planhop.knowledge.within import Within, path_matches
 from tests.fakes import OverlapReranker
 

@@ -6,7 +6,7 @@ import pytest
 
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
-from planhop.knowledge.files import Supplied
+from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.sql import writes
 from planhop.knowledge.within import Within
 

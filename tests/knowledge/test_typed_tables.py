@@ -110,7 +110,7 @@ async def test_a_mended_reader_reads_again_and_only_new_text_is_embedded(
 ):
     path = write("fees.md", "# Hall\n\nOpen daily.\n\n# Fee\n\nPay ~~$8~~ $9.")
     with monkeypatch.context() as earlier:
-        earlier.setattr("planhop.knowledge.entries._VERSION", 0)
+        earlier.setattr("planhop.knowledge.indexing.entries._VERSION", 0)
         earlier.setattr("planhop.knowledge.readers.markdown.struck", str)
         await knowledge.add(path, SCOPE)
     embedder.embedded.clear()

@@ -6,7 +6,9 @@ import pytest
 
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
-from planhop.memory import Conversation, LearnedPlan, SqlMemory, Turn
+from planhop.memory.conversations import Conversation, Turn
+from planhop.memory.lessons import LearnedPlan
+from planhop.memory.sql import SqlMemory
 from tests.fakes import HashEmbedder
 
 pytestmark = pytest.mark.both_stores

@@ -1,5 +1,7 @@
 from planhop.core.scope import Scope
-from planhop.memory import LearnedPlan, SqlMemory, Turn
+from planhop.memory.conversations import Turn
+from planhop.memory.lessons import LearnedPlan
+from planhop.memory.sql import SqlMemory
 from tests.fakes import HashEmbedder
 
 ANA, BEN = Scope(user="ana"), Scope(user="ben")

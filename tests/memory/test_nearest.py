@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from planhop.core.errors import ModelError
-from planhop.memory import NearestExamples
+from planhop.memory.nearest import NearestExamples
 from tests.fakes import HashEmbedder
 
 EXAMPLES = [("weather forecast", {"id": 1}), ("weather today", {"id": 1}), ("refund my order", {"id": 2})]

@@ -15,7 +15,7 @@ from planhop.app.api import Internals
 from planhop.app.awaitables import Background
 from planhop.channels.desk import Desk
 from planhop.core.scope import Scope
-from planhop.knowledge.jobs.job import Workers
+from planhop.knowledge.indexing.jobs.job import Workers
 from planhop.knowledge.sqlite import schema as index
 from planhop.server.api import shoppers
 from planhop.shop.try_on.photos import Place

@@ -18,7 +18,7 @@ import planhop
 from planhop.app.api import Internals
 from planhop.core.errors import StoreError
 from planhop.core.events import Event
-from planhop.knowledge.jobs.indexer import Indexer
+from planhop.knowledge.indexing.jobs.indexer import Indexer
 from planhop.knowledge.opening import open_index
 from planhop.shop.products import Product
 from planhop.shop.try_on.shared_photos import SharedPhotos

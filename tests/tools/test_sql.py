@@ -14,7 +14,7 @@ from planhop.tools.settings import DatabaseSettings, QueryLimits
 from planhop.tools.sql.check import checked, parse
 from planhop.tools.sql.database import Database, QueryError
 from planhop.tools.sql.prompts import query_prompt
-from planhop.tools.sql.tool import database_tool
+from planhop.tools.sql.querying import database_tool
 from tests.servers import server
 
 FLEET = """

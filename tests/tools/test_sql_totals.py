@@ -9,7 +9,7 @@ from planhop.core.errors import ToolError
 from planhop.core.tool import ToolContext
 from planhop.models.scripted import ScriptedModel
 from planhop.tools.settings import DatabaseSettings
-from planhop.tools.sql.tool import database_tool
+from planhop.tools.sql.querying import database_tool
 from tests.tools.test_sql import ask, fleet_file, source  # noqa: F401
 
 SHEETS = """

@@ -37,7 +37,7 @@ def sales_file(path, amount):
 def test_with_nothing_configured_nothing_heavy_is_imported():
     code = """
 import asyncio, sys
-import planhop.tools.sql.declare
+import planhop.tools.sql
 from planhop.tools.toolbox import HttpClient, Scope, Toolbox, ToolSettings
 print(asyncio.run(Toolbox(ToolSettings(), HttpClient(), None).tools()))
 print({"httpx", "sqlalchemy", "sqlglot", "mcp", "yaml", "pydantic_monty", "numpy"} & set(sys.modules))

@@ -17,12 +17,12 @@ from planhop.engine.guarding import FailClosed, WatchedModel
 from planhop.engine.resources import Resources
 from planhop.engine.run import Pause
 from planhop.engine.telemetry import Telemetry
-from planhop.guards.grounding import Grounder
 from planhop.guards.guardrails import Guardrail, guardrails_from
+from planhop.guards.verify.grounder import Grounder
 from planhop.http.client import HttpClient
 from planhop.knowledge.base import Knowledge
-from planhop.knowledge.jobs.job import Workers
-from planhop.knowledge.jobs.staged import Staged
+from planhop.knowledge.indexing.jobs.job import Workers
+from planhop.knowledge.indexing.jobs.staged import Staged
 from planhop.knowledge.opening import open_index
 from planhop.knowledge.within import Within
 from planhop.memory.sql import SqlMemory
@@ -41,18 +41,15 @@ from planhop.store.database import Store
 from planhop.store.journal.sql import SqlJournal
 from planhop.store.journal.store import Journal
 from planhop.store.opening import open_store
-from planhop.tools.ask_user import ASK_USER
 from planhop.tools.calculate import CALCULATE
 from planhop.tools.compare import COMPARE
+from planhop.tools.documents import TABLES_TOKENS, ReadableDocuments, documents_in_full, tables_briefly
 from planhop.tools.function import tool
-from planhop.tools.holdings import TABLES_TOKENS, holdings_in_full, tables_briefly
-from planhop.tools.library import Library
 from planhop.tools.lists import BEST, FILTER
-from planhop.tools.lookup import Lookup
 from planhop.tools.read import open_tool, read_tool
-from planhop.tools.remember import remember_tool
-from planhop.tools.search import documents_tool, find_tool, search_tool
+from planhop.tools.search import Lookup, documents_tool, find_tool, search_tool
 from planhop.tools.toolbox import Toolbox
+from planhop.tools.user import ASK_USER, remember_tool
 
 if TYPE_CHECKING:
     from planhop.cluster.queue import Queue
@@ -156,7 +153,7 @@ class Components:
     async def _holdings(self, scope: Scope, within: Within) -> str:
         documents = await self.knowledge.in_reach(scope, within)
         tables = await self._toolbox(scope).tables_described(scope, within, TABLES_TOKENS)
-        return holdings_in_full(documents, await self.knowledge.fields(scope, within), tables)
+        return documents_in_full(documents, await self.knowledge.fields(scope, within), tables)
 
     async def _tables(self, scope: Scope, within: Within, documents: Collection[str] | None) -> str:
         tables = await self.knowledge.tables(scope, within)
@@ -184,13 +181,13 @@ class Components:
         """The tools over the store's own documents and tables."""
         if await self.knowledge.is_empty(scope):
             return []
-        library = Library(self.knowledge, within)
+        readable = ReadableDocuments(self.knowledge, within)
         fields = await self.knowledge.fields(scope, within)
         sql = await self._toolbox(scope).tables_tool(scope, within)
         return [
-            Lookup(library, self.models.reader, executor, sql).tool(fields),
-            search_tool(library, fields),
-            *(make(library) for make in (read_tool, open_tool, find_tool, documents_tool)),
+            Lookup(readable, self.models.reader, executor, sql).tool(fields),
+            search_tool(readable, fields),
+            *(make(readable) for make in (read_tool, open_tool, find_tool, documents_tool)),
             *([sql] if sql else []),
         ]
 

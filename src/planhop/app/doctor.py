@@ -14,7 +14,7 @@ from planhop.core.errors import PlanhopError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.knowledge.document import Paragraph
-from planhop.knowledge.files import list_sources, read_bytes
+from planhop.knowledge.indexing.files import list_sources, read_bytes
 from planhop.knowledge.readers import read
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.within import EVERYTHING

@@ -1,6 +1,6 @@
 """Every format that a store holds, but for the index, whose tables differ between the two kinds of store."""
 
-from planhop.knowledge.jobs import schema as indexing
+from planhop.knowledge.indexing.jobs import schema as indexing
 from planhop.memory import sql as memory
 from planhop.memory import vectors
 from planhop.shop import stocking

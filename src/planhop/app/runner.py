@@ -22,7 +22,7 @@ from planhop.engine.remembering import remember
 from planhop.engine.resources import Resources
 from planhop.engine.run import Log, Run, to_its_end
 from planhop.engine.state import RunState
-from planhop.knowledge.jobs.job import LONELY_SECONDS, NO_WORKER
+from planhop.knowledge.indexing.jobs.job import LONELY_SECONDS, NO_WORKER
 from planhop.knowledge.within import EVERYTHING, Within
 from planhop.roles.team.agent import REFUSAL
 from planhop.store.journal.holds import NO_CLAIM, Claim, Hold

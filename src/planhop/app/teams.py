@@ -35,8 +35,8 @@ from planhop.roles.team.router import Router
 from planhop.roles.team.settings import AgentSettings, TeamSettings
 from planhop.roles.team.tasks import Tasks
 from planhop.tools.function import tool
-from planhop.tools.remember import remember_tool
 from planhop.tools.teamwork import SAY_TOOL, hand_off_tool, notes_tool
+from planhop.tools.user import remember_tool
 
 if TYPE_CHECKING:
     from planhop.shop.shop import Shop

@@ -67,6 +67,11 @@ def fold(text: str) -> str:
     return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 
+def printable(text: str) -> str:
+    """Without the lone surrogates that a badly encoded name or a JSON escape leaves, which SQLite refuses."""
+    return text.encode(errors="replace").decode()
+
+
 def words(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 

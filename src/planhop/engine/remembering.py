@@ -7,8 +7,7 @@ from planhop.core.scope import Scope
 from planhop.core.text import content_words, words
 from planhop.engine.state import SUPERSEDED, RunState, TaskState
 from planhop.memory.conversations import Turn
-from planhop.memory.lessons import Lesson, ReplyDraft
-from planhop.memory.plans import LearnedPlan
+from planhop.memory.lessons import LearnedPlan, Lesson, ReplyDraft
 from planhop.memory.store import Memory
 
 

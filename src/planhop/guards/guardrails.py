@@ -4,11 +4,47 @@ from collections.abc import Iterable, Sequence
 
 from planhop.core.errors import PlanhopError, SettingsError, did_you_mean
 from planhop.core.scope import Scope
+from planhop.core.text import words
 from planhop.core.tool import Arguments, Tool
 from planhop.guards.personal_data import FINDERS, masked
 from planhop.guards.settings import TOPIC_THRESHOLD, GuardSettings, MaskKind
-from planhop.guards.topics import TopicContrast
+from planhop.memory.nearest import NearestExamples
 from planhop.models.encoders import Embedder
+
+# Worded as subjects, like the topics. Worded as questions, they would attract every question.
+_EVERYDAY = (
+    "the weather forecast",
+    "sports results",
+    "cooking and recipes",
+    "jokes and riddles",
+    "poems and stories",
+    "films and television",
+    "songs and musicians",
+    "politics and elections",
+    "the news",
+    "countries and geography",
+    "world history",
+    "science and space",
+    "maths homework",
+    "computer programming",
+    "languages and translation",
+    "health and medicine",
+    "exercise and diet",
+    "stock market tips",
+    "dating and relationships",
+    "holiday destinations",
+    "pets and animals",
+    "home repairs",
+    "cars and driving",
+    "gardening and plants",
+    "video games",
+    "celebrities",
+    "religion and philosophy",
+    "horoscopes",
+    "alarms and smart home devices",
+    "general knowledge trivia",
+)
+_SMALL_TALK_WORDS = 2
 
 
 class Blocked(PlanhopError):
@@ -127,3 +163,25 @@ def guardrails_from(settings: GuardSettings, embedder: Embedder) -> list[Guardra
     if settings.topics:
         guardrails.append(TopicScope(settings.topics, embedder, settings.topic_threshold))
     return guardrails
+
+
+class TopicContrast:
+    """Embedders differ in what they call similar: for some, any two texts score 0.7. So a request's
+    similarity to the topics is only ever set against its similarity to everyday subjects.
+    """
+
+    def __init__(self, topics: Sequence[str], embedder: Embedder) -> None:
+        subjects = [*topics, *_EVERYDAY]
+        self._topics = len(topics)
+        self._index = NearestExamples(embedder, [(text, number) for number, text in enumerate(subjects)])
+
+    async def lead(self, text: str) -> float:
+        """From -1 to 1: how far the best topic is ahead of the best everyday subject, as a share of the
+        distance from the nearest subject to the farthest.
+        """
+        if text.isascii() and len(words(text)) <= _SMALL_TALK_WORDS:  # "hello", "yes please"
+            return 1.0
+        ranked = await self._index.nearest(text, len(self._index))
+        topic = next(similarity for number, similarity in ranked if number < self._topics)
+        everyday = next(similarity for number, similarity in ranked if number >= self._topics)
+        return (topic - everyday) / max(ranked[0][1] - ranked[-1][1], 1e-6)

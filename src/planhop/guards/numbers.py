@@ -2,19 +2,22 @@
 
 import ast
 import operator
+import pickle
 import re
 from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal, DecimalException
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import permutations
+from pathlib import Path
 
 from planhop.core.dates import find_dates
 from planhop.core.evidence import Span
 from planhop.core.quantities import Quantity, find_quantities
-from planhop.guards.scale_words import powers_at
+from planhop.core.units import UNITS
 
 _DIGITS = re.compile(
     r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3}){1,12}(?:[.,]\d{1,40})?(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,12}"
@@ -29,6 +32,10 @@ _OPERATORS: dict[type, Callable[[Decimal, Decimal], Decimal]] = {
     ast.Div: operator.truediv,
     ast.Pow: operator.pow,
 }
+
+_WORDS = re.compile(r"\s?([^\s\d.,;:!?()\[\]|*]{1,24})\.?(?:\s([^\s\d.,;:!?()\[\]|*]{1,24}))?")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
+"""Scripts in which the next word follows with no space."""
 
 
 @dataclass(frozen=True)
@@ -219,3 +226,46 @@ def worked_out(expression: str) -> Decimal | None:
             result = value(ast.parse(plain, mode="eval").body)
             return result if result.is_finite() and abs(result.adjusted()) < 40 else None
     return None
+
+
+def powers_at(text: str, position: int) -> tuple[int, ...]:
+    """The powers of ten that the word at `position` stands for, as languages differ on "billion"."""
+    words = _WORDS.match(text, position)
+    if not words or not words[1][0].isalpha():
+        return ()
+    first = words[1].casefold()
+    spellings = [f"{first} {(words[2] or '').casefold()}", first]
+    if _UNSPACED.match(first):
+        spellings += [first[:length] for length in range(len(first) - 1, 0, -1)]
+    known = _scale_words()
+    return next((known[each] for each in spellings if each in known), ())
+
+
+@cache
+def _scale_words() -> dict[str, tuple[int, ...]]:
+    from babel import localedata
+
+    powers: defaultdict[str, set[int]] = defaultdict(set)
+    for language in filter(localedata.exists, _languages()):
+        # Babel's own loader would keep all of each language in memory, 80 MB in all.
+        with Path(localedata.resolve_locale_filename(language)).open("rb") as file:
+            formats = pickle.load(file).get("compact_decimal_formats", {})
+        plurals = (each for style in formats.values() if isinstance(style, dict) for each in style.values())
+        for amount, pattern in (each for plural in plurals for each in plural.items()):
+            word = " ".join(pattern.suffix[0].replace("'", "").casefold().split()).rstrip(".")
+            is_clear = len(word) > 2 or _UNSPACED.match(word)  # "m" and "mi" mean too many other things
+            if is_clear and "0" in pattern.pattern and word not in UNITS:
+                powers[word].add(len(amount) - pattern.pattern.count("0"))
+    return {word: tuple(sorted(each)) for word, each in powers.items()}
+
+
+def _languages() -> set[str]:
+    """Each country's main ones: each takes a file to load, and adds words that mean other things."""
+    from babel.core import get_global
+
+    return {
+        language.partition("_")[0] if language != "zh_Hant" else language
+        for spoken in get_global("territory_languages").values()
+        for language, facts in spoken.items()
+        if facts["official_status"] in ("official", "de_facto_official") and facts["population_percent"] >= 40
+    }

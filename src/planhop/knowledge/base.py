@@ -9,21 +9,20 @@ from pathlib import Path
 from planhop.core.errors import InputError, did_you_mean
 from planhop.core.evidence import Evidence
 from planhop.core.scope import Scope
-from planhop.core.text import fold
-from planhop.knowledge import embedding, health, table_database
-from planhop.knowledge.adding import Adding, Fetch
-from planhop.knowledge.files import Supplied, printable
+from planhop.core.text import fold, printable
+from planhop.knowledge import table_database
 from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, without_copies
-from planhop.knowledge.glossary import Glossary
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
-from planhop.knowledge.jobs.handing_over import HandingOver
-from planhop.knowledge.jobs.job import Job, Workers
-from planhop.knowledge.jobs.staged import Staged
-from planhop.knowledge.narrowing import Vocabulary, narrowed
+from planhop.knowledge.indexing import embedding, health
+from planhop.knowledge.indexing.adding import Adding, AddingByWorkers, Fetch
+from planhop.knowledge.indexing.files import Supplied
+from planhop.knowledge.indexing.jobs.job import Job, Workers
+from planhop.knowledge.indexing.jobs.staged import Staged
+from planhop.knowledge.indexing.removing import doomed
 from planhop.knowledge.opensearch.existing import ExistingIndices
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.privacy import is_private, private_collection
-from planhop.knowledge.removing import doomed
+from planhop.knowledge.queries import Glossary, Vocabulary, narrowed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.tables import StoredTable
@@ -84,7 +83,7 @@ class Knowledge:
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
         parts = self._index, self._embedder, self._settings, self._fetch
         call = *parts, scope, collection, given, on_progress, self._staged
-        adding = HandingOver(*call, workers) if workers else Adding(*call)
+        adding = AddingByWorkers(*call, workers) if workers else Adding(*call)
         async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
             report = await adding.run(_as_sources(sources), remove_all=remove_all)
             await table_database.drop_stale_databases(self._index, scope)

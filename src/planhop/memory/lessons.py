@@ -1,10 +1,28 @@
-"""What a brand's team learns from ratings and from staff, and the drafts that wait for staff."""
+"""What is learned from ratings and from staff: a user's plans, a team's lessons, and drafts for staff."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from planhop.core.record import Record
 from planhop.core.scope import Scope
+
+
+class LearnedPlan(Record):
+    question: str
+    plan: str
+    run_id: str
+
+
+class LearnedPlans(Protocol):
+    """One plan for each question and user."""
+
+    async def save(self, scope: Scope, plan: LearnedPlan) -> None: ...
+
+    async def all(self, scope: Scope) -> Sequence[LearnedPlan]:
+        """This user's own plans, oldest first."""
+
+    async def retire(self, scope: Scope, question: str, run_id: str) -> None:
+        """Drops the plan of that question, and the one that came from that run."""
 
 
 class Lesson(Record):

@@ -1,16 +1,44 @@
 """Memory in a store."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from planhop.core.scope import Scope
 from planhop.memory.conversations import Conversation, Turn
 from planhop.memory.facts import Fact, Facts
-from planhop.memory.lessons import Lesson, ReplyDraft
-from planhop.memory.migrations import VERSION_2
-from planhop.memory.plans import LearnedPlan
+from planhop.memory.lessons import LearnedPlan, Lesson, ReplyDraft
 from planhop.models.encoders import Embedder
 from planhop.store.database import Connection, Database, Row, Schema, Store
+
+# Version 1 kept a question's shape as JSON, as `[1, "who", "founded", [0, "name"]]`, with ⟨0⟩ in its plan,
+# or "⟨0#⟩" for a number. Each rated shape stays under another origin, and gains a copy with made-up values.
+_NAMES = ("Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot")
+_RATED = "origin = 'rated' AND substr(shape, 1, 2) = '[1'"
+
+
+def _filling_slots() -> Iterator[str]:
+    for slot, name in enumerate(_NAMES):
+        kinds = {"name": name, "quoted": name, "day": name, "number": 2001 + slot, "year": 2001 + slot}
+        fillings = [(f'[{slot}, "{kind}"]', f'"{value}"', value) for kind, value in kinds.items()]
+        for old, new, value in (*fillings, (f'[{slot}, "code ', f'"{name} (like ', name)):
+            yield f"""UPDATE examples SET shape = replace(shape, '{old}', '{new}'),
+                plan = replace(replace(plan, '"⟨{slot}#⟩"', '{value}'), '⟨{slot}⟩', '{value}')
+                WHERE replace(shape, '{old}', '') != shape"""
+
+
+VERSION_2 = (
+    f"CREATE TABLE examples AS SELECT * FROM plans WHERE {_RATED}",
+    f"UPDATE plans SET origin = 'rated shape' WHERE {_RATED}",
+    *_filling_slots(),
+    """UPDATE examples SET shape = replace(replace(shape, '"], "', ')", "'), '"]]', ')"]')""",
+    """INSERT INTO plans (brand, user, run_id, shape, plan, origin)
+        SELECT brand, user, run_id,
+            replace(replace(substr(shape, 6, length(shape) - 7), '", "', ' '), ' s ', '''s '), plan, origin
+        FROM examples WHERE shape != '[1]' AND replace(plan, '⟨', '') = plan
+        ORDER BY position ON CONFLICT DO NOTHING""",
+    "DROP TABLE examples",
+)
+
 
 _OWNED = "position INTEGER PRIMARY KEY, brand TEXT NOT NULL, user TEXT NOT NULL, run_id TEXT NOT NULL"
 _VERSION_1 = (

@@ -6,8 +6,7 @@ from typing import Protocol
 from planhop.core.scope import Scope
 from planhop.memory.conversations import Conversations
 from planhop.memory.facts import Facts
-from planhop.memory.lessons import Drafts, Lessons
-from planhop.memory.plans import LearnedPlans
+from planhop.memory.lessons import Drafts, LearnedPlans, Lessons
 
 
 class Memory(Protocol):

@@ -17,7 +17,7 @@ from planhop.core.tool import Tool
 from planhop.core.transcript import HistoryMessage
 from planhop.guards.citations import unknown_names
 from planhop.knowledge.terms import terms
-from planhop.memory.plans import LearnedPlan
+from planhop.memory.lessons import LearnedPlan
 from planhop.models.chat import ChatModel, Message, Prompt, ToolCall, ToolSpec, estimate_tokens
 from planhop.roles import prompts
 from planhop.roles.excerpts import MOST_TOKENS, Score, excerpted

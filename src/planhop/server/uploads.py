@@ -15,7 +15,7 @@ from fastapi import Request
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
-from planhop.knowledge.files import Supplied
+from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.report import AddReport, Progress
 from planhop.server.problems import as_problem
 

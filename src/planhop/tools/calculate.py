@@ -15,7 +15,7 @@ from planhop.core.quantities import Quantity, find_quantities
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.core.units import PERCENT
 from planhop.tools.arithmetic import FUNCTIONS, OPERATORS, Value, negate, number, power
-from planhop.tools.values import MAX_CHARACTERS, MAX_ITEMS, as_text, dates_in, the_quantity
+from planhop.tools.operands import MAX_CHARACTERS, MAX_ITEMS, as_text, dates_in, the_quantity
 
 MAX_DEPTH = 30
 _SYNTAX = re.compile(r"""\*\*|[-+*/(),\[\]^×÷−]|[A-Za-z_]+|"[^"]*"|'[^']*'""")

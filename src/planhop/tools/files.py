@@ -11,8 +11,8 @@ from planhop.core.errors import SettingsError, ToolError, UnreadableFileError
 from planhop.core.evidence import Evidence
 from planhop.core.tool import Outcome, Tool
 from planhop.knowledge.readers import can_read
+from planhop.tools.file_text import read_as_outcome
 from planhop.tools.function import tool
-from planhop.tools.reading import read_as_outcome
 from planhop.tools.results import outcome_of
 from planhop.tools.settings import FileSettings
 

@@ -9,7 +9,7 @@ from planhop.core.plan import READ
 from planhop.core.text import fold
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.knowledge.passage import Passage
-from planhop.tools.library import Library
+from planhop.tools.documents import ReadableDocuments
 from planhop.tools.search import best_documents, fetched
 
 MOST_DOCUMENTS = 8
@@ -20,19 +20,19 @@ _DEPTH = 30
 _LEAD = 6
 
 
-def open_tool(library: Library) -> Tool:
+def open_tool(readable: ReadableDocuments) -> Tool:
     async def open_(arguments: Arguments, context: ToolContext) -> Outcome:
-        names = await library.resolved(str(arguments["document"]), context.scope)
+        names = await readable.resolved(str(arguments["document"]), context.scope)
         if len(names) > 1 and (
             arguments.get("page") or arguments.get("section") or len(names) > MOST_DOCUMENTS
         ):
             raise ToolError(f"several documents have that name; choose from {', '.join(names[:20])}")
-        passages, *namesakes = [await library.passages(name, context.scope) for name in names]
+        passages, *namesakes = [await readable.passages(name, context.scope) for name in names]
         if page := arguments.get("page"):
             passages = _on_page(passages, int(str(page)))
         if section := arguments.get("section"):
             passages = _under(passages, str(section))
-        return await _excerpts(library, [passages, *namesakes], context.question, context)
+        return await _excerpts(readable, [passages, *namesakes], context.question, context)
 
     text = {"type": "string"}
     properties = {"document": text, "page": {"type": "integer"}, "section": text}
@@ -40,13 +40,15 @@ def open_tool(library: Library) -> Tool:
     return Tool("open", "A page, a section or a document, with its tables whole.", parameters, open_)
 
 
-def read_tool(library: Library) -> Tool:
+def read_tool(readable: ReadableDocuments) -> Tool:
     async def read(arguments: Arguments, context: ToolContext) -> Outcome:
         topic = str(arguments["topic"]).strip() or context.question
-        names = await library.named(topic, context.scope)
-        names = names or [each.document for each in await best_documents(library, topic, context, _LEAD)]
-        documents = [await library.passages(name, context.scope) for name in names[:MOST_DOCUMENTS]]
-        outcome = await _excerpts(library, [*filter(None, documents)], f"{context.question} {topic}", context)
+        names = await readable.named(topic, context.scope)
+        names = names or [each.document for each in await best_documents(readable, topic, context, _LEAD)]
+        documents = [await readable.passages(name, context.scope) for name in names[:MOST_DOCUMENTS]]
+        outcome = await _excerpts(
+            readable, [*filter(None, documents)], f"{context.question} {topic}", context
+        )
         if len(names) > MOST_DOCUMENTS:
             note = f"only {MOST_DOCUMENTS} of the documents that fit were read"
             note = "; ".join(filter(None, [note, outcome.note]))
@@ -74,10 +76,10 @@ def _under(passages: Sequence[Passage], section: str) -> list[Passage]:
 
 
 async def _excerpts(
-    library: Library, documents: Sequence[Sequence[Passage]], query: str, context: ToolContext
+    readable: ReadableDocuments, documents: Sequence[Sequence[Passage]], query: str, context: ToolContext
 ) -> Outcome:
     share = MOST_CHARACTERS // max(len(documents), 1)
-    parts = [await _excerpt(library, query, context, passages, share) for passages in documents]
+    parts = [await _excerpt(readable, query, context, passages, share) for passages in documents]
     notes = [
         f"only parts of {PurePath(whole[0].document).name} were read, as it is long"
         for whole, part in zip(documents, parts, strict=True)
@@ -87,13 +89,17 @@ async def _excerpts(
 
 
 async def _excerpt(
-    library: Library, query: str, context: ToolContext, passages: Sequence[Passage], characters: int
+    readable: ReadableDocuments,
+    query: str,
+    context: ToolContext,
+    passages: Sequence[Passage],
+    characters: int,
 ) -> Sequence[Passage]:
     """All of it if it fits. Otherwise the best passages take turns with the openings of its sections."""
     if sum(len(passage.text) for passage in passages) <= characters:
         return passages
-    only = library.within.model_copy(update={"documents": (passages[0].document,)})
-    found = await library.knowledge.candidates(query, context.scope, within=only, depth=2 * _DEPTH)
+    only = readable.within.model_copy(update={"documents": (passages[0].document,)})
+    found = await readable.knowledge.candidates(query, context.scope, within=only, depth=2 * _DEPTH)
     own = {passage.id for passage in passages}
     prose = (passage for passage in passages if not passage.cells)
     openings = [next(section) for _, section in groupby(prose, lambda passage: passage.location)]

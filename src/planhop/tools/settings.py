@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, StringCo
 from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
 from planhop.core.tool import Tool
-from planhop.knowledge.opensearch.settings import ClusterSettings, IndexPattern
+from planhop.knowledge.settings import ClusterSettings, IndexPattern
 
 
 def _service_url(url: str) -> str:

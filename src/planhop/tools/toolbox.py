@@ -104,7 +104,7 @@ class Toolbox:
     async def _build(self) -> list[Tool]:
         tools = await asyncio.to_thread(self._local_tools)
         for name, database in self._settings.sql.items():
-            from planhop.tools.sql.tool import database_tool
+            from planhop.tools.sql.querying import database_tool
 
             tools.append(await database_tool(name, database, self._executor))
         if self._settings.opensearch:

@@ -17,8 +17,8 @@ from planhop.http.client import HttpClient
 from planhop.http.messages import Response, Service, StatusError
 from planhop.http.secrets import Secrets, read_token
 from planhop.knowledge.readers import can_read, suffix_for
+from planhop.tools.file_text import read_as_outcome
 from planhop.tools.function import tool
-from planhop.tools.reading import read_as_outcome
 from planhop.tools.settings import SearchSettings
 
 _LONGEST_SNIPPET = 2000

@@ -14,7 +14,7 @@ from planhop.cluster.workflows import DO_PIECE, DRIVE, READY
 from planhop.core.errors import InputError, PlanhopError, StoreError
 from planhop.core.events import RunEnded, RunResumed
 from planhop.engine.state import RunState
-from planhop.knowledge.jobs.indexer import Indexer
+from planhop.knowledge.indexing.jobs.indexer import Indexer
 from planhop.store.journal.holds import Claim
 
 HEARTBEAT_SECONDS = 1

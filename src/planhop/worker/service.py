@@ -13,7 +13,7 @@ from planhop.app.api import Internals, Planhop
 from planhop.cluster.queue import indexing_queue
 from planhop.cluster.workflows import IndexWorkflow, RunWorkflow
 from planhop.core.errors import SettingsError
-from planhop.knowledge.jobs.indexer import Indexer
+from planhop.knowledge.indexing.jobs.indexer import Indexer
 from planhop.worker.activities import HEARTBEAT_SECONDS, IndexJobs, RunJobs
 
 GRACE = timedelta(seconds=20)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from planhop.core.errors import SettingsError, StoreError, missing_extra
 from planhop.http.secrets import Secrets, read_token
-from planhop.knowledge.opensearch.settings import ClusterSettings
+from planhop.knowledge.settings import ClusterSettings
 
 _BUSY = (429, 503)
 _PAUSES = (0.25, 1.0)

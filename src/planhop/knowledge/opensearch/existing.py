@@ -14,10 +14,9 @@ from planhop.knowledge.chunking import cut
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.opensearch.cluster import Cluster
 from planhop.knowledge.opensearch.hits import fields_in, matching, name_of, overlaps, texts_in
-from planhop.knowledge.opensearch.settings import ExistingIndexSettings
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import Finding
-from planhop.knowledge.settings import KnowledgeSettings
+from planhop.knowledge.settings import ExistingIndexSettings, KnowledgeSettings
 from planhop.knowledge.within import Within, has_wildcard, value_matches
 
 _MOST_CHARACTERS = 200_000

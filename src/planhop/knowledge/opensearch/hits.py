@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from planhop.knowledge.files import printable
+from planhop.core.text import printable
 from planhop.knowledge.terms import query_terms, terms
 
 _MOST_WORDS, _MOST_CHARACTERS = 32, 300

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,11 +14,11 @@ from planhop.core.scope import Scope
 from planhop.knowledge.index import Index
 from planhop.knowledge.opensearch import rows
 from planhop.knowledge.opensearch.cluster import ClusterError
-from planhop.knowledge.opensearch.filters import filters_for
 from planhop.knowledge.opensearch.mirror import Mirror
-from planhop.knowledge.opensearch.remote import NO_INDEX, Remote
+from planhop.knowledge.opensearch.remote import NO_INDEX, Clause, Remote
+from planhop.knowledge.opensearch.rows import label
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.within import Within
+from planhop.knowledge.within import Within, matcher
 from planhop.store.database import Database
 
 _TRUSTED_SECONDS = 60
@@ -31,6 +31,9 @@ _MOST_HITS = 10_000
 _MEND = "run `planhop add --rebuild`"
 
 _log = logging.getLogger(__name__)
+
+_MOST_TERMS = 60_000
+"""OpenSearch takes 65,536 in one clause."""
 
 
 @dataclass
@@ -134,7 +137,7 @@ class OpenSearchIndex:
             return None
         if (within.where or within.about) and known.values[0] != version:
             known.values = version, await self._database.read(partial(rows.values_by_field, brand=brand))
-        filters = await asyncio.to_thread(filters_for, within, known.values[1])
+        filters = await asyncio.to_thread(_filters_for, within, known.values[1])
         hits = await self._remote.best(terms, brand, filters, k)
         found = await self._database.read(partial(rows.passages_if_unchanged, brand=brand, hits=hits))
         if found is None:
@@ -181,3 +184,34 @@ class OpenSearchIndex:
         if time.monotonic() >= self._down_until:
             _log.warning("Searching by the store's own keywords for now: %s", error)
         self._down_until = time.monotonic() + _REST_SECONDS
+
+
+def _filters_for(within: Within, values: Mapping[str, Collection[str]]) -> list[Clause]:
+    """`values` are the store's, by field. They are matched here, just as they are in every other index."""
+
+    def having(name: str, wanted: Sequence[str]) -> Clause:
+        name = name.lower()
+        matching = filter(matcher(name, tuple(wanted)), values.get(name, ()))
+        return _any(label("value", name, value) for value in matching)
+
+    filters = [having(name, wanted) for name, wanted in within.where.items()]
+    for name, wanted in within.about.items():
+        lacking = _not(_any([label("field", name.lower())]))
+        filters.append({"bool": {"should": [having(name, wanted), lacking]}})
+    if within.collections:
+        filters.append(_any(label("collection", name) for name in within.collections))
+    if within.documents:
+        filters.append(_any(label("document", name) for name in within.documents))
+    if within.without:
+        filters.append(_not(_any(label("document", name) for name in within.without)))
+    return filters
+
+
+def _any(labels: Iterable[str]) -> Clause:
+    listed = list(labels)
+    parts = [listed[start : start + _MOST_TERMS] for start in range(0, len(listed), _MOST_TERMS)]
+    return {"bool": {"should": [{"terms": {"labels": part}} for part in parts or [[]]]}}
+
+
+def _not(clause: Clause) -> Clause:
+    return {"bool": {"must_not": clause}}

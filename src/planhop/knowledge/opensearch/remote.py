@@ -7,7 +7,7 @@ from typing import Any
 from planhop.core.errors import StoreError
 from planhop.knowledge.opensearch.cluster import Cluster
 from planhop.knowledge.opensearch.rows import BLOCK, Stamps, Tally, label
-from planhop.knowledge.opensearch.settings import KeywordIndexSettings
+from planhop.knowledge.settings import KeywordIndexSettings
 from planhop.store.database import Store
 from planhop.store.tokens import kept_token
 

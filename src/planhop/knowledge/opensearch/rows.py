@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from planhop.knowledge.digests import digest_of
-from planhop.knowledge.files import is_url
+from planhop.knowledge.indexing.files import is_url
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import HEADING_WEIGHT, indexed_terms

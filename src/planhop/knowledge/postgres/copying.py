@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from planhop.knowledge.postgres import graph, keywords
+from planhop.knowledge.postgres import hnsw, keywords
 from planhop.knowledge.sql.writes import PASSAGE_COLUMNS
 from planhop.store.connections import PostgresConnection
 from planhop.store.postgres import copy_rows, copy_table, go_on_numbering
@@ -46,9 +46,9 @@ def _copy_vectors(source: Connection, target: PostgresConnection) -> int:
     copied = copy_rows(
         target,
         "vectors",
-        ((*key, graph.as_text(np.frombuffer(data, np.int8).tolist())) for *key, data in rows),
+        ((*key, hnsw.as_text(np.frombuffer(data, np.int8).tolist())) for *key, data in rows),
     )
     target.execute("SET LOCAL maintenance_work_mem = '512MB'")  # a graph that fits is built many times faster
     for (width,) in source.execute("SELECT DISTINCT length(vector) FROM vectors"):
-        graph.make_graph(target, width)
+        hnsw.make_graph(target, width)
     return copied

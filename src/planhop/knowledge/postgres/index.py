@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from planhop.core.scope import Scope
 from planhop.knowledge.index import Entry, NewDocument
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.postgres import graph, keywords
-from planhop.knowledge.postgres.reach import Known, Reach
+from planhop.knowledge.postgres import hnsw, keywords
+from planhop.knowledge.postgres.filters import BrandCache, Filter
 from planhop.knowledge.postgres.schema import SCHEMA
 from planhop.knowledge.sql import reads, writes
 from planhop.knowledge.sql.index import SqlIndex
@@ -27,7 +27,7 @@ _CHARACTERS_A_SECOND = 200_000
 class PostgresIndex(SqlIndex):
     def __init__(self, store: Store) -> None:
         super().__init__(store.database(SCHEMA))
-        self._known: dict[str, Known] = {}
+        self._known: dict[str, BrandCache] = {}
         self._widths: set[int] = set()
         self._cache: tempfile.TemporaryDirectory[str] | None = None
 
@@ -47,7 +47,7 @@ class PostgresIndex(SqlIndex):
 
         def keep(db: Connection) -> None:
             # In one order, so that two workers with the same texts can't each wait for the other.
-            pairs = sorted(zip(digests, map(graph.as_text, vectors.tolist()), strict=True))
+            pairs = sorted(zip(digests, map(hnsw.as_text, vectors.tolist()), strict=True))
             sql = "INSERT INTO vectors VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
             db.executemany(sql, [(scope.brand, embedder, *pair) for pair in pairs])
 
@@ -67,7 +67,7 @@ class PostgresIndex(SqlIndex):
     async def by_keywords(self, terms: Sequence[str], scope: Scope, within: Within, k: int) -> list[Passage]:
         def search(db: Connection) -> list[Passage]:
             known = self._known_of(db, scope)
-            return reads.passages(db, keywords.best_matches(db, terms, known, Reach(db, known, within), k))
+            return reads.passages(db, keywords.best_matches(db, terms, known, Filter(db, known, within), k))
 
         return await self._database.read(search)
 
@@ -76,8 +76,8 @@ class PostgresIndex(SqlIndex):
     ) -> list[Passage]:
         def search(db: Connection) -> list[Passage]:
             reads.state(db, scope.brand).require(embedder)
-            reach = Reach(db, self._known_of(db, scope), within)
-            return reads.passages(db, graph.nearest(db, vector.tolist(), embedder, reach, k))
+            where = Filter(db, self._known_of(db, scope), within)
+            return reads.passages(db, hnsw.nearest(db, vector.tolist(), embedder, where, k))
 
         return await self._database.read(search)
 
@@ -85,21 +85,21 @@ class PostgresIndex(SqlIndex):
         self, keys: Sequence[str], scope: Scope, within: Within, k: int
     ) -> dict[str, list[Passage]]:
         def search(db: Connection) -> dict[str, list[Passage]]:
-            reach = Reach(db, self._known_of(db, scope), within)
+            where = Filter(db, self._known_of(db, scope), within)
             sql = f"""
                 SELECT t.key, p.id FROM titles t, LATERAL (
                     SELECT id, brand, document FROM passages WHERE document = t.document ORDER BY id LIMIT 1
-                ) AS p WHERE t.key = ANY(:keys) AND {reach.condition}
+                ) AS p WHERE t.key = ANY(:keys) AND {where.condition}
                 ORDER BY t.key COLLATE "C", p.id"""
-            return reads.openings(db, db.execute(sql, reach.values | {"keys": list(keys)}).fetchall(), k)
+            return reads.openings(db, db.execute(sql, where.values | {"keys": list(keys)}).fetchall(), k)
 
         return await self._database.read(search)
 
     async def has_passages(self, scope: Scope, within: Within) -> bool:
         def look(db: Connection) -> bool:
-            reach = Reach(db, self._known_of(db, scope), within)
-            sql = f"SELECT 1 FROM passages p WHERE {reach.condition} LIMIT 1"
-            return bool(db.execute(sql, reach.values).fetchone())
+            where = Filter(db, self._known_of(db, scope), within)
+            sql = f"SELECT 1 FROM passages p WHERE {where.condition} LIMIT 1"
+            return bool(db.execute(sql, where.values).fetchone())
 
         return await self._database.read(look)
 
@@ -129,15 +129,15 @@ class PostgresIndex(SqlIndex):
 
     async def _require_graph(self, width: int) -> None:
         if width not in self._widths:
-            if not await self._database.read(lambda db: graph.has_graph(db, width)):
-                await self._database.write(lambda db: graph.make_graph(db, width))
+            if not await self._database.read(lambda db: hnsw.has_graph(db, width)):
+                await self._database.write(lambda db: hnsw.make_graph(db, width))
             self._widths.add(width)
 
-    def _known_of(self, db: Connection, scope: Scope) -> Known:
+    def _known_of(self, db: Connection, scope: Scope) -> BrandCache:
         """The version is read in the search's own transaction, so it shows any process's changes."""
         version, known = reads.state(db, scope.brand).version, self._known.get(scope.brand)
         if known is None or known.version != version:
-            known = self._known[scope.brand] = Known(
+            known = self._known[scope.brand] = BrandCache(
                 scope.brand, version, sizes=known.sizes if known else None
             )
         return known

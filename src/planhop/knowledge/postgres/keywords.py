@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from itertools import accumulate
 
-from planhop.knowledge.postgres.reach import Known, Reach, Sizes
+from planhop.knowledge.postgres.filters import BrandCache, Filter, Sizes
 from planhop.knowledge.terms import HEADING_WEIGHT
 from planhop.store.database import Connection
 
@@ -28,7 +28,7 @@ _BEST = f"""
         FROM unnest(ts_filter(setweight(p.words, 'A', :stems::text[]), ARRAY['A']::"char"[]))
     ) AS score
     FROM (
-        SELECT id, words, length FROM passages p WHERE words @@ :query::tsquery AND {{reach}} LIMIT :most
+        SELECT id, words, length FROM passages p WHERE words @@ :query::tsquery AND {{where}} LIMIT :most
     ) AS p ORDER BY score DESC, id LIMIT :k"""
 
 
@@ -37,7 +37,7 @@ def words_of(heading: str, body: str) -> tuple[str, int]:
     return " ".join([heading] * HEADING_WEIGHT + [body]), len(heading.split()) + len(body.split())
 
 
-def best_matches(db: Connection, terms: Sequence[str], known: Known, reach: Reach, k: int) -> list[int]:
+def best_matches(db: Connection, terms: Sequence[str], known: BrandCache, where: Filter, k: int) -> list[int]:
     stems = db.execute("SELECT tsvector_to_array(to_tsvector('terms', ?))", [" ".join(terms)]).fetchone()[0]
     counts = {stem: count for stem, count in _frequencies(db, stems, known).items() if count}
     if not counts:
@@ -45,10 +45,10 @@ def best_matches(db: Connection, terms: Sequence[str], known: Known, reach: Reac
     passages, mean = _sizes(db, known)
     stems = sorted(counts, key=counts.__getitem__)
     weights = [max(math.log((passages - counts[stem] + 0.5) / (counts[stem] + 0.5)), 1e-6) for stem in stems]
-    values = reach.values | {"stems": stems, "weights": weights, "mean": mean, "most": _MOST_SCORED, "k": k}
+    values = where.values | {"stems": stems, "weights": weights, "mean": mean, "most": _MOST_SCORED, "k": k}
     scores: dict[int, float] = {}
     for query in _queries(stems, [counts[stem] for stem in stems]):
-        scores.update(db.execute(_BEST.format(reach=reach.condition), values | {"query": query}).fetchall())
+        scores.update(db.execute(_BEST.format(where=where.condition), values | {"query": query}).fetchall())
         if len(scores) >= k:
             break
     return sorted(scores, key=lambda passage: (-scores[passage], passage))[:k]
@@ -66,7 +66,7 @@ def _quoted(stem: str) -> str:
     return "'" + stem.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
-def _frequencies(db: Connection, stems: Sequence[str], known: Known) -> dict[str, int]:
+def _frequencies(db: Connection, stems: Sequence[str], known: BrandCache) -> dict[str, int]:
     counts = {stem: count for stem in stems if (count := known.frequencies.get(stem)) is not None}
     if new := [stem for stem in stems if stem not in counts]:
         sql = """
@@ -80,7 +80,7 @@ def _frequencies(db: Connection, stems: Sequence[str], known: Known) -> dict[str
     return {stem: counts[stem] for stem in stems}
 
 
-def _sizes(db: Connection, known: Known) -> tuple[int, float]:
+def _sizes(db: Connection, known: BrandCache) -> tuple[int, float]:
     """Counting reads every passage, so a large brand that keeps changing is counted once a minute."""
     sizes, now = known.sizes, time.monotonic()
     lasts = sizes and sizes.passages > _MOST_COUNTED and now - sizes.counted_at < _RECOUNT_SECONDS

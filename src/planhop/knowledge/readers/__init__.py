@@ -1,7 +1,7 @@
 """Turns the bytes of a file into documents. The suffix of its name picks the reader."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePath
 
 from planhop.core.errors import UnreadableFileError, UnwantedFileError
@@ -19,11 +19,11 @@ from planhop.knowledge.readers import (
     word,
     workbooks,
 )
-from planhop.knowledge.readers.limits import ReadLimits
+from planhop.knowledge.readers.decoding import suffix_for
+from planhop.knowledge.readers.limits import Reader, ReadLimits
 
 __all__ = ["ReadLimits", "can_read", "read", "suffix_for"]
 
-Reader = Callable[[bytes, str, ReadLimits], Iterator[Document]]
 
 _BARE = re.compile(r"(\[[a-z ]+ not read]\s*)+")
 _READERS: dict[str, Reader] = {
@@ -41,50 +41,17 @@ _READERS: dict[str, Reader] = {
         (".csv .tsv", delimited.read_delimited),
         (".html .htm .xhtml", html.read_html),
         (".epub", epub.read_epub),
-        (".eml", mail.read_message),
-        (".mbox", mail.read_mailbox),
+        (".eml", lambda data, name, limits: mail.read_message(data, name, limits, read)),
+        (".mbox", lambda data, name, limits: mail.read_mailbox(data, name, limits, read)),
         (text.CODE_SUFFIXES, text.read_code),
     )
     for suffix in suffixes.split()
 }
 _OF_TEXT = {_READERS[suffix] for suffix in (".txt", ".md", ".jsonl", ".csv", ".html", ".mbox", ".py")}
 
-_CONTENT_TYPES = {
-    "text/plain": ".txt",
-    "text/markdown": ".md",
-    "text/x-markdown": ".md",
-    "text/html": ".html",
-    "application/xhtml+xml": ".html",
-    "text/csv": ".csv",
-    "text/tab-separated-values": ".tsv",
-    "application/json": ".json",
-    "application/jsonl": ".jsonl",
-    "application/x-ndjson": ".jsonl",
-    "application/xml": ".xml",
-    "text/xml": ".xml",
-    "application/pdf": ".pdf",
-    "application/epub+zip": ".epub",
-    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
-    "application/vnd.openxmlformats-officedocument.presentationml.presentation": ".pptx",
-    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
-    "application/vnd.ms-excel": ".xls",
-    "application/vnd.oasis.opendocument.spreadsheet": ".ods",
-    "message/rfc822": ".eml",
-    "application/mbox": ".mbox",
-    "image/png": ".png",
-    "image/jpeg": ".jpg",
-    "image/tiff": ".tiff",
-    "image/webp": ".webp",
-}
-
 
 def can_read(name: str) -> bool:
     return _suffix(name) in _READERS
-
-
-def suffix_for(content_type: str) -> str | None:
-    """The suffix to read a response under, given its Content-Type header."""
-    return _CONTENT_TYPES.get(content_type.partition(";")[0].strip().lower())
 
 
 def read(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:

@@ -1,14 +1,15 @@
 """CSV and TSV, with whichever separator the file really has."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePath
 
+from planhop.core.errors import UnreadableFileError
 from planhop.knowledge.document import Document
-from planhop.knowledge.readers.csv_rows import numbered_rows, split_rows
 from planhop.knowledge.readers.decoding import decode, wrong_kind
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.readers.notation import is_number
@@ -86,3 +87,23 @@ def _ragged(rows: Rows, separator: str) -> list[str]:
         f"row {long[0]} has more cells than the others, so its values may be in the wrong columns; "
         f"put quotation marks around a value that holds {separator!r}"
     ]
+
+
+def split_rows(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def numbered_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    number = 0
+    cells: list[str] = []
+    try:
+        # An empty line is added, which comes back as an empty row unless a quote is still open.
+        for number, cells in enumerate(split_rows(text + "\n\n", separator), 1):
+            yield number, cells
+    except csv.Error as error:
+        raise UnreadableFileError(
+            f"row {number + 1} has a cell of over {csv.field_size_limit():,} characters; "
+            "close its quotation mark or shorten it"
+        ) from error
+    if cells:
+        raise UnreadableFileError(f"row {number} opens a quotation mark that is never closed; close it")

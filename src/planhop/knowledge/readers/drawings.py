@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from planhop.knowledge.readers.charts import write_chart
-from planhop.knowledge.readers.counting import numeral
 from planhop.knowledge.readers.equations import office_math
 from planhop.knowledge.readers.limits import ReadLimits
-from planhop.knowledge.readers.marks import Run, unread, written
+from planhop.knowledge.readers.marks import Run, in_unicode, numeral, unread, written
 from planhop.knowledge.readers.outline import Outline
 from planhop.knowledge.readers.packages import attribute, tag_of
-from planhop.knowledge.readers.symbols import in_unicode
 
 Related = Callable[[str], Any]
 """The XML of the part that a relation's id names."""

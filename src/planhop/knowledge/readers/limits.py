@@ -1,7 +1,12 @@
+"""What a reader is, and the limits that it works under."""
+
+from collections.abc import Callable, Iterator
+
 from pydantic import PositiveInt
 
 from planhop.core.errors import UnwantedFileError
 from planhop.core.record import Record
+from planhop.knowledge.document import Document
 
 
 class ReadLimits(Record):
@@ -27,3 +32,6 @@ class ReadLimits(Record):
                 f"it is past the limit `{limit}` ({found:,} where {allowed:,} are allowed); "
                 "split the file or raise the limit"
             )
+
+
+Reader = Callable[[bytes, str, ReadLimits], Iterator[Document]]

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from planhop.core.errors import UnreadableFileError
-from planhop.knowledge import readers
 from planhop.knowledge.document import Document, Paragraph, Table
-from planhop.knowledge.readers.decoding import decode, wrong_kind
+from planhop.knowledge.readers.decoding import decode, suffix_for, wrong_kind
 from planhop.knowledge.readers.html import write_html
-from planhop.knowledge.readers.limits import ReadLimits
+from planhop.knowledge.readers.limits import Reader, ReadLimits
 from planhop.knowledge.readers.outline import Outline
 from planhop.knowledge.readers.text import paragraphs
 
@@ -21,17 +20,17 @@ _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _SEPARATOR = re.compile(rb"^From \S+ .{0,100}\d:\d\d.{0,100}\n", re.MULTILINE)
 
 
-def read_message(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
-    yield _document(_parse(_as_bytes(data)), limits, 0)
+def read_message(data: bytes, name: str, limits: ReadLimits, read: Reader) -> Iterator[Document]:
+    yield _document(_parse(_as_bytes(data)), limits, read, 0)
 
 
-def read_mailbox(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
+def read_mailbox(data: bytes, name: str, limits: ReadLimits, read: Reader) -> Iterator[Document]:
     """Each message is a document, whose id is the mailbox's name and its number there."""
     documents, warnings = [], []
     for number, part in enumerate(filter(bytes.strip, _SEPARATOR.split(_as_bytes(data))), 1):
         try:
             message = _parse(re.sub(rb"(?m)^>(>*From )", rb"\1", part))
-            documents.append(replace(_document(message, limits, 0), id=f"{name}#{number}"))
+            documents.append(replace(_document(message, limits, read, 0), id=f"{name}#{number}"))
         except Exception as error:  # One message must not cost the mailbox.
             cause = error if isinstance(error, UnreadableFileError) else "it is damaged; export it again"
             warnings.append(f"message {number} was left out: {cause}")
@@ -55,7 +54,7 @@ def _parse(data: bytes) -> "MIMEPart":
     return message
 
 
-def _document(message: "MIMEPart", limits: ReadLimits, nesting: int) -> Document:
+def _document(message: "MIMEPart", limits: ReadLimits, read: Reader, nesting: int) -> Document:
     limits.check("nesting", nesting)
     headers = {name: _header(message, name) for name in _HEADERS}
     outline = Outline()
@@ -71,7 +70,7 @@ def _document(message: "MIMEPart", limits: ReadLimits, nesting: int) -> Document
             for paragraph in paragraphs(text) if kind == "text/plain" else ():
                 outline.paragraph(paragraph)
         elif part.is_attachment() or part.get_content_maintype() != "image":  # Not a logo.
-            attached += _attachment(part, limits, nesting + 1, outline.warnings.append)
+            attached += _attachment(part, limits, read, nesting + 1, outline.warnings.append)
     sent = getattr(message["Date"], "datetime", None)
     metadata = {
         "author": headers["From"],
@@ -106,17 +105,17 @@ def _payload(part: "MIMEPart") -> bytes:
 
 
 def _attachment(
-    part: "MIMEPart", limits: ReadLimits, nesting: int, warn: Callable[[str], None]
+    part: "MIMEPart", limits: ReadLimits, read: Reader, nesting: int, warn: Callable[[str], None]
 ) -> Iterator[Paragraph | Table]:
-    name = part.get_filename() or f"unnamed{readers.suffix_for(part.get_content_type()) or ''}"
+    name = part.get_filename() or f"unnamed{suffix_for(part.get_content_type()) or ''}"
     name = name.encode(errors="replace").decode()
     try:
         if part.get_content_type() == "message/rfc822":
-            documents = [_document(part.get_content(), limits, nesting)]
+            documents = [_document(part.get_content(), limits, read, nesting)]
         else:
             limits.check("nesting", nesting)
             remaining = limits.model_copy(update={"nesting": limits.nesting - nesting})
-            documents = list(readers.read(_payload(part), name, remaining))
+            documents = list(read(_payload(part), name, remaining))
     except UnreadableFileError as error:
         warn(f"the attachment {name} was left out: {str(error).removeprefix(f'{name}: ')}")
         return

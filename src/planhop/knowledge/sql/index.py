@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from planhop.core.scope import Scope
 from planhop.knowledge.index import Entry, IndexState, NewDocument, Page, Source, StoredDocument, StoredFile
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.sql import pages, reads, writes
+from planhop.knowledge.sql import reads, writes
 from planhop.knowledge.tables import StoredTable, TypedRow
 from planhop.store.database import Connection, Database
 
@@ -66,25 +66,27 @@ class SqlIndex(ABC):
         return await self._database.read(lambda db: reads.documents(db, scope.brand, collection))
 
     async def collections(self, scope: Scope) -> list[str]:
-        return await self._database.read(lambda db: pages.collections(db, scope.brand))
+        return await self._database.read(lambda db: reads.collections(db, scope.brand))
 
     async def page_of_files(
         self, scope: Scope, collections: Sequence[str], offset: int, limit: int
     ) -> Page[StoredFile]:
-        return await self._database.read(lambda db: pages.files(db, scope.brand, collections, offset, limit))
+        return await self._database.read(
+            lambda db: reads.page_of_files(db, scope.brand, collections, offset, limit)
+        )
 
     async def page_of_documents(
         self, scope: Scope, collections: Sequence[str], offset: int, limit: int
     ) -> Page[StoredDocument]:
         return await self._database.read(
-            lambda db: pages.documents(db, scope.brand, collections, offset, limit)
+            lambda db: reads.page_of_documents(db, scope.brand, collections, offset, limit)
         )
 
     async def page_of_passages(
         self, document: str, scope: Scope, collections: Sequence[str], at: int | str, limit: int
     ) -> Page[Passage]:
         return await self._database.read(
-            lambda db: pages.passages(db, scope.brand, document, collections, at, limit)
+            lambda db: reads.page_of_passages(db, scope.brand, document, collections, at, limit)
         )
 
     async def tables(self, scope: Scope) -> list[StoredTable]:

@@ -10,8 +10,8 @@ from pydantic import Field
 from starlette.datastructures import FormData, UploadFile
 
 from planhop.core.record import Record
-from planhop.knowledge.files import Supplied
 from planhop.knowledge.index import StoredDocument, StoredFile
+from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import Progress
 from planhop.knowledge.within import EVERYTHING

@@ -54,8 +54,8 @@ async def list_rows_read(body: Cited, caller: User, request: Request) -> RowsRea
 def _rows_read(cited: Cited, file: Path, tables: Sequence[StoredTable]) -> RowsRead:
     from planhop.tools.sql.check import checked, parse
     from planhop.tools.sql.database import Database
-    from planhop.tools.sql.tool import Result
-    from planhop.tools.sql.workings import rows_behind
+    from planhop.tools.sql.querying import Result
+    from planhop.tools.sql.source_rows import rows_behind
 
     database = Database.from_file(file, QueryLimits(), [table.name for table in tables])
     schema = database.schema()

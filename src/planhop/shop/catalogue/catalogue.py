@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 
-from planhop.knowledge.files import Supplied
+from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.within import Within
 from planhop.shop.catalogue.inventory import DOCUMENT, Inventory
 from planhop.shop.catalogue.lexicon import COLOURS, tokens

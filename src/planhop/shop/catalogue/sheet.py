@@ -10,8 +10,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from planhop.core.errors import UnreadableFileError
-from planhop.knowledge.readers.csv_rows import numbered_rows, split_rows
 from planhop.knowledge.readers.decoding import decode
+from planhop.knowledge.readers.delimited import numbered_rows, split_rows
 from planhop.knowledge.readers.notation import with_decimal_points
 
 MOST_BYTES = 200_000_000

@@ -17,7 +17,7 @@ from planhop.knowledge.tables import StoredTable
 from planhop.knowledge.within import Within
 from planhop.models.chat import ChatModel
 from planhop.tools.settings import QueryLimits
-from planhop.tools.sql.declare import sql_tool
+from planhop.tools.sql import sql_tool
 
 if TYPE_CHECKING:
     from planhop.tools.sql.database import Database
@@ -53,7 +53,7 @@ class StoredTables:
         database, schema = await asyncio.to_thread(
             self._opened, await self._table_database(context.scope), tables
         )
-        from planhop.tools.sql.tool import answer  # `_open` has loaded its heavy parts, off the loop
+        from planhop.tools.sql.querying import answer  # `_open` has loaded its heavy parts, off the loop
 
         result = await answer(question, database, schema, self._model, context.meter)
         read = [each for each in tables if each.name in result.tables]

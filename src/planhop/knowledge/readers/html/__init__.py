@@ -1,19 +1,19 @@
 """HTML: the content of a page, with what a click would show, and without its navigation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from planhop.core.errors import UnreadableFileError
 from planhop.knowledge.document import Document
 from planhop.knowledge.readers.decoding import decode
 from planhop.knowledge.readers.html.content import Page, is_links
-from planhop.knowledge.readers.html.grids import grid_of, header_rows, holds_data
 from planhop.knowledge.readers.html.inline import item_labels, own_text, stand_in, styled
 from planhop.knowledge.readers.html.stylesheets import Loader
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.readers.marks import UNREAD, Run, clipped, written
 from planhop.knowledge.readers.outline import Outline
+from planhop.knowledge.readers.tables import RowHeading, merged
 
 _CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -24,6 +24,8 @@ _BLOCKS = frozenset(
 ) | set(_HEADINGS)
 _PLAIN = Run("")
 _UNSEEN = "text that the page hides, and that no tab or button shows, was left out"
+
+_MAX_SPAN = 1000
 
 
 def read_html(data: bytes, name: str, limits: ReadLimits) -> Iterator[Document]:
@@ -199,3 +201,51 @@ def _is_menu(block: Any) -> bool:
 def _lines(runs: list[Run]) -> str:
     lines = (" ".join(line.split()) for line in written(runs).split("\0"))
     return "\n".join(filter(None, lines))
+
+
+def holds_data(table: Any) -> bool:
+    """Old pages and e-mails use tables for layout. One with headings of its own may hold another."""
+    is_layout = (
+        table.get("role") == "presentation"
+        or table.xpath(".//td//h1 | .//td//h2 | .//pre")
+        or (table.find(".//table") is not None and len(table.xpath("tr/th | */tr/th")) < 2)
+    )
+    return (
+        not is_layout
+        and bool(table.xpath("tr | */tr"))
+        and not table.xpath("*[not(self::thead or self::tbody or self::tfoot)]/tr")
+    )
+
+
+def header_rows(rows: list[Any]) -> int | None:
+    for count, row in enumerate(rows):
+        if row.getparent().tag != "thead" and any(td.text_content().strip() for td in row.findall("td")):
+            return count if count > 1 or (count and len(rows[0]) > 1) else None
+    return None
+
+
+def grid_of(rows: list[Any], text_of: Callable[[Any], str | None], limits: ReadLimits) -> list[list[str]]:
+    """`text_of` gives None for a cell that is not shown."""
+    grid: list[dict[int, str]] = [{} for _ in rows]
+    width = 0
+    for top, row in enumerate(rows):
+        left = 0
+        for cell in row.iterchildren("td", "th"):
+            if (text := text_of(cell)) is None:
+                continue
+            while left in grid[top]:
+                left += 1
+            if cell.tag == "th" and len(row) == 2 and row[1].tag == "td" and text.strip():
+                text = RowHeading(text)
+            span = _span(cell, "colspan")
+            width = max(width, left + span)
+            limits.check("cells", width * len(rows))
+            for depth, covered in enumerate(grid[top : top + _span(cell, "rowspan")]):
+                covered.update(enumerate(merged(text, span, is_first_row=not depth), left))
+            left += span
+    return [[row.get(at, "") for at in range(width)] for row in grid]
+
+
+def _span(cell: Any, name: str) -> int:
+    digits = re.match(r"\s*(\d{1,6})", cell.get(name, ""))
+    return min(max(int(digits[1]), 1), _MAX_SPAN) if digits else 1

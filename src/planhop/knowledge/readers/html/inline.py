@@ -3,11 +3,9 @@
 import re
 from typing import Any
 
-from planhop.knowledge.readers.counting import numeral
 from planhop.knowledge.readers.equations import mathml
 from planhop.knowledge.readers.html.content import Page
-from planhop.knowledge.readers.marks import NOT_FILLED, Run, box, unread
-from planhop.knowledge.readers.symbols import in_unicode, is_symbol_font
+from planhop.knowledge.readers.marks import NOT_FILLED, Run, box, in_unicode, is_symbol_font, numeral, unread
 
 _STYLING = frozenset(("sup", "sub", "s", "del", "strike"))
 _SHIFT = re.compile(r"vertical-align\s*:\s*(super|sub)")

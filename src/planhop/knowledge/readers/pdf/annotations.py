@@ -9,7 +9,7 @@ from typing import Any
 from pypdfium2 import raw
 
 from planhop.knowledge.readers.marks import NOT_FILLED, box, comment, unread
-from planhop.knowledge.readers.pdf.drawn import Box
+from planhop.knowledge.readers.pdf.graphics import Box
 
 _MAX_ANNOTATIONS = 5000
 _PASSWORD = 1 << 13

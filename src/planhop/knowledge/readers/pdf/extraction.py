@@ -10,7 +10,7 @@ from pypdfium2 import raw
 
 from planhop.core.errors import UnreadableFileError
 from planhop.knowledge.readers.marks import unread
-from planhop.knowledge.readers.pdf import drawn
+from planhop.knowledge.readers.pdf import graphics
 from planhop.knowledge.readers.pdf.annotations import read_annotations
 from planhop.knowledge.readers.pdf.lines import Fragment, Rule
 from planhop.knowledge.readers.pdf.page_text import PageText
@@ -73,7 +73,7 @@ class Pdf:
                 return []
 
     def _read(self, index: int, page: Any, text: Any) -> list[Fragment]:
-        strokes, pictures = drawn.survey(page.raw)
+        strokes, pictures = graphics.survey(page.raw)
         added = read_annotations(page.raw, self._form)
         content = PageText(text, strokes + added.strokes)
         fragments = content.fragments()
@@ -94,7 +94,7 @@ class Pdf:
 
     def rules(self, index: int) -> list[Rule]:
         with _PDFIUM, closing(self._document[index]) as page:
-            return [Rule(left, -top, right, -bottom) for left, top, right, bottom in drawn.rules(page.raw)]
+            return [Rule(left, -top, right, -bottom) for left, top, right, bottom in graphics.rules(page.raw)]
 
     def is_scan(self, index: int, fragments: list[Fragment]) -> bool:
         """Is it drawn on but without text, or one picture with no more than a stamp on it?"""

@@ -14,11 +14,10 @@ from typing import Any
 
 from pypdfium2 import raw
 
-from planhop.knowledge.readers.marks import STRUCK, Run, written
-from planhop.knowledge.readers.pdf.drawn import Box, unchecked
+from planhop.knowledge.readers.marks import STRUCK, Run, in_unicode, written
 from planhop.knowledge.readers.pdf.fractions import find_stacks, in_their_lines
+from planhop.knowledge.readers.pdf.graphics import Box, unchecked
 from planhop.knowledge.readers.pdf.lines import BREAK, GAP, Fragment, Rule, without_footnote
-from planhop.knowledge.readers.symbols import in_unicode
 
 _LIFTED = "\x1f"
 """Stands for the characters of a fraction, while the text around it is read."""

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from planhop.knowledge.readers.marks import unread
 from planhop.knowledge.readers.outline import Outline, is_caption
-from planhop.knowledge.readers.pdf.grids import find_grids
+from planhop.knowledge.readers.pdf.aligned_tables import find_grids
 from planhop.knowledge.readers.pdf.lines import (
     BREAK,
     MARKER,
@@ -22,7 +22,7 @@ from planhop.knowledge.readers.pdf.lines import (
     text_of,
     without_running_lines,
 )
-from planhop.knowledge.readers.pdf.wrapped import find_wrapped
+from planhop.knowledge.readers.pdf.wrapped_tables import find_wrapped
 from planhop.knowledge.readers.tables import unit_in
 
 _ITEM = re.compile(rf"(?:{MARKER.pattern}) ")

@@ -3,9 +3,7 @@
 import re
 from typing import Any
 
-from planhop.knowledge.readers.counting import numeral
-from planhop.knowledge.readers.marks import box, clipped
-from planhop.knowledge.readers.symbols import in_unicode
+from planhop.knowledge.readers.marks import box, clipped, in_unicode, numeral
 from planhop.knowledge.readers.word.styles import Styles, W, find, is_on, value
 
 _NUMERALS = {

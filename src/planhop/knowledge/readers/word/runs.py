@@ -5,9 +5,8 @@ from typing import Any
 
 from planhop.knowledge.readers.drawings import picture
 from planhop.knowledge.readers.equations import office_math
-from planhop.knowledge.readers.marks import NOT_FILLED, Run, box, unread, written
+from planhop.knowledge.readers.marks import NOT_FILLED, Run, box, in_unicode, is_symbol_font, unread, written
 from planhop.knowledge.readers.packages import attribute, tag_of
-from planhop.knowledge.readers.symbols import in_unicode, is_symbol_font
 from planhop.knowledge.readers.word.styles import Styles, W, find, is_on, value
 
 UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "sdtPr", "Fallback", "txbxContent", "rt"))

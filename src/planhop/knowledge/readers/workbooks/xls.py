@@ -9,9 +9,8 @@ from typing import Any
 
 from planhop.core.errors import UnreadableFileError
 from planhop.knowledge.readers.limits import ReadLimits
-from planhop.knowledge.readers.marks import Run, Unread, unread, written
+from planhop.knowledge.readers.marks import Run, Unread, in_unicode, is_symbol_font, unread, written
 from planhop.knowledge.readers.number_formats import shown
-from planhop.knowledge.readers.symbols import in_unicode, is_symbol_font
 from planhop.knowledge.readers.workbooks.sheet import Sheet, builtin_format
 from planhop.knowledge.readers.workbooks.strike_rules import Area, StrikeRule
 

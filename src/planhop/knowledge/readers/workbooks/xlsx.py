@@ -11,10 +11,9 @@ from typing import Any
 from planhop.knowledge.readers.charts import chart_title
 from planhop.knowledge.readers.drawings import picture, shape_text, smart_art
 from planhop.knowledge.readers.limits import ReadLimits
-from planhop.knowledge.readers.marks import Run, unread, written
+from planhop.knowledge.readers.marks import Run, in_unicode, is_symbol_font, unread, written
 from planhop.knowledge.readers.number_formats import shown
 from planhop.knowledge.readers.packages import attribute, parse_xml, relations, tag_of
-from planhop.knowledge.readers.symbols import in_unicode, is_symbol_font
 from planhop.knowledge.readers.workbooks.sheet import Sheet, builtin_format
 from planhop.knowledge.readers.workbooks.strike_rules import StrikeRule, areas_in
 

@@ -1,0 +1,1 @@
+"""`planhop verify`: which sentences of an English text its source does not support."""

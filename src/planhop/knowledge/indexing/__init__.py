@@ -1,0 +1,1 @@
+"""Adding and removing: from paths and URLs to what the index stores."""

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from planhop import Planhop
-from planhop.shop.public.posts import titled
+from planhop.shop.reviews.posts import titled
 
 HELP = Path(__file__).parent.parent / "examples/shop/help"
 SETTINGS = {

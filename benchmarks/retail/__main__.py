@@ -21,7 +21,7 @@ from forbidden import forbidden
 from replay import replay
 from talk import talk
 
-from planhop.shop.orders.settings import OrderSettings
+from planhop.shop.settings.orders import OrderSettings
 
 
 async def main():

@@ -12,10 +12,10 @@ from policy import RULES
 from planhop import Approve, Planhop, ScriptedModel
 from planhop.core.plan import single_step
 from planhop.core.scope import Scope
-from planhop.shop.embedded.shop import EmbeddedShop
+from planhop.shop.embedded import EmbeddedShop
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.customers import Customers
-from planhop.shop.orders.settings import OrderSettings
+from planhop.shop.settings.orders import OrderSettings
 from planhop.store.sqlite import SqliteStore
 
 

@@ -1,7 +1,16 @@
 """tau2-bench's records and tasks, in planhop's terms."""
 
-from planhop.shop.commerce import Address, Customer, Order, OrderLine, Payment, PaymentMethod, Shipment
-from planhop.shop.products import Product, Variant
+from planhop.shop.commerce import (
+    Address,
+    Customer,
+    Order,
+    OrderLine,
+    Payment,
+    PaymentMethod,
+    Product,
+    Shipment,
+    Variant,
+)
 
 ACTIONS = {
     "cancel_pending_order": "cancel",

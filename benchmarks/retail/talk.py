@@ -12,7 +12,7 @@ from planhop.core.usage import Budget
 from planhop.models.chat import Message, Prompt
 from planhop.models.library import Models
 from planhop.models.settings import ModelSettings
-from planhop.shop.embedded.shop import EmbeddedShop
+from planhop.shop.embedded import EmbeddedShop
 from planhop.store.sqlite import SqliteStore
 
 STOP = "###STOP###"

@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from planhop.shop.orders import tokens
+from planhop.shop.orders.customers import signed_token
 from tests.browser.kit import BOX
 from tests.engine.team.kit import everywhere, reading
 from tests.shop.catalogue.kit import FASHION
@@ -36,7 +36,7 @@ def arrive(visit, monkeypatch):
         )
         if screen:
             await tab.page.set_viewport_size(screen)
-        token = f"#token={tokens.signed('PLANHOP_SHOP_SECRET', 'default', 'ada', seconds)}" if seconds else ""
+        token = f"#token={signed_token('PLANHOP_SHOP_SECRET', 'default', 'ada', seconds)}" if seconds else ""
         await tab.page.goto("about:blank")
         await tab.page.goto(f"{tab.client.address}/store{token}")
         await expect(tab.page.locator("planhop-chat")).to_be_attached()

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.async_api import expect
 
-from planhop.shop.try_on import photos as locker
+from planhop.shop.try_on import photos
 from tests.browser.kit import BOX, on_another_site
 from tests.engine.team.kit import everywhere, reading
 from tests.loopback import Server
@@ -55,6 +55,6 @@ async def test_a_photo_leaves_only_with_consent_and_its_result_shows_until_it_is
     await page.reload()
     await expect(result).to_be_visible()
 
-    monkeypatch.setattr(locker, "time", SimpleNamespace(monotonic=lambda: math.inf))
+    monkeypatch.setattr(photos, "time", SimpleNamespace(monotonic=lambda: math.inf))
     await page.reload()
     await expect(page.get_by_text("This picture has expired.")).to_be_visible()

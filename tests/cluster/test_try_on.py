@@ -6,9 +6,8 @@ import pytest
 
 from planhop import ScriptedModel
 from planhop.core.scope import Scope
-from planhop.shop.try_on import photos as locker
-from planhop.shop.try_on.photos import Place
-from planhop.shop.try_on.shared_photos import SCHEMA, SharedPhotos
+from planhop.shop.try_on import photos
+from planhop.shop.try_on.photos import SCHEMA, Place, SharedPhotos
 from tests import loopback
 from tests.shop.connectors.fake_try_on import PERSON, RESULT, FakeFashn, is_all, selfie, shop_with
 
@@ -17,7 +16,7 @@ own_ports, serve = loopback.own_ports, loopback.serve
 
 
 @pytest.fixture
-async def open_locker(open_store):
+async def open_photos(open_store):
     opened = []
     yield lambda seconds=60: opened.append(SharedPhotos(open_store(), "photo", seconds)) or opened[-1]
     for each in opened:
@@ -46,28 +45,28 @@ async def test_a_replica_takes_the_photo_and_a_worker_uses_it(
     assert await value_of(store, "SELECT count(*) FROM pictures") == 0
 
 
-async def test_one_process_gets_a_photo_and_an_erased_place_stays_empty(open_locker):
-    lockers = [open_locker() for _ in range(3)]
-    await lockers[0].put(PLACE, b"photo")
-    assert [*filter(None, await asyncio.gather(*(each.take(PLACE) for each in lockers)))] == [b"photo"]
-    await lockers[0].put(PLACE, b"")
-    await lockers[1].erase(PLACE.scope)
-    await lockers[0].replace(PLACE, b"result")
-    assert await lockers[2].get(PLACE) is None
+async def test_one_process_gets_a_photo_and_an_erased_place_stays_empty(open_photos):
+    stores = [open_photos() for _ in range(3)]
+    await stores[0].put(PLACE, b"photo")
+    assert [*filter(None, await asyncio.gather(*(each.take(PLACE) for each in stores)))] == [b"photo"]
+    await stores[0].put(PLACE, b"")
+    await stores[1].erase(PLACE.scope)
+    await stores[0].replace(PLACE, b"result")
+    assert await stores[2].get(PLACE) is None
 
 
-async def test_a_picture_expires_though_its_process_is_gone(open_locker, store):
-    await (gone := open_locker(0.2)).put(PLACE, b"photo")
+async def test_a_picture_expires_though_its_process_is_gone(open_photos, store):
+    await (gone := open_photos(0.2)).put(PLACE, b"photo")
     await gone.close()
-    open_locker().open()
+    open_photos().open()
     async with asyncio.timeout(30):
         while await value_of(store, "SELECT count(*) FROM pictures"):
             await asyncio.sleep(0.05)
 
 
-async def test_a_brand_holds_its_newest_in_a_table_that_is_not_logged(open_locker, store, monkeypatch):
-    monkeypatch.setattr(locker, "MOST_PICTURES", 2)
-    held = open_locker()
+async def test_a_brand_holds_its_newest_in_a_table_that_is_not_logged(open_photos, store, monkeypatch):
+    monkeypatch.setattr(photos, "MOST_PICTURES", 2)
+    held = open_photos()
     places = [Place(Scope(brand="other"), "c", "photo"), *(PLACE._replace(name=name) for name in "abc")]
     for place in places:
         await held.put(place, b"photo")

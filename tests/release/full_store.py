@@ -13,13 +13,12 @@ from unittest.mock import AsyncMock, patch
 from planhop import Planhop, tool
 from planhop.app.api import Internals
 from planhop.app.awaitables import Background
-from planhop.channels.desk import Desk
+from planhop.app.reviews import responder_of
 from planhop.core.scope import Scope
 from planhop.knowledge.indexing.jobs.job import Workers
 from planhop.knowledge.sqlite import schema as index
 from planhop.server.api import shoppers
-from planhop.shop.try_on.photos import Place
-from planhop.shop.try_on.shared_photos import SharedPhotos
+from planhop.shop.try_on.photos import Place, SharedPhotos
 from planhop.store.journal import sql as journal
 from planhop.store.location import location_of
 from planhop.store.opening import open_store
@@ -172,7 +171,7 @@ async def _shop(ada):
     ):
         for message in messages:
             await ada.ask(message, conversation=conversation, agent=agent)
-    (draft,) = (await Desk.of(ada, "shop").look_once()).drafted
+    (draft,) = (await responder_of(ada, "shop").look_once()).drafted
     await ada.send(draft.run_id, "We are sorry, and will send a new strap.")
 
 
@@ -207,9 +206,9 @@ async def _leave_things_in_transit(parts):
     task = asyncio.create_task(adding)
     await asyncio.wait_for(handed_over.wait(), 60)
     task.cancel()
-    locker = SharedPhotos(parts.store, "photo", AGES * 3600)
-    await locker.put(PHOTO_PLACE, b"a photo")
-    await locker.close()
+    photos = SharedPhotos(parts.store, "photo", AGES * 3600)
+    await photos.put(PHOTO_PLACE, b"a photo")
+    await photos.close()
 
 
 async def _leave_what_a_kill_leaves(location):

@@ -18,9 +18,9 @@ from planhop.knowledge.report import AddReport, Progress
 from planhop.memory.facts import Fact
 from planhop.memory.lessons import ReplyDraft
 from planhop.server import create_app, pages
-from planhop.shop.embedded.records import Records
-from planhop.shop.leads.embedded import KeptLead
-from planhop.shop.stocking import ImportReport
+from planhop.shop.embedded import Records
+from planhop.shop.importing import ImportReport
+from planhop.shop.leads.store import KeptLead
 from planhop.shop.support.inbox import Ticket
 from planhop.store.journal.store import RunSummary
 

@@ -27,7 +27,7 @@ from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import AddReport
 from planhop.memory.facts import Fact
 from planhop.memory.lessons import ReplyDraft
-from planhop.shop.stocking import ImportReport
+from planhop.shop.importing import ImportReport
 from planhop.shop.support.inbox import Ticket
 from planhop.store.journal.store import RunSummary
 from tests.release import commands

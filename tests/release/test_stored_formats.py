@@ -20,8 +20,8 @@ from planhop.core.errors import StoreError
 from planhop.core.events import Event
 from planhop.knowledge.indexing.jobs.indexer import Indexer
 from planhop.knowledge.opening import open_index
-from planhop.shop.products import Product
-from planhop.shop.try_on.shared_photos import SharedPhotos
+from planhop.shop.commerce import Product
+from planhop.shop.try_on.photos import SharedPhotos
 from planhop.store.sqlite import SqliteStore
 from tests.release import dumps
 from tests.release.full_store import BULK, PHOTO_PLACE, app_on

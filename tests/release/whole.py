@@ -6,8 +6,8 @@ import re
 from unittest.mock import patch
 
 from planhop import Approve, Within
-from planhop.channels.desk import Desk
-from planhop.shop.leads.embedded import EmbeddedLeads
+from planhop.app.reviews import responder_of
+from planhop.shop.leads.store import EmbeddedLeads
 from planhop.store.location import location_of
 from planhop.store.opening import open_store
 from tests.integrations.kit import BORN, asking_in
@@ -65,7 +65,7 @@ async def _shop(ada):
     assert "was cancelled" in (await say("What is the status of order 1001?")).answer
     second_try = await say("ada@example.com 97205", "stranger")
     assert "can't find that order among yours" in second_try.answer
-    assert (await Desk.of(ada, "shop").look_once()).drafted == [], "the review was answered already"
+    assert (await responder_of(ada, "shop").look_once()).drafted == [], "the review was answered already"
     assert await ada.drafts() == []
 
 

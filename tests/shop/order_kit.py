@@ -4,10 +4,19 @@ from datetime import date, timedelta
 from decimal import Decimal
 from types import SimpleNamespace
 
-from planhop.shop.commerce import Address, Customer, Order, OrderLine, Payment, PaymentMethod, Shipment
-from planhop.shop.embedded.shop import EmbeddedShop
+from planhop.shop.commerce import (
+    Address,
+    Customer,
+    Order,
+    OrderLine,
+    Payment,
+    PaymentMethod,
+    Product,
+    Shipment,
+    Variant,
+)
+from planhop.shop.embedded import EmbeddedShop
 from planhop.shop.orders.customers import Customers
-from planhop.shop.products import Product, Variant
 
 SECRET = "a secret that is long enough"
 TODAY = date.today()

@@ -6,7 +6,7 @@ from planhop.app import teams
 from planhop.app.api import Internals
 from planhop.core.errors import ToolError
 from planhop.knowledge.within import EVERYTHING
-from planhop.shop.embedded.shop import EmbeddedShop
+from planhop.shop.embedded import EmbeddedShop
 
 CONFIG = {"shop": {"agents": ["product_search"]}}
 

@@ -10,8 +10,7 @@ from planhop import PlanhopError
 from planhop.core.evidence import Evidence
 from planhop.core.scope import Scope
 from planhop.core.tool import Outcome
-from planhop.shop.support.embedded import EmbeddedInbox
-from planhop.shop.support.inbox import Transfer
+from planhop.shop.support.inbox import EmbeddedInbox, Transfer
 from tests.engine.team.kit import doing
 from tests.shop.talk import Talk
 

@@ -158,7 +158,7 @@ async def _shop(teams: Teams, scope: Scope) -> list[Check]:
 
 async def _policy(components: Components, scope: Scope, *, is_ready: bool) -> list[Check]:
     """A model's reading may be wrong, so what it finds is a note."""
-    from planhop.shop.stated_policy import disagreements, stated_policy
+    from planhop.shop.health import disagreements, stated_policy
     from planhop.shop.support.help_pages import HELP
 
     settings = components.settings.of_brand(scope.brand)

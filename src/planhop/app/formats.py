@@ -3,14 +3,13 @@
 from planhop.knowledge.indexing.jobs import schema as indexing
 from planhop.memory import sql as memory
 from planhop.memory import vectors
-from planhop.shop import stocking
-from planhop.shop.connectors.platforms import store as platform
-from planhop.shop.embedded import shop
-from planhop.shop.leads import embedded as leads
+from planhop.shop import embedded, importing
+from planhop.shop.connectors.platforms import platform
+from planhop.shop.leads import store as leads
 from planhop.shop.orders import bindings
-from planhop.shop.public import ledger
-from planhop.shop.support import embedded as inbox
-from planhop.shop.try_on import shared_photos as shared_photos
+from planhop.shop.reviews import posting
+from planhop.shop.support import inbox
+from planhop.shop.try_on import photos
 from planhop.store import registrations, tokens
 from planhop.store.journal import sql as journal
 
@@ -20,14 +19,14 @@ _OWNERS = (
     vectors,
     tokens,
     registrations,
-    shop,
-    stocking,
+    embedded,
+    importing,
     bindings,
     inbox,
     leads,
-    ledger,
+    posting,
     platform,
 )
 SCHEMAS = tuple(owner.SCHEMA for owner in _OWNERS)
-TRANSIENT = (indexing.SCHEMA, shared_photos.SCHEMA)
+TRANSIENT = (indexing.SCHEMA, photos.SCHEMA)
 """Only PostgreSQL has these, and only while processes pass things to each other. They are never copied."""

@@ -10,12 +10,13 @@ from planhop.app.awaitables import Background, call
 from planhop.core.blocks import Card
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
+from planhop.shop.settings import VIRTUAL_TRY_ON
 
 if TYPE_CHECKING:
+    from planhop.shop.importing import ImportReport
     from planhop.shop.shop import Shop
-    from planhop.shop.stocking import ImportReport
     from planhop.shop.support.inbox import Ticket
-    from planhop.shop.try_on.fitting_room import FittingRoom
+    from planhop.shop.try_on.service import TryOnService
 
 
 class ShopCalls:
@@ -32,8 +33,8 @@ class ShopCalls:
     @property
     def photo_terms(self) -> str | None:
         """What a shopper agrees to by giving a photo. `None` where there is no virtual try-on."""
-        room = self._fitting_room()
-        return room.terms if room else None
+        try_on = self._try_on()
+        return try_on.terms if try_on else None
 
     @call
     async def import_products(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
@@ -51,7 +52,7 @@ class ShopCalls:
     @call
     async def products(self, *, limit: int = 24) -> list[Card]:
         """Gives cards for the first `limit` products that are in stock."""
-        from planhop.shop.catalogue.showing import card
+        from planhop.shop.catalogue.presentation import card
 
         if limit < 1:
             raise InputError(f"can't give {limit} products; ask for 1 or more")
@@ -82,17 +83,17 @@ class ShopCalls:
     @call
     async def give_photo(self, conversation: str, photo: bytes, *, consent: bool) -> None:
         """Takes a photo for the next try-on. `consent` says that the shopper agreed to `photo_terms`."""
-        if (room := self._fitting_room()) is None:
+        if (try_on := self._try_on()) is None:
             raise InputError("this shop has no virtual try-on; add a [shop.try_on] table to the settings")
         if not isinstance(photo, bytes):
             raise InputError("the photo must be a file's bytes; give Path(...).read_bytes()")
-        await room.give(self._scope, conversation, photo, consent=consent)
+        await try_on.give(self._scope, conversation, photo, consent=consent)
 
     @call
     async def picture(self, conversation: str, url: str) -> bytes | None:
         """The JPEG that a try-on's image block names. `None` once it has expired, or if it is another's."""
-        room = self._fitting_room()
-        return await room.picture(self._scope, conversation, url) if room else None
+        try_on = self._try_on()
+        return await try_on.picture(self._scope, conversation, url) if try_on else None
 
     @call
     async def tickets(self) -> list[Ticket]:
@@ -105,9 +106,6 @@ class ShopCalls:
         if not await self._shop.inbox.close_ticket(self._scope, ticket_id):
             raise InputError(f"there is no open ticket {ticket_id!r}; `planhop shop tickets` lists them")
 
-    def _fitting_room(self) -> FittingRoom | None:
-        from planhop.shop.try_on.fitting_room import FittingRoom
-        from planhop.shop.try_on.settings import AGENT
+    def _try_on(self) -> TryOnService | None:
 
-        room = self._shop.additions.get("try_on")
-        return room if isinstance(room, FittingRoom) and AGENT in self._shop.settings.agents else None
+        return self._shop.try_on if VIRTUAL_TRY_ON in self._shop.settings.agents else None

@@ -54,16 +54,16 @@ def drafts(
 
 def reviews(session: Session, as_json: options.Json = False) -> None:
     """Fetch new reviews once, and draft a reply to each."""
-    from planhop.channels.desk import Desk
+    from planhop.app.reviews import responder_of
     from planhop.cli.footer import footer
 
-    desk = Desk.of(session.app, session.brand)
-    if desk is None or not desk.public.review_sites:
+    responder = responder_of(session.app, session.brand)
+    if responder is None or not responder.public.review_sites:
         raise InputError(
             "there is no review site; add [shop.reviews.trustpilot] or [shop.reviews.feefo] to the settings"
         )
     with footer(session.terminal, "Reading reviews"):
-        done = session.wait(desk.look_once())
+        done = session.wait(responder.look_once())
     out, replies = session.terminal.out, {"drafted": done.drafted, "posted": done.posted}
     if as_json:
         out.json({name: [each.model_dump(mode="json") for each in some] for name, some in replies.items()})
@@ -191,8 +191,7 @@ def leads(
 ) -> None:
     """List the contacts that shoppers have left, and their consent to marketing."""
     from planhop.app.api import Internals
-    from planhop.shop.leads import sheet
-    from planhop.shop.leads.embedded import EmbeddedLeads
+    from planhop.shop.leads.store import EmbeddedLeads, leads_csv
 
     if as_csv and as_json:
         raise typer.BadParameter("choose one of --csv and --json", param_hint="--csv")
@@ -202,7 +201,7 @@ def leads(
     if as_json:
         out.json({"leads": [each.model_dump(mode="json") for each in found]})
     elif as_csv:
-        out.verbatim(sheet.as_csv(found).removesuffix("\n"))
+        out.verbatim(leads_csv(found).removesuffix("\n"))
     elif found:
         rows = (
             (

@@ -34,7 +34,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     settings = settings or internals.components.settings.server
     gate, metrics = Gate(internals, settings), Metrics()
     runs = Runs(internals, settings.limits.runs, metrics, shared=len(settings.keys) > 1)
-    desks = webhooks.desks_of(planhop)
+    responders = webhooks.responders_of(planhop)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -42,7 +42,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         taking_up = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
         try:
             await runs.take_up_interrupted()
-            async with webhooks.staffed(desks):
+            async with webhooks.running(responders):
                 yield
         finally:
             taking_up.cancel()
@@ -66,7 +66,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         },
     )
     app.state.gate, app.state.runs, app.state.metrics = gate, runs, metrics
-    app.state.desks, app.state.uploads = desks, Uploads()
+    app.state.responders, app.state.uploads = responders, Uploads()
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

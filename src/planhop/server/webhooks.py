@@ -9,32 +9,33 @@ from fastapi import Header, Query, Request
 from fastapi.responses import PlainTextResponse
 
 from planhop.app.api import Internals, Planhop
-from planhop.channels.desk import Desk
-from planhop.channels.instagram import comments_in, is_our_token, is_signed
+from planhop.app.reviews import responder_of
 from planhop.http.secrets import read_secret
 from planhop.server.api.bodies import routes
 from planhop.server.problems import Problem
-from planhop.shop.public.settings import InstagramSettings
+from planhop.shop.connectors.instagram import comments_in, is_our_token, is_signed
+from planhop.shop.reviews.responder import Responder
+from planhop.shop.settings import InstagramSettings
 
 WEBHOOKS = "/webhooks/"
 
 router = routes(f"{WEBHOOKS}instagram", "webhooks")
 
 
-def desks_of(planhop: Planhop) -> dict[str, Desk]:
+def responders_of(planhop: Planhop) -> dict[str, Responder]:
     """By brand. A missing secret stops the server now, and not each comment later."""
     internals = Internals.of(planhop)
     brands = {internals.scope.brand, *internals.components.settings.brands}
-    desks = {brand: desk for brand in brands if (desk := Desk.of(planhop, brand))}
-    for settings in filter(None, (desk.public.instagram for desk in desks.values())):
+    responders = {brand: responder for brand in brands if (responder := responder_of(planhop, brand))}
+    for settings in filter(None, (responder.public.instagram for responder in responders.values())):
         read_secret(settings.app_secret_env)
         read_secret(settings.verify_token_env)
-    return desks
+    return responders
 
 
 @asynccontextmanager
-async def staffed(desks: Mapping[str, Desk]) -> AsyncIterator[None]:
-    tasks = [asyncio.create_task(desk.keep_going()) for desk in desks.values()]
+async def running(responders: Mapping[str, Responder]) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(responder.keep_going()) for responder in responders.values()]
     try:
         yield
     finally:
@@ -62,16 +63,16 @@ async def hear_instagram_comments(
     brand: str, request: Request, signature: Annotated[str, Header(alias="X-Hub-Signature-256")] = ""
 ) -> str:
     """Answers once the comments are stored. Their replies are drafted afterwards."""
-    desk, settings = _instagram_of(brand, request)
+    responder, settings = _instagram_of(brand, request)
     body = await request.body()
     if not is_signed(body, signature, settings):
         raise Problem(403, "the signature is missing or wrong; sign the body with the app's secret")
-    await desk.take_in(await asyncio.to_thread(comments_in, body, settings.account))
+    await responder.take_in(await asyncio.to_thread(comments_in, body, settings.account))
     return "ok"
 
 
-def _instagram_of(brand: str, request: Request) -> tuple[Desk, InstagramSettings]:
-    desk: Desk | None = request.app.state.desks.get(brand)
-    if desk is None or desk.public.instagram is None:
+def _instagram_of(brand: str, request: Request) -> tuple[Responder, InstagramSettings]:
+    responder: Responder | None = request.app.state.responders.get(brand)
+    if responder is None or responder.public.instagram is None:
         raise Problem(404, "that brand takes no Instagram comments here; check its name")
-    return desk, desk.public.instagram
+    return responder, responder.public.instagram

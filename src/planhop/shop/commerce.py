@@ -1,14 +1,13 @@
-"""Customers and orders in one form for every platform, and what a platform must do to serve them."""
+"""Products, customers and orders in one form for every platform, and what a platform must do."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from planhop.core.errors import NotAllowedError
 from planhop.core.record import Record
-from planhop.shop.products import Product, Variant
 
 Status = Literal[
     "pending",
@@ -26,6 +25,35 @@ Action = Literal[
 ]
 Ability = Action | Literal["list_orders", "list_products", "search_products", "refund_terms"]
 """With `refund_terms`, it records a return's fee and gives store credit."""
+
+
+class Variant(Record):
+    """What can be bought: one colour in one size."""
+
+    id: str
+    sku: str = ""
+    options: dict[str, str] = {}
+    """By lower-case name, with the shop's own values: {"color": "Green", "size": "M"}."""
+    price: Decimal
+    in_stock: bool = True
+    image: str = ""
+
+
+class Product(Record):
+    id: str
+    title: str
+    description: str = ""
+    """Plain text."""
+    categories: tuple[tuple[str, ...], ...] = ()
+    """Each is a path in the taxonomy, such as ("Women", "Tops", "Jackets")."""
+    attributes: dict[str, tuple[str, ...]] = {}
+    """By lower-case name: material, care, ingredients, tags and whatever else the shop records."""
+    variants: tuple[Variant, ...]
+    currency: str = "USD"
+    rating: float | None = None
+    """Out of 5."""
+    image: str = ""
+    url: str = ""
 
 
 class ForStaffError(NotAllowedError):
@@ -213,3 +241,42 @@ class Commerce(Protocol):
 def plain_number(number: str) -> str:
     """An order's number in the form that it is compared in."""
     return number.strip().lstrip("#").upper()
+
+
+def order_after(order: Order, change: Change, terms: Terms) -> Order:
+    changes: dict[str, Any] = {"payments": (*order.payments, *terms.payments)}
+    match change.action:
+        case "cancel":
+            changes |= {"status": "cancelled", "reason": change.reason}
+        case "return" | "exchange":
+            changes |= {"status": f"{change.action}_requested", "reason": change.reason}
+            changes["lines"] = _lines_after(order, change, terms)
+        case "change_items":
+            changes |= {"items_changed": True, "lines": _lines_after(order, change, terms)}
+        case "change_address":
+            changes["address"] = change.address
+    return order.model_copy(update=changes)
+
+
+def _lines_after(order: Order, change: Change, terms: Terms) -> tuple[OrderLine, ...]:
+    lines, replacements = list(order.lines), dict(zip(terms.lines, terms.replacements, strict=False))
+    for place in terms.lines:
+        new = replacements.get(place)
+        changes: dict[str, Any] = {"sent_back": True, "exchanged_for": new}
+        if new and change.action == "change_items":
+            changes = {"variant_id": new.id, "options": new.options, "price": new.price}
+        lines[place] = lines[place].model_copy(update=changes)
+    return tuple(lines)
+
+
+def customer_after(customer: Customer, change: Change, terms: Terms) -> Customer:
+    if change.action == "change_home_address":
+        return customer.model_copy(update={"address": change.address})
+    methods, own = [], {method.id: method for method in customer.payment_methods}
+    if any(payment.method_id == STORE_CREDIT.id for payment in terms.payments):
+        own.setdefault(STORE_CREDIT.id, STORE_CREDIT)
+    for method in own.values():
+        spent = sum(p.amount for p in terms.payments if p.method_id == method.id and not p.awaits_goods)
+        balance = method.balance - spent if method.kind == "gift_card" else method.balance
+        methods.append(method.model_copy(update={"balance": balance}))
+    return customer.model_copy(update={"payment_methods": tuple(methods)})

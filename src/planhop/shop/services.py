@@ -1,6 +1,7 @@
-"""What the rest of planhop lends to one brand's shop."""
+"""What the rest of planhop lends to one brand's shop, and what the shop asks of its own parts."""
 
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
@@ -27,3 +28,18 @@ class Services:
     @property
     def scope(self) -> Scope:
         return Scope(brand=self.brand)
+
+
+@runtime_checkable
+class Connector(Protocol):
+    """A vendor's service."""
+
+    async def probe(self) -> str:
+        """Makes a harmless read, and says what answered: "Shopify answers as Fennel & Finch"."""
+
+
+@runtime_checkable
+class Closable(Protocol):
+    """One that has something under way, or holds something. Most only use the store."""
+
+    async def close(self) -> None: ...

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -15,20 +15,22 @@ from planhop.roles import prompts
 from planhop.roles.team.agent import REFUSAL, Agent
 from planhop.roles.team.examples import read_examples
 from planhop.shop import examples
-from planhop.shop.additions import Addition, Closable, Connector, Erasable
 from planhop.shop.catalogue.agents import product_agents
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.commerce import Commerce
-from planhop.shop.connectors.help_desks import open_inbox
-from planhop.shop.embedded.shop import EmbeddedShop
+from planhop.shop.connectors.factory import open_image_model, open_inbox, open_lead_store, open_sites
+from planhop.shop.embedded import EmbeddedShop
+from planhop.shop.importing import ImportReport, ProductImporter
+from planhop.shop.leads.agent import lead_generation
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.customers import Customers
-from planhop.shop.services import Services
+from planhop.shop.reviews.agents import PublicReplies
+from planhop.shop.services import Closable, Connector, Services
 from planhop.shop.settings import ShopSettings
-from planhop.shop.stocking import ImportReport, Stockroom
 from planhop.shop.support.help_pages import general_support
 from planhop.shop.support.transfer import human_transfer
-from planhop.shop.try_on.absent import no_try_on
+from planhop.shop.try_on.agent import no_try_on, virtual_try_on
+from planhop.shop.try_on.service import TryOnService
 
 _KINDS_TOLD = 80
 
@@ -43,8 +45,10 @@ class Shop:
         self.customers = Customers(settings.orders, services, self.commerce, settings.name)
         self.catalogue = Catalogue(settings.catalogue, services, self.commerce)
         self.inbox = open_inbox(settings.support, services)
-        self.stockroom = Stockroom(settings, services, self._embedded)
-        self.additions = self._additions()
+        self.importer = ProductImporter(settings, services, self._embedded)
+        self._leads = open_lead_store(settings.leads, services) if settings.leads else None
+        self.public_replies = PublicReplies(settings, services, open_sites(settings, services.http))
+        self.try_on = TryOnService(settings.try_on, services, open_image_model) if settings.try_on else None
         self.kinds_sold: list[str] = []
         """As `agents` last found them."""
         self._opening, self._is_open = asyncio.Lock(), False
@@ -56,12 +60,9 @@ class Shop:
         every = [
             general_support(),
             order_management(self.commerce, self.customers, settings.orders),
-            *product_agents(
-                self.catalogue, self.customers, self.commerce, settings.catalogue, settings.agents
-            ),
+            *product_agents(self.catalogue, self.customers.past_orders, settings.catalogue, settings.agents),
             human_transfer(self.inbox, self.customers, services.memory.conversations, settings.support),
-            *(agent for addition in self.additions.values() for agent in addition.agents()),
-            *([] if settings.try_on else [no_try_on()]),
+            *self._optional_agents(),
             Agent(name=REFUSAL, purpose=""),
         ]
         chosen = {each.name: each for each in every if each.name in (*settings.agents, REFUSAL)}
@@ -90,7 +91,7 @@ class Shop:
         """Takes in the products and orders that the settings name, and sends what was left unsent."""
         async with self._opening:
             if not self._is_open:
-                await self.stockroom.keep_up()
+                await self.importer.keep_up()
                 if seed := self.settings.orders.seed:
                     await self._embedded.load(seed)
                 self.inbox.resume()
@@ -98,31 +99,39 @@ class Shop:
 
     async def import_products(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
         await self._open_to_changes()
-        report = await self.stockroom.take_in(file, whole=whole)
+        report = await self.importer.take_in(file, whole=whole)
         await self.catalogue.refresh()
         return report
 
     async def remove_products(self, ids: Collection[str]) -> None:
         await self._open_to_changes()
-        await self.stockroom.remove(ids)
+        await self.importer.remove(ids)
         await self.catalogue.refresh()
 
     def connectors(self) -> list[Connector]:
-        own = [
-            part for part in (self.commerce, self.inbox, self.customers.mail) if isinstance(part, Connector)
-        ]
-        return [*own, *(each for addition in self.additions.values() for each in addition.connectors())]
+        parts: list[object] = [self.commerce, self.inbox, self.customers.mail, self._leads]
+        parts += [*self.public_replies.sites.values(), self.try_on and self.try_on.image_model]
+        return [part for part in parts if isinstance(part, Connector)]
 
     async def erase(self, scope: Scope) -> None:
-        for addition in self.additions.values():
-            if isinstance(addition, Erasable):
-                await addition.erase(scope)
+        """What `erase_stored` can't reach."""
+        if self.try_on:
+            await self.try_on.erase(scope)
 
     async def close(self) -> None:
         async with AsyncExitStack() as stack:
-            for part in (self.commerce, self.catalogue, self.inbox, *self.additions.values()):
+            for part in (self.commerce, self.catalogue, self.inbox, self.try_on):
                 if isinstance(part, Closable):
                     stack.push_async_callback(part.close)
+
+    def _optional_agents(self) -> Iterator[Agent]:
+        """Those that a table in the settings turns on."""
+        if self._leads and (leads := self.settings.leads):
+            yield lead_generation(self._leads, self.customers, self.settings.name, leads.small_print)
+        yield from self.public_replies.agents()
+        if self.try_on:
+            self.try_on.open()
+        yield virtual_try_on(self.try_on, self.catalogue) if self.try_on else no_try_on()
 
     async def _open_to_changes(self) -> None:
         if self.commerce is not self._embedded:
@@ -142,23 +151,6 @@ class Shop:
     def _platform(self) -> Commerce | None:
         if self.settings.platform is None:
             return None
-        from planhop.shop.connectors.platforms.opening import open_platform
+        from planhop.shop.connectors.platforms.factory import open_platform
 
         return open_platform(self.settings.platform, self.services, self.settings.currency)
-
-    def _additions(self) -> dict[str, Addition]:
-        settings, services = self.settings, self.services
-        added: dict[str, Addition] = {}
-        if settings.leads:
-            from planhop.shop.leads.leads import Leads
-
-            added["leads"] = Leads(settings.leads, services, self.customers, settings.name)
-        if settings.reviews or settings.instagram:
-            from planhop.shop.public.public import Public
-
-            added["public"] = Public(settings.reviews, settings.instagram, services, settings.name)
-        if settings.try_on:
-            from planhop.shop.try_on.fitting_room import FittingRoom
-
-            added["try_on"] = FittingRoom(settings.try_on, services, self.catalogue)
-        return added

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from planhop import ScriptedModel
 from planhop.core.errors import InputError, ModelError
-from planhop.shop.public import replies
-from planhop.shop.public.posts import Post, read_message
-from planhop.shop.public.vetting import is_prose, repeats_a_name
+from planhop.shop.reviews import replies
+from planhop.shop.reviews.checks import is_prose, repeats_a_name
+from planhop.shop.reviews.posts import Post, read_message
 from tests.engine.team.kit import Store
 from tests.shop.connectors.fake_public import HELP_PAGE, WARRANTY
 

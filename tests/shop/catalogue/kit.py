@@ -6,8 +6,8 @@ from pathlib import Path
 
 from planhop import ScriptedModel
 from planhop.models.settings import ROLES
-from planhop.shop.catalogue.importing import read_products
 from planhop.shop.catalogue.inventory import Inventory
+from planhop.shop.importing import read_products
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 AGENTS = ["product_search", "product_expert", "sizing", "outfit_builder"]

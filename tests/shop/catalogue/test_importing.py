@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from planhop.core.errors import InputError, UnreadableFileError
-from planhop.shop.catalogue.importing import cells, read_products
 from planhop.shop.catalogue.mixing import read_rules
-from planhop.shop.catalogue.settings import CatalogueSettings
 from planhop.shop.catalogue.size_chart import read_chart
+from planhop.shop.importing import cells, read_products
+from planhop.shop.settings import CatalogueSettings
 from tests.shop.catalogue.kit import Shopper, cards, inventory_of, reading_model, shopper_in, titles
 
 SHOPIFY = """\

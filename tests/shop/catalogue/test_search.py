@@ -3,7 +3,7 @@
 import pytest
 
 from planhop.shop.catalogue.quiz import MOST_QUESTIONS, NO_PREFERENCE
-from planhop.shop.embedded.shop import EmbeddedShop
+from planhop.shop.embedded import EmbeddedShop
 from tests.shop.catalogue.kit import AGENTS, FASHION, cards, inventory_of, offers, shop_of, shopper_in, titles
 
 MATERIAL = "Material (product.metafields.custom.material)"
@@ -78,9 +78,7 @@ async def test_a_word_filters_where_the_data_has_it_and_is_owned_up_to_otherwise
     assert "Harbour Raincoat" in titles(answer) and all("taped" in o.listing.words for o in offers(answer))
     answer = await fashion.calls('search_products("raincoats", include=["bulletproof"])')
     assert cards(answer) and "don't say “bulletproof”" in answer.answer
-    assert titles(await fashion.calls('search_products("swaeters", max_price=89)')) == [
-        "Merino Resources Sweater"
-    ]
+    assert titles(await fashion.calls('search_products("swaeters", max_price=89)')) == ["Merino Crew Sweater"]
 
 
 async def test_a_limit_in_another_currency_is_asked_about_and_not_converted(fashion):

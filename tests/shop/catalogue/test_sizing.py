@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from planhop.shop.catalogue.fit import history_for
+from planhop.shop.catalogue.sizing import history_for
 from planhop.shop.commerce import Order, OrderLine
 from tests.shop.catalogue.kit import cards, inventory_of, offers, titles, total
 

@@ -14,12 +14,12 @@ from planhop.core.errors import SettingsError, ToolError
 from planhop.core.scope import Scope
 from planhop.http.client import HttpClient
 from planhop.http.settings import HttpSettings
-from planhop.shop.additions import Closable
-from planhop.shop.connectors.help_desks import open_inbox
-from planhop.shop.connectors.help_desks.desk import note_for
+from planhop.shop.connectors.factory import open_inbox
 from planhop.shop.erasure import erase_stored
+from planhop.shop.services import Closable
+from planhop.shop.settings import SupportSettings
+from planhop.shop.support.help_desk import note_for
 from planhop.shop.support.inbox import Line, Ticket, Transfer
-from planhop.shop.support.settings import SupportSettings
 from tests.engine.kit import on_disk
 from tests.shop.connectors.fake_desks import FakeChatwoot, FakeZendesk
 
@@ -143,7 +143,7 @@ async def test_an_address_that_the_desk_refuses_still_reaches_staff(inbox, desk)
 @pytest.mark.parametrize(("kind", "path"), [(kind, path) for kind in DESKS for path in kind.OPENING])
 @pytest.mark.parametrize("then_fails", [False, True])
 async def test_a_ticket_is_opened_once_though_the_desk_hangs(make_inbox, desk, path, then_fails, monkeypatch):
-    monkeypatch.setattr("planhop.shop.connectors.help_desks.courier._HELD_FOR", 0)
+    monkeypatch.setattr("planhop.shop.support.help_desk._HELD_FOR", 0)
     desk.hangs_after, desk.then_fails = path, then_fails
     inbox = make_inbox(IMPATIENT, retry_seconds=0.02)
     assert (await inbox.file(ADA, transfer(), "1")).unsent or not then_fails

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 from planhop import Approve, ScriptedModel
 from planhop.core.plan_parse import parse_plan
 from planhop.shop.leads import agent
-from planhop.shop.leads.embedded import EmbeddedLeads, KeptLead
-from planhop.shop.leads.sheet import as_csv
+from planhop.shop.leads.store import EmbeddedLeads, KeptLead, leads_csv
 from tests.cli.conftest import cli  # noqa: F401
 
 pytestmark = pytest.mark.both_stores
@@ -200,7 +199,7 @@ def test_no_cell_of_the_csv_is_a_formula(typed):
     lead = KeptLead(
         id="1", email="a@b.c", name=typed, request=typed, at=datetime.now(UTC), user=typed, consent=None
     )
-    text = as_csv([lead])
+    text = leads_csv([lead])
     assert [len(row) for row in csv.reader(io.StringIO(text))] == [10, 10]
     for delimiter in ",;":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]

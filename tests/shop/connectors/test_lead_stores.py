@@ -16,10 +16,8 @@ from planhop.http.client import HttpClient
 from planhop.http.settings import HttpSettings
 from planhop.shop.connectors.hubspot import HubSpot
 from planhop.shop.connectors.klaviyo import Klaviyo
-from planhop.shop.leads.consent import Consent
-from planhop.shop.leads.embedded import EmbeddedLeads
-from planhop.shop.leads.settings import HubSpotSettings, LeadSettings
-from planhop.shop.leads.store import Lead
+from planhop.shop.leads.store import Consent, EmbeddedLeads, Lead
+from planhop.shop.settings import HubSpotSettings, LeadSettings
 from tests.shop.connectors.fake_leads import FakeHubSpot, FakeKlaviyo
 
 pytestmark = pytest.mark.both_stores

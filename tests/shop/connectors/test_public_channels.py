@@ -14,13 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from planhop import Planhop, ScriptedModel
-from planhop.channels.desk import Desk
-from planhop.channels.instagram import comments_in
+from planhop.app.reviews import responder_of
 from planhop.cli import main
 from planhop.core.errors import InputError, OutcomeUnknownError, PlanhopError, SettingsError, ToolError
 from planhop.server import create_app
-from planhop.shop.public import posting
-from planhop.shop.public.ledger import Ledger
+from planhop.shop.connectors.instagram import comments_in
+from planhop.shop.reviews import posting
+from planhop.shop.reviews.posting import Ledger
 from tests.fakes import fake_models
 from tests.server.kit import bearer, followed, serving
 from tests.shop.connectors.fake_public import (
@@ -75,7 +75,7 @@ async def shop(serve, make_app, monkeypatch, tmp_path):
 
 
 def look(app):
-    return Desk.of(app, "default").look_once()
+    return responder_of(app, "default").look_once()
 
 
 async def drafted(shop, site="trustpilot"):
@@ -83,7 +83,7 @@ async def drafted(shop, site="trustpilot"):
     if site == "trustpilot":
         shop.trustpilot.add("r1", 1, "The strap broke, so it is damaged.")
     else:
-        await Desk.of(app, "default").take_in(comments_in(event(comment("c1", "So lovely")), ACCOUNT))
+        await responder_of(app, "default").take_in(comments_in(event(comment("c1", "So lovely")), ACCOUNT))
     (draft,) = (await look(app)).drafted
     return app, draft
 

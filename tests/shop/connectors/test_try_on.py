@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from planhop import ScriptedModel
 from planhop.app.api import Internals
 from planhop.core.errors import InputError, SettingsError
-from planhop.shop.try_on import photos as locker
+from planhop.shop.try_on import photos
 from planhop.shop.try_on.pictures import LONGEST_SIDE, MOST_BYTES, redrawn
 from tests.loopback import LOOPBACK, Reply
 from tests.server.kit import bearer, followed, serving
@@ -123,7 +123,7 @@ async def test_a_result_that_arrives_after_an_erasure_is_dropped(fitting):
 
 
 async def test_a_photo_and_its_result_expire(fitting, monkeypatch):
-    monkeypatch.setattr(locker, "time", clock := SimpleNamespace(monotonic=lambda: 0))
+    monkeypatch.setattr(photos, "time", clock := SimpleNamespace(monotonic=lambda: 0))
     shop = await fitting(minutes=2)
     url = (await shop.with_photo()).blocks[0].url
     await shop.app.shop.give_photo("c", selfie(), consent=True)

@@ -23,8 +23,7 @@ from planhop.server.api.runs import rate
 from planhop.server.problems import Problem
 from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream, frame, problem_frame
-from planhop.shop.try_on.settings import AGENT as TRY_ON
-from planhop.shop.try_on.settings import PHOTO_GIVEN
+from planhop.shop.settings import PHOTO_GIVEN, VIRTUAL_TRY_ON
 
 router = routes("/api/shop", "shoppers")
 
@@ -197,7 +196,7 @@ async def give_photo(caller: Shopper, request: Request, consent: bool = False) -
         await planhop.shop.give_photo(conversation, await request.body(), consent=consent)
     except InputError as error:
         raise Problem(422, str(error)) from None
-    asking = planhop.ask(PHOTO_GIVEN, conversation=conversation, agent=TRY_ON, approve_plan=False)
+    asking = planhop.ask(PHOTO_GIVEN, conversation=conversation, agent=VIRTUAL_TRY_ON, approve_plan=False)
     return await runs_of(request).start(caller, asking)
 
 

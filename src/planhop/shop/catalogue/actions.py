@@ -1,9 +1,10 @@
 """What a model may ask of the product agents."""
 
 from planhop.roles.team.menu import FLAG, NUMBER, SUBJECT, TEXT, TEXTS, Action
-from planhop.shop.catalogue.allergies import NOTE
-from planhop.shop.catalogue.search import FIND
-from planhop.shop.catalogue.wishes import ORDERS
+
+FIND = "search_products"
+NOTE = "note_allergy"
+ORDERS = ("cheapest", "best rated", "most expensive")
 
 _CAPABLE = {"x-capable": True}
 _TRAITS = {

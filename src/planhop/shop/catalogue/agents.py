@@ -7,23 +7,28 @@ from functools import partial
 
 from planhop.roles.team.agent import Agent, Task
 from planhop.roles.team.menu import Brief, Menu
-from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, MORE, REFINE
+from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, FIND, MORE, REFINE
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.expert import Expert
-from planhop.shop.catalogue.finder import Finder
 from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import size_name
-from planhop.shop.catalogue.measurements import shoe_size
 from planhop.shop.catalogue.mixing import read_rules
 from planhop.shop.catalogue.outfits import Outfits
-from planhop.shop.catalogue.search import FIND
-from planhop.shop.catalogue.settings import CatalogueSettings
-from planhop.shop.catalogue.size_chart import read_chart
-from planhop.shop.catalogue.sizing import Sizing
-from planhop.shop.catalogue.values import SHOWN, history, texts
-from planhop.shop.catalogue.visit import EXPERT, OUTFITS, SEARCH, SIZING, Visit, last_call, last_shown
-from planhop.shop.commerce import Commerce, Order
-from planhop.shop.orders.customers import Customers
+from planhop.shop.catalogue.search import Finder
+from planhop.shop.catalogue.size_chart import read_chart, shoe_size
+from planhop.shop.catalogue.sizing import PastOrders, Sizing
+from planhop.shop.catalogue.tools import (
+    EXPERT,
+    OUTFITS,
+    SEARCH,
+    SHOWN,
+    SIZING,
+    history,
+    last_call,
+    last_shown,
+)
+from planhop.shop.inputs import texts
+from planhop.shop.settings import CatalogueSettings
 
 _MOST_READ = 500
 _ALL = (SEARCH, EXPERT, SIZING, OUTFITS)
@@ -31,16 +36,11 @@ _ALL = (SEARCH, EXPERT, SIZING, OUTFITS)
 
 def product_agents(
     catalogue: Catalogue,
-    customers: Customers,
-    commerce: Commerce,
+    past_orders: PastOrders,
     settings: CatalogueSettings,
     on: Collection[str] = _ALL,
 ) -> list[Agent]:
     """A request is handed only to an agent that is `on`."""
-
-    async def past_orders(visit: Visit) -> Sequence[Order]:
-        customer = await customers.known(visit.context.scope, visit.context.conversation)
-        return await commerce.orders(customer.id) if customer else ()
 
     async def brief(name: str, task: Task) -> Brief:
         if not task.capable:

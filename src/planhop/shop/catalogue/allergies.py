@@ -8,13 +8,13 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.memory.facts import Facts
 from planhop.roles.team.menu import TEXTS
+from planhop.shop.catalogue.actions import NOTE
 from planhop.shop.catalogue.filters import Filter, Having, Mentioning
 from planhop.shop.catalogue.lexicon import CONTENTS, found_in, key_words
 from planhop.shop.catalogue.listings import CONTENT, Listing
-from planhop.shop.catalogue.showing import listed, said, source
-from planhop.shop.catalogue.values import texts
-
-NOTE = "note_allergy"
+from planhop.shop.catalogue.presentation import said, source
+from planhop.shop.inputs import texts
+from planhop.shop.wording import listed
 
 _SUBJECT, _TEXT = "allergy ", "I am allergic to "
 _SHORT_TERM = re.compile(r"(?!.*\d{3})(?=.*[^\W\d_])(?=.{1,40}$)\w+(?:[ '’-]\w+){0,3}")

@@ -9,9 +9,9 @@ from planhop.knowledge.within import Within
 from planhop.shop.catalogue.inventory import DOCUMENT, Inventory
 from planhop.shop.catalogue.lexicon import COLOURS, tokens
 from planhop.shop.catalogue.listings import Listing
-from planhop.shop.catalogue.settings import CatalogueSettings
 from planhop.shop.commerce import Commerce
 from planhop.shop.services import Services
+from planhop.shop.settings import CatalogueSettings
 
 COLLECTION = "catalogue"
 

@@ -7,16 +7,11 @@ from typing import ClassVar
 
 from planhop.shop.catalogue.lexicon import key_words
 from planhop.shop.catalogue.listings import CLAIM, COLOUR, CONTENT, GENDER, KIND, PRODUCT, SIZE, Offer
+from planhop.shop.wording import priced
 
 PRICE, RATING, WORDS = "price", "rating", "words"
-SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 
 _PREFIXES = {KIND: "", PRODUCT: "", COLOUR: "", CONTENT: "", CLAIM: "", SIZE: "size ", GENDER: "for "}
-
-
-def money(amount: Decimal, currency: str) -> str:
-    figure = f"{amount:,.2f}".removesuffix(".00")
-    return f"{SIGNS[currency]}{figure}" if currency in SIGNS else f"{figure} {currency}".strip()
 
 
 @dataclass(frozen=True)
@@ -88,7 +83,7 @@ class PriceLimit:
 
     def __str__(self) -> str:
         words = ("up to", "under") if self.is_ceiling else ("at least", "over")
-        return f"{words[self.strict]} {money(self.amount, self.currency)}"
+        return f"{words[self.strict]} {priced(self.amount, self.currency, short=True)}"
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
-"""The products at one moment, and the words that they can be asked for by."""
+"""The products at one moment, the words that they can be asked for by, and which of them a name means."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from planhop.core.text import STOPWORDS
 from planhop.shop.catalogue import lexicon
-from planhop.shop.catalogue.index import Index, Postings
-from planhop.shop.catalogue.lexicon import Phrase, longest_at, phrase, stem, tokens
+from planhop.shop.catalogue.filters import Having
+from planhop.shop.catalogue.index import Index, Mask, Postings, top
+from planhop.shop.catalogue.lexicon import Phrase, key_words, longest_at, phrase, stem, tokens
 from planhop.shop.catalogue.listings import (
     CLAIM,
     COLOUR,
@@ -22,7 +25,7 @@ from planhop.shop.catalogue.listings import (
     content_name,
     title_key,
 )
-from planhop.shop.products import Product
+from planhop.shop.commerce import Product
 
 SKIN_TYPE, CONCERN = "skin type", "concern"
 DOCUMENT = "product/"
@@ -158,3 +161,62 @@ class Inventory:
         if "moisturisers" in self.kinds:
             terms[("cream",)] = Term(KIND, "moisturisers")
         return terms
+
+
+def offers_named(name: str, inventory: Inventory, shown: Sequence[Offer], most: int) -> list[Offer]:
+    """One for each product that fits, in the colour named. If any of them was just shown, only those."""
+    if titled := inventory.titled(name):
+        return [_offer_of(each, "", shown) for each in titled[:most]]
+    if name.lstrip("#") in {str(place) for place in range(1, len(shown) + 1)}:
+        return [shown[int(name.lstrip("#")) - 1]]
+    terms, rest = inventory.terms_in(name)
+    colour = next((each.value for each in terms if each.facet == COLOUR), "")
+    if not rest and all(each.facet == COLOUR for each in terms):
+        return [each for each in shown if not colour or colour in each.traits(COLOUR)][:most]
+    if not (listings := whole_titles(name, inventory)):
+        fits = _fitting(name, inventory)
+        seen = [each.listing for each in shown if fits[inventory.places[each.listing]]]
+        listings = seen or inventory.index.listings(top(fits, [inventory.index.ratings], most))
+    return [_offer_of(each, colour, shown) for each in [*dict.fromkeys(listings)][:most]]
+
+
+def whole_titles(name: str, inventory: Inventory) -> list[Listing]:
+    """The products whose title it is, but for a colour, a size or an article."""
+    terms, rest = inventory.terms_in(name)
+    if not rest:
+        return []
+    extra = {word for each in terms if each.facet in (COLOUR, SIZE) for word in phrase(each.value)}
+    index = inventory.index
+    covered = np.equal(index.title_words.count(phrase(name)), index.title_lengths)
+    return index.listings(covered & index.title_words.all_of({*key_words(name)} - extra))
+
+
+def is_a_kind(name: str, inventory: Inventory) -> bool:
+    terms, rest = inventory.terms_in(name)
+    return bool(terms) and not rest
+
+
+def _fitting(name: str, inventory: Inventory) -> Mask:
+    """Those of its kind, or with most of its words in their title. Its other words narrow them down."""
+    index, (terms, rest) = inventory.index, inventory.terms_in(name)
+    counts = index.title_words.count(words := {*map(stem, rest)})
+    kinds = [each.value for each in terms if each.facet == KIND]
+    traits = [
+        index.matching([Having(each.facet, (each.value,))], sold_out_too=True).products
+        | index.title_words.all_of(phrase(each.value))
+        for each in sorted(terms, key=lambda each: each.facet != CONTENT)
+    ]
+    if kinds:
+        fits = index.kinds.any_of(kinds[-1:]) | index.title_words.all_of(phrase(kinds[-1]))
+    else:
+        fits = counts * 2 > len(words) if words else traits[0]
+    if fits.any():
+        fits = fits & (counts == counts[fits].max())
+    for narrower in (*traits, index.title_words.all_of(key_words(name)) if rest else fits):
+        fits = fits & narrower if (fits & narrower).any() else fits
+    return fits
+
+
+def _offer_of(listing: Listing, colour: str, shown: Sequence[Offer]) -> Offer:
+    offers = [*(each for each in shown if each.listing is listing), *listing.in_stock(), *listing.offers]
+    return next((each for each in offers if colour in each.traits(COLOUR)), offers[0])

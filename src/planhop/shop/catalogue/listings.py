@@ -16,7 +16,7 @@ from planhop.shop.catalogue.lexicon import (
     size_name,
     with_broader,
 )
-from planhop.shop.products import Product, Variant
+from planhop.shop.commerce import Product, Variant
 
 KIND, COLOUR, SIZE, CONTENT, CLAIM = "kind", "colour", "size", "material", "claim"
 GENDER, PRODUCT, OCCASION = "gender", "product", "occasion"

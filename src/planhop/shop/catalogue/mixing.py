@@ -14,8 +14,9 @@ from planhop.roles.draft import as_sentence
 from planhop.shop.catalogue.inventory import Inventory
 from planhop.shop.catalogue.lexicon import phrase
 from planhop.shop.catalogue.listings import Listing
+from planhop.shop.catalogue.presentation import said, source
 from planhop.shop.catalogue.sheet import naming, read_sheet
-from planhop.shop.catalogue.showing import listed, said, source
+from planhop.shop.wording import listed
 
 _COLUMNS = ("ingredient", "avoid with", "advice")
 

@@ -13,19 +13,9 @@ from planhop.roles.team.menu import Call
 from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT
 from planhop.shop.catalogue.allergies import allergy_warnings, avoiding
 from planhop.shop.catalogue.catalogue import Catalogue
-from planhop.shop.catalogue.ensembles import Merit, Outfit, appeal, bases, total_of, with_extras
-from planhop.shop.catalogue.filters import (
-    PRICE,
-    Filter,
-    Having,
-    PriceLimit,
-    fitting,
-    money,
-    rules_out,
-    wanted,
-)
-from planhop.shop.catalogue.fit import history_for
-from planhop.shop.catalogue.inventory import Inventory
+from planhop.shop.catalogue.criteria import Criteria, criteria_of, size_terms
+from planhop.shop.catalogue.filters import PRICE, Filter, Having, PriceLimit, fitting, rules_out, wanted
+from planhop.shop.catalogue.inventory import Inventory, offers_named
 from planhop.shop.catalogue.lexicon import LETTER_SIZES
 from planhop.shop.catalogue.listings import (
     CLAIM,
@@ -38,25 +28,36 @@ from planhop.shop.catalogue.listings import (
     Offer,
     by_listing,
 )
-from planhop.shop.catalogue.naming import offers_named
-from planhop.shop.catalogue.pairing import Companion, companion_named, suits
-from planhop.shop.catalogue.showing import listed, said
+from planhop.shop.catalogue.pairing import (
+    Companion,
+    Merit,
+    Outfit,
+    appeal,
+    bases,
+    companion_named,
+    suits,
+    total_of,
+    with_extras,
+)
+from planhop.shop.catalogue.presentation import conditions, said
 from planhop.shop.catalogue.size_chart import SizeChart
-from planhop.shop.catalogue.sizing import PastOrders
-from planhop.shop.catalogue.values import (
+from planhop.shop.catalogue.sizing import PastOrders, history_for
+from planhop.shop.catalogue.tools import (
     CALL_LIST,
+    OUTFITS,
     REFINES,
     SHOWN,
+    ProductRequest,
     history,
-    number,
+    last_call,
+    last_shown,
+    plan_of,
+    product_tool,
     refining,
-    text,
-    texts,
     tidied,
 )
-from planhop.shop.catalogue.visit import OUTFITS, Visit, last_call, last_shown, plan_of, product_tool
-from planhop.shop.catalogue.wishes import Wish, size_terms, wish_of
-from planhop.shop.catalogue.wording import conditions
+from planhop.shop.inputs import number, text, texts
+from planhop.shop.wording import listed, priced
 
 _ORDER = ("outerwear", "dresses", "tops", "bottoms", "shoes", "accessories")
 _MOST_ANCHORS = 50
@@ -64,7 +65,7 @@ _MOST_ANCHORS = 50
 
 @dataclass(frozen=True)
 class _Brief:
-    wish: Wish
+    criteria: Criteria
     """Its companion, if any, is a piece that the customer owns."""
     anchor: Sequence[Offer] = ()
     """The variants that will do for a piece that must be in it."""
@@ -91,33 +92,33 @@ class Outfits:
             outfits.append(given)
         return plan_of(Call(BUILD_OUTFIT.name, each) for each in outfits)
 
-    async def _build(self, arguments: Arguments, visit: Visit) -> Outcome:
-        brief, inventory = _Brief(Wish()), visit.inventory
+    async def _build(self, arguments: Arguments, request: ProductRequest) -> Outcome:
+        brief, inventory = _Brief(Criteria()), request.inventory
         for call in history(arguments):
             brief = _changed(brief, call, inventory, self._chart)
-        wish, about = brief.wish, _in_words(brief)
-        filters = [*wish.filters, *avoiding(visit.allergies)]
-        sizes = await self._sizes_from_orders(visit, filters)
+        criteria, about = brief.criteria, _in_words(brief)
+        filters = [*criteria.filters, *avoiding(request.allergies)]
+        sizes = await self._sizes_from_orders(request, filters)
         limits = [each for each in filters if isinstance(each, PriceLimit) and each.is_ceiling]
         offers = [o for o in inventory.offers if o.listing.slot and _will_do(o, filters, sizes)]
-        merit = await self._merit(wish, offers)
-        avoided = [Statement(f"For your allergy, I left out what has {listed(visit.allergies, 'or')}.")]
-        avoided = avoided if visit.allergies else []
-        options = _options(brief, offers, filters, sizes, merit, visit)
+        merit = await self._merit(criteria, offers)
+        avoided = [Statement(f"For your allergy, I left out what has {listed(request.allergies, 'or')}.")]
+        avoided = avoided if request.allergies else []
+        options = _options(brief, offers, filters, sizes, merit, request)
         affordable = [each for each in options if all(limit.allows(total_of(each)) for limit in limits)]
         if not affordable:
             anchors = [*by_listing(brief.anchor)]
-            warned = allergy_warnings(anchors, visit.allergies) if len(anchors) == 1 else []
+            warned = allergy_warnings(anchors, request.allergies) if len(anchors) == 1 else []
             why = Statement(_why_not(options, limits, about, inventory.currency))
             return said(why, *(warned or avoided), found=False)
         base = max(affordable, key=lambda each: appeal(each, merit))
         outfit = with_extras(
-            base, _extras(base, offers, wish), merit, lambda sum_: all(f.allows(sum_) for f in limits)
+            base, _extras(base, offers, criteria), merit, lambda sum_: all(f.allows(sum_) for f in limits)
         )
         outfit = tuple(sorted(outfit, key=lambda offer: _ORDER.index(offer.listing.slot or "accessories")))
-        total = money(total_of(outfit), inventory.currency)
+        total = priced(total_of(outfit), inventory.currency, short=True)
         told = [Statement(f"Here is an outfit{about}: {len(outfit)} pieces, all in stock, for {total}.")]
-        told += [*_remarks(outfit, wish, filters, sizes, visit), *avoided]
+        told += [*_remarks(outfit, criteria, filters, sizes, request), *avoided]
         shown = [
             [
                 o
@@ -128,27 +129,29 @@ class Outfits:
         ]
         return said(*told, subject=listed(piece.listing.title for piece in outfit), shown=shown)
 
-    async def _sizes_from_orders(self, visit: Visit, filters: Sequence[Filter]) -> dict[str, str]:
+    async def _sizes_from_orders(self, request: ProductRequest, filters: Sequence[Filter]) -> dict[str, str]:
         """By slot, where the customer has not said their size."""
-        orders = await self._past_orders(visit)
+        orders = await self._past_orders(request.context)
         said_ = {each.size_system for each in filters if isinstance(each, Having) and each.facet == SIZE}
-        sized = {each.slot: each for each in visit.inventory.listings if each.size_system not in {"", *said_}}
-        sizes = {slot: history_for(each, orders, visit.inventory).best for slot, each in sized.items()}
+        sized = {
+            each.slot: each for each in request.inventory.listings if each.size_system not in {"", *said_}
+        }
+        sizes = {slot: history_for(each, orders, request.inventory).best for slot, each in sized.items()}
         return {slot: size for slot, size in sizes.items() if size}
 
-    async def _merit(self, wish: Wish, offers: Sequence[Offer]) -> Merit:
+    async def _merit(self, criteria: Criteria, offers: Sequence[Offer]) -> Merit:
         listings = [*by_listing(offers)]
         near: dict[Listing, float] = {}
-        for slot in _ORDER if wish.topic else ():
+        for slot in _ORDER if criteria.topic else ():
             near |= await self._catalogue.relevance(
-                " ".join(wish.topic), [e for e in listings if e.slot == slot]
+                " ".join(criteria.topic), [e for e in listings if e.slot == slot]
             )
 
         @cache
         def merit(offer: Offer) -> float:
             topical = (near.get(offer.listing, -12) + 12) / 6
-            fit = suits(offer, wish.companion) if wish.companion else 0
-            thrift = -float(offer.price) if wish.order == "cheapest" else 0
+            fit = suits(offer, criteria.companion) if criteria.companion else 0
+            thrift = -float(offer.price) if criteria.order == "cheapest" else 0
             return topical + fit + thrift + (offer.listing.product.rating or 4) / 5
 
         return merit
@@ -162,11 +165,11 @@ def _changed(brief: _Brief, call: Arguments, inventory: Inventory, chart: SizeCh
         "size": text(call, "size"),
         "max_price": number(call, "budget"),
     }
-    later = wish_of(traits, inventory, chart)
+    later = criteria_of(traits, inventory, chart)
     filters = [
         f for each in later.filters if each not in later.thing_filters for f in _by_system(each, inventory)
     ]
-    whose = "".join(wanted([*filters, *brief.wish.filters], GENDER)[:1])
+    whose = "".join(wanted([*filters, *brief.criteria.filters], GENDER)[:1])
     if shoes := size_terms(text(call, "shoe_size"), inventory, chart, whose):
         filters.append(Having(SIZE, tuple(each.value for each in shoes), size_system="shoes"))
     if call.get("cheaper") and not number(call, "budget"):
@@ -174,20 +177,20 @@ def _changed(brief: _Brief, call: Arguments, inventory: Inventory, chart: SizeCh
             filters.append(PriceLimit(total_of(shown), inventory.currency, strict=True))
         else:
             later = replace(later, order="cheapest")
-    wish = brief.wish.then(replace(later, filters=tuple(filters)))
+    criteria = brief.criteria.then(replace(later, filters=tuple(filters)))
     name = text(call, "around") or "".join(later.things[:1])
     if not name:  # a piece that has since been ruled out is no longer built around
         ruled_out = [each for each in filters if rules_out(each)]
         kept = fitting(brief.anchor, ruled_out, sold_out_too=True)
-        return _Brief(wish, kept, brief.anchor_name if kept else "")
+        return _Brief(criteria, kept, brief.anchor_name if kept else "")
     piece, named = (
         companion_named(name, inventory, shown),
         offers_named(name, inventory, shown, _MOST_ANCHORS),
     )
     anchor = [o for each in named for o in each.listing.offers if piece.colours <= o.traits(COLOUR)]
     if call.get("owned") or not anchor:
-        return _Brief(replace(wish, companion=piece))
-    return _Brief(wish, anchor, name)
+        return _Brief(replace(criteria, companion=piece))
+    return _Brief(criteria, anchor, name)
 
 
 def _by_system(each: Filter, inventory: Inventory) -> list[Filter]:
@@ -227,12 +230,12 @@ def _options(
     filters: Sequence[Filter],
     sizes: dict[str, str],
     merit: Merit,
-    visit: Visit,
+    request: ProductRequest,
 ) -> list[Outfit]:
     """Every piece of one outfit is for the same gender."""
-    owned: Companion | None = brief.wish.companion
+    owned: Companion | None = brief.criteria.companion
     anchors = _one_of_each([o for o in brief.anchor if _will_do(o, _musts(filters), sizes)])
-    no_shoes = {"shoes"} - visit.inventory.slots
+    no_shoes = {"shoes"} - request.inventory.slots
     genders = wanted(filters, GENDER) or (
         (owned.listing.gender,) if owned and owned.listing and owned.listing.gender else ("women", "men")
     )
@@ -255,13 +258,13 @@ def _one_of_each(offers: Sequence[Offer]) -> list[Offer]:
     return [*{(offer.listing, offer.colour): offer for offer in dearest_first}.values()]
 
 
-def _extras(base: Outfit, offers: Sequence[Offer], wish: Wish) -> list[list[Offer]]:
-    filled = {*(offer.listing.slot for offer in base), wish.companion.slot if wish.companion else ""}
-    filled |= {"outerwear"} if "summer" in (*wanted(wish.filters, OCCASION), *wish.topic) else set()
-    genders = {"", *(offer.listing.gender for offer in base), *wanted(wish.filters, GENDER)}
+def _extras(base: Outfit, offers: Sequence[Offer], criteria: Criteria) -> list[list[Offer]]:
+    filled = {*(offer.listing.slot for offer in base), criteria.companion.slot if criteria.companion else ""}
+    filled |= {"outerwear"} if "summer" in (*wanted(criteria.filters, OCCASION), *criteria.topic) else set()
+    genders = {"", *(offer.listing.gender for offer in base), *wanted(criteria.filters, GENDER)}
     slots = (
         []
-        if wish.order == "cheapest"
+        if criteria.order == "cheapest"
         else [slot for slot in ("outerwear", "accessories") if slot not in filled]
     )
     return [
@@ -271,8 +274,8 @@ def _extras(base: Outfit, offers: Sequence[Offer], wish: Wish) -> list[list[Offe
 
 
 def _in_words(brief: _Brief) -> str:
-    terms = [conditions(brief.wish.filters)] if brief.wish.filters else []
-    terms += [f"to go with the {brief.wish.companion.name}"] if brief.wish.companion else []
+    terms = [conditions(brief.criteria.filters)] if brief.criteria.filters else []
+    terms += [f"to go with the {brief.criteria.companion.name}"] if brief.criteria.companion else []
     terms += [f"around the {brief.anchor_name}"] if brief.anchor_name else []
     return f" {', '.join(terms)}".rstrip()
 
@@ -284,12 +287,16 @@ def _why_not(options: Sequence[Outfit], limits: Sequence[PriceLimit], about: str
     least: Decimal = total_of(cheapest)
     return (
         f"I can't make a whole outfit for {limits[-1]}. The cheapest that fits comes to "
-        f"{money(least, currency)}: the {listed(offer.listing.title for offer in cheapest)}."
+        f"{priced(least, currency, short=True)}: the {listed(offer.listing.title for offer in cheapest)}."
     )
 
 
 def _remarks(
-    outfit: Outfit, wish: Wish, filters: Sequence[Filter], sizes: dict[str, str], visit: Visit
+    outfit: Outfit,
+    criteria: Criteria,
+    filters: Sequence[Filter],
+    sizes: dict[str, str],
+    request: ProductRequest,
 ) -> list[Statement]:
     told = []
     if used := [
@@ -298,7 +305,7 @@ def _remarks(
         if slot in sizes and any(o.listing.slot == slot for o in outfit)
     ]:
         told.append(f"From your past orders I took size {listed(used)}.")
-    if "shoes" not in visit.inventory.slots:
+    if "shoes" not in request.inventory.slots:
         told.append("We don't sell shoes, so it has none.")
     gender = next((offer.listing.gender for offer in outfit if offer.listing.gender), "")
     if gender and not wanted(filters, GENDER):

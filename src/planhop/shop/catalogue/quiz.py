@@ -20,13 +20,12 @@ from planhop.shop.catalogue.listings import (
     by_listing,
     kinds_named,
 )
-from planhop.shop.catalogue.visit import Visit
+from planhop.shop.catalogue.tools import ProductRequest
+from planhop.shop.inputs import MOST_CHOICES
 
 MOST_QUESTIONS = 3
 FEW_ENOUGH = 2
 NO_PREFERENCE = "No preference"
-
-_MOST_CHOICES = 8
 _WEIGHED = 500
 """Of the products that are left, the most that a question is judged by."""
 _LEAST_GAIN = 0.2
@@ -49,18 +48,18 @@ class Question:
     choices: Mapping[str, Filter]
 
 
-def answers_to_quiz(filters: Sequence[Filter], visit: Visit) -> list[Arguments]:
+def answers_to_quiz(filters: Sequence[Filter], request: ProductRequest) -> list[Arguments]:
     """Each as a search's arguments. Until they are given, the run waits."""
     asked: set[str] = set()
     answers: list[Arguments] = []
     for _ in range(MOST_QUESTIONS):
-        offers = visit.inventory.index.matching(filters).sample(_WEIGHED)
+        offers = request.inventory.index.matching(filters).sample(_WEIGHED)
         settled = {each.facet for each in filters if each.facet != KIND and not rules_out(each)}
         question = best_question(offers, settled, asked) if len(by_listing(offers)) > FEW_ENOUGH else None
         if question is None:
             break
         asked.add(question.text)
-        label = visit.choice(question.text, [*question.choices, NO_PREFERENCE])
+        label = request.choice(question.text, [*question.choices, NO_PREFERENCE])
         if chosen := question.choices.get(label):
             filters = [*filters, chosen]
             answers.append(_as_arguments(label, chosen))
@@ -109,9 +108,9 @@ def _questions(offers: Sequence[Offer]) -> Iterator[Question]:
     about = "What are you looking for?" if len(shared) < 1 else f"Which kind of {narrowest}?"
     for depth in range(max(map(len, paths), default=0)):
         names = Counter(path[min(depth, len(path) - 1)] for path in paths)
-        kinds = {name: tuple(kinds_named(name)) for name, _ in names.most_common(_MOST_CHOICES)}
+        kinds = {name: tuple(kinds_named(name)) for name, _ in names.most_common(MOST_CHOICES)}
         choices = {name: Having(KIND, kind) for name, kind in kinds.items() if kind and not shared >= {*kind}}
-        if len(choices) > 1 and len(names) <= _MOST_CHOICES:
+        if len(choices) > 1 and len(names) <= MOST_CHOICES:
             yield Question(about, KIND, choices)
     attributes = {name for each in listings for name in each.product.attributes} - _NOT_ASKED
     for facet in (GENDER, COLOUR, *sorted(attributes)):
@@ -123,7 +122,7 @@ def _questions(offers: Sequence[Offer]) -> Iterator[Question]:
         values = [v for v, n in counts.most_common() if n < len(listings) and len(phrase(v)) <= 3]
         if len(values) > 1 and not {"yes", "no"} & {*values}:
             text = _QUESTIONS.get(facet, f"Which {facet} do you prefer?")
-            yield Question(text, facet, {v.capitalize(): Having(facet, (v,)) for v in values[:_MOST_CHOICES]})
+            yield Question(text, facet, {v.capitalize(): Having(facet, (v,)) for v in values[:MOST_CHOICES]})
     middle = sorted(offer.price for offer in offers)[len(offers) // 2]
     amount, currency = (middle / 5).to_integral_value(ROUND_CEILING) * 5, listings[0].product.currency
     limits = (PriceLimit(amount, currency), PriceLimit(amount, currency, is_ceiling=False))

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from planhop.shop.catalogue.catalogue import RERANKED, Catalogue
+from planhop.shop.catalogue.criteria import Criteria
 from planhop.shop.catalogue.filters import wanted
 from planhop.shop.catalogue.index import Mask, Matches, Scores, top
 from planhop.shop.catalogue.inventory import CONCERN, SKIN_TYPE, Inventory
 from planhop.shop.catalogue.lexicon import SLOTS, phrase
 from planhop.shop.catalogue.listings import COLOUR, OCCASION, Listing, Offer
 from planhop.shop.catalogue.pairing import can_be_worn_with, suits
-from planhop.shop.catalogue.wishes import Wish
 
 _RELATED = -7.0
 """The reranker's logit below which a product has nothing to do with a description."""
@@ -29,42 +29,42 @@ _NEAREST = 100
 
 
 async def ranked(
-    matches: Matches, wish: Wish, inventory: Inventory, catalogue: Catalogue
+    matches: Matches, criteria: Criteria, inventory: Inventory, catalogue: Catalogue
 ) -> list[list[Offer]]:
     """The best products, enough for any number of cards. For each its variants, the best first."""
-    companion, asked = wish.companion, frozenset(wanted(wish.filters, COLOUR))
+    companion, asked = criteria.companion, frozenset(wanted(criteria.filters, COLOUR))
 
     def appeal(offer: Offer) -> float:
         fit = suits(offer, companion) if companion else 0
         return fit + 0.5 * bool(asked & offer.colours)
 
-    if companion and not wish.things:
+    if companion and not criteria.things:
         matches = matches.looking(lambda offer: can_be_worn_with(offer.listing, companion))
     if not matches:
         return []
     index = inventory.index
-    first, appeals = _by_order(matches, wish), np.zeros_like(index.ratings)
+    first, appeals = _by_order(matches, criteria), np.zeros_like(index.ratings)
     if companion or asked:
         appeals = matches.best_of_each(index.by_look(appeal, matches.places))
     judge = _Judge(inventory, catalogue, (first, appeals, index.ratings))
-    relevance = await judge.relevance(matches, wish)
+    relevance = await judge.relevance(matches, criteria)
 
     def merit(listing: Listing) -> tuple[float, float, float]:
         at = inventory.places[listing]
         return first[at], relevance[listing] + 2 * appeals[at], index.ratings[at]
 
     best = sorted(relevance, key=merit, reverse=True)
-    if companion and not wish.things:  # one of each part of an outfit
+    if companion and not criteria.things:  # one of each part of an outfit
         best = [each for n, each in enumerate(best) if all(other.slot != each.slot for other in best[:n])]
     return [sorted(matches.offers_of(inventory.places[each]), key=appeal, reverse=True) for each in best]
 
 
-def _by_order(matches: Matches, wish: Wish) -> Scores:
+def _by_order(matches: Matches, criteria: Criteria) -> Scores:
     ratings = matches.index.ratings
-    if wish.order in ("cheapest", "most expensive"):
+    if criteria.order in ("cheapest", "most expensive"):
         cheapness = matches.best_of_each(-matches.index.prices[matches.places])
-        return cheapness if wish.order == "cheapest" else -cheapness
-    return ratings if wish.order else np.zeros_like(ratings)
+        return cheapness if criteria.order == "cheapest" else -cheapness
+    return ratings if criteria.order else np.zeros_like(ratings)
 
 
 @dataclass(frozen=True)
@@ -76,28 +76,30 @@ class _Judge:
     standing: Sequence[Scores]
     """What puts products in order where no words do."""
 
-    async def relevance(self, matches: Matches, wish: Wish) -> dict[Listing, float]:
+    async def relevance(self, matches: Matches, criteria: Criteria) -> dict[Listing, float]:
         among = matches.products
-        if not wish.topic:
+        if not criteria.topic:
             by_slot = (matches.looking(partial(_fills, slot)).products for slot in SLOTS)
-            groups = by_slot if wish.companion and not wish.things else [among]
+            groups = by_slot if criteria.companion and not criteria.things else [among]
             return {each: 0 for group in groups for each in self._best(group)}
-        if wish.unknown_thing:
-            among = await self._called(wish.unknown_thing, among)
+        if criteria.unknown_thing:
+            among = await self._called(criteria.unknown_thing, among)
         if not among.any():
             return {}
-        words = {*phrase(" ".join(wish.topic))}
+        words = {*phrase(" ".join(criteria.topic))}
         described = among & self.inventory.index.words.all_of(words)
         among = described if described.any() else among
-        if wish.order and (wish.things or described.any()):  # "the cheapest" must be the cheapest of them all
+        if criteria.order and (
+            criteria.things or described.any()
+        ):  # "the cheapest" must be the cheapest of them all
             return dict.fromkeys(self._best(among), 0)
-        query = " ".join([*wish.topic, *wish.things])
+        query = " ".join([*criteria.topic, *criteria.things])
         scores = await self._scores(query, among, by_meaning=not described.any())
-        if wish.things or wish.unknown_thing or wish.companion or described.any():
+        if criteria.things or criteria.unknown_thing or criteria.companion or described.any():
             return scores
         best = max(scores.values(), default=0)
         related = {each: s for each, s in scores.items() if s > max(_RELATED, best - _FAR_BEHIND)}
-        if not related and any(each.facet in _NEEDS for each in wish.filters):
+        if not related and any(each.facet in _NEEDS for each in criteria.filters):
             return scores
         return related or {each: -place for place, each in enumerate(scores) if words & each.words}
 

@@ -1,4 +1,4 @@
-"""The shop's size chart: a row for each size of each kind of product."""
+"""Body measurements, shoe sizes and the shop's size chart. Lengths are kept in centimetres."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,14 +8,56 @@ from pathlib import Path
 from planhop.core.errors import UnreadableFileError
 from planhop.core.evidence import Evidence
 from planhop.shop.catalogue import lexicon
-from planhop.shop.catalogue.lexicon import phrase, size_name
+from planhop.shop.catalogue.lexicon import GENDERS, found_in, phrase, size_name
 from planhop.shop.catalogue.listings import Listing, kinds_named
-from planhop.shop.catalogue.measurements import INCH, LENGTHS, SHOE_SYSTEMS, part_named
 from planhop.shop.catalogue.sheet import Row, naming, read_sheet
+from planhop.shop.inputs import parse_decimal
+
+INCH = 2.54
+LENGTHS = {
+    "chest": (55, 180),
+    "waist": (50, 180),
+    "hips": (60, 190),
+    "inseam": (50, 110),
+    "height": (90, 230),
+    "foot": (15, 36),
+}
+"""What a person can measure, in centimetres. A bare number is in whichever unit makes it possible."""
+SHOE_SYSTEMS = ("EU", "UK", "US", "US women", "US men")
+
+_SAME = {"bust": "chest", "hip": "hips", "inside leg": "inseam", "feet": "foot"}
+_PART = re.compile(r"\b(?:chest|bust|waist|hips?|inseam|inside leg|height|foot|feet)\b")
+_NUMBER = re.compile(r"(?<!\d)(\d{1,2}(?:[.,]\d)?)(?!\d)( ?(?:½|1/2))?")
+_SYSTEM = re.compile(r"(?i)(?<![a-z])(eu|uk|us)r?(?![a-z])")
 
 _RANGE = re.compile(r"(\d+(?:[.,]\d+)?)(?: ?(?:-|–|—|to) ?(\d+(?:[.,]\d+)?))?")
 _BLANK = ("", "-", "–", "—", "n/a")
 _CLOTHING = ("clothing", "clothes", "apparel")
+
+
+def part_named(column: str) -> str:
+    match = _PART.search(column)
+    return _SAME.get(match[0], match[0]) if match else ""
+
+
+def centimetres(part: str, number: float, unit: str = "") -> float | None:
+    """In `unit` if a person can measure that, and otherwise in whichever one makes it possible."""
+    least, most = LENGTHS[part]
+    scales = (INCH, 1, 100) if unit == "in" else (1, INCH, 100)
+    return next((number * scale for scale in scales if least <= number * scale <= most), None)
+
+
+def shoe_size(label: str) -> tuple[str, float] | None:
+    """The system and number of "US women 9". The system is empty where the label has none."""
+    if not (number := _NUMBER.search(label)):
+        return None
+    system = found[1].upper() if (found := _SYSTEM.search(label)) else ""
+    whose = next(found_in(label, GENDERS), "") if system == "US" else ""
+    return f"{system} {whose}".strip(), parse_decimal(number[1]) + 0.5 * bool(number[2])
+
+
+def in_words(measurements: Mapping[str, float]) -> list[str]:
+    return [f"{name} {round(value, 1):g}{' cm' * (name in LENGTHS)}" for name, value in measurements.items()]
 
 
 @dataclass(frozen=True)
@@ -126,9 +168,7 @@ def _size(row: Row, columns: Mapping[str, tuple[str, float]], path: Path) -> Siz
                 raise UnreadableFileError(
                     f"row {row.number} has {cell[:20]!r} for {column}; write 92 or 92-100"
                 )
-            low, high = sorted(
-                float(end.replace(",", ".")) * unit for end in (match[1], match[2] or match[1])
-            )
+            low, high = sorted(parse_decimal(end) * unit for end in (match[1], match[2] or match[1]))
             ranges[name] = low, high
             cells[column if name in LENGTHS else name] = cell
     if not (row.get("size") and ranges):

@@ -1,1 +1,1 @@
-"""Other firms' services: shop platforms, help desks, mailing lists, review sites and try-on."""
+"""Vendors' services, each behind an interface that the rest of the shop declares."""

@@ -9,9 +9,9 @@ from planhop.core.errors import ToolError
 from planhop.http.client import HttpClient
 from planhop.http.vendor import read_as
 from planhop.shop.catalogue.listings import Listing
+from planhop.shop.settings import TryOnSettings
 from planhop.shop.try_on.pictures import as_data_url, decoded
-from planhop.shop.try_on.settings import TryOnSettings
-from planhop.shop.try_on.studio import UnfitPhotoError, vendor_at
+from planhop.shop.try_on.service import UnfitPhotoError, vendor_at
 
 _CATEGORIES = {"tops": "tops", "outerwear": "tops", "bottoms": "bottoms", "dresses": "one-pieces", "": "auto"}
 _UNDER_WAY = ("starting", "in_queue", "processing")

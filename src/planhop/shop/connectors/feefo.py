@@ -7,8 +7,8 @@ from pydantic import AliasPath, BaseModel, Field
 from planhop.http.client import HttpClient
 from planhop.http.credentials import Anonymous
 from planhop.http.vendor import Vendor, paged, read_as
-from planhop.shop.public.posts import Post, titled
-from planhop.shop.public.settings import FeefoSettings, Id
+from planhop.shop.reviews.posts import Post, titled
+from planhop.shop.settings import FeefoSettings, Id
 
 
 class _Part(BaseModel):

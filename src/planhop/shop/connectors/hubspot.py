@@ -11,9 +11,8 @@ from planhop.http.client import HttpClient
 from planhop.http.credentials import Key
 from planhop.http.messages import StatusError
 from planhop.http.vendor import Vendor, read_as
-from planhop.shop.leads.consent import Consent
-from planhop.shop.leads.settings import HubSpotSettings
-from planhop.shop.leads.store import Lead
+from planhop.shop.leads.store import Consent, Lead
+from planhop.shop.settings import HubSpotSettings
 
 _OBJECTS = "crm/objects/2026-03"
 _PREFERENCES = "communication-preferences/2026-03"

@@ -8,9 +8,9 @@ from planhop.core.errors import ToolError
 from planhop.http.client import HttpClient
 from planhop.http.vendor import read_as
 from planhop.shop.catalogue.listings import Listing
+from planhop.shop.settings import TryOnSettings
 from planhop.shop.try_on.pictures import decoded
-from planhop.shop.try_on.settings import TryOnSettings
-from planhop.shop.try_on.studio import vendor_at
+from planhop.shop.try_on.service import vendor_at
 
 _PROMPT = (
     "Show the person in the first image wearing the product in the second image, which the shop calls "

@@ -11,9 +11,8 @@ from planhop.http.client import HttpClient
 from planhop.http.credentials import Key
 from planhop.http.messages import Response
 from planhop.http.vendor import Vendor, read_as
-from planhop.shop.leads.consent import Consent
-from planhop.shop.leads.settings import KlaviyoSettings
-from planhop.shop.leads.store import Lead
+from planhop.shop.leads.store import Consent, Lead
+from planhop.shop.settings import KlaviyoSettings
 
 _JSON_API = "application/vnd.api+json"
 _HEADERS = {"revision": "2026-07-15", "Accept": _JSON_API, "Content-Type": _JSON_API}

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from planhop.http.client import HttpClient
 from planhop.http.credentials import ClientCredentials
 from planhop.http.vendor import Vendor, paged, read_as
-from planhop.shop.public.posts import Post, titled
-from planhop.shop.public.settings import Id, TrustpilotSettings
+from planhop.shop.reviews.posts import Post, titled
+from planhop.shop.settings import Id, TrustpilotSettings
 
 _TOKENS = "oauth/oauth-business-users-for-applications/accesstoken"
 _PAGE = 100

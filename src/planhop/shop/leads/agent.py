@@ -13,9 +13,8 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Preview, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
 from planhop.roles.team.menu import TEXT, Action, Call, Menu
-from planhop.shop.leads.consent import Consent
-from planhop.shop.leads.store import Lead, LeadStore
-from planhop.shop.orders.codes import EMAIL
+from planhop.shop.leads.store import Consent, Lead, LeadStore
+from planhop.shop.orders.addresses import EMAIL
 from planhop.shop.orders.customers import Customers
 from planhop.tools.function import tool
 from planhop.tools.teamwork import read_again, replied
@@ -73,16 +72,16 @@ class ConsentSought(Record):
 
 
 def lead_generation(store: LeadStore, customers: Customers, shop_name: str, small_print: str) -> Agent:
-    clerk = _Clerk(store, customers, shop_name, small_print)
-    save = tool(clerk.save_lead, writes=True, read_back=clerk.lead_saved)
-    subscribe = tool(clerk.subscribe, writes=True, read_back=clerk.subscribed)
+    tools = _LeadTools(store, customers, shop_name, small_print)
+    save = tool(tools.save_lead, writes=True, read_back=tools.lead_saved)
+    subscribe = tool(tools.subscribe, writes=True, read_back=tools.subscribed)
     return Agent(
         name=_AGENT,
         purpose="our newsletter, and leaving your details for our team",
         tools=[
-            clerk.take_contact,
-            replace(save, preview=clerk.proposal, always_asks=True),
-            clerk.ask_consent,
+            tools.take_contact,
+            replace(save, preview=tools.proposal, always_asks=True),
+            tools.ask_consent,
             replace(subscribe, preview=_question, always_asks=True),
             unsubscribe,
         ],
@@ -109,7 +108,7 @@ async def unsubscribe() -> Outcome:
     return Outcome(handoff=HUMAN_TRANSFER, note="they want to leave a mailing list")
 
 
-class _Clerk:
+class _LeadTools:
     def __init__(self, store: LeadStore, customers: Customers, shop_name: str, small_print: str) -> None:
         self._store, self._customers = store, customers
         self._shop_name, self._small_print = shop_name or "us", small_print

@@ -10,15 +10,15 @@ from planhop.core.tool import Arguments, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
 from planhop.roles.team.menu import TEXT, TEXTS, Action, Brief, Call, Menu
 from planhop.shop.commerce import Commerce
+from planhop.shop.inputs import texts
 from planhop.shop.orders import briefs
-from planhop.shop.orders.addresses import FIELDS, address_in, as_said
-from planhop.shop.orders.codes import NUMBER
+from planhop.shop.orders.addresses import FIELDS, NUMBER, address_in, as_said
 from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.proposing import Request
 from planhop.shop.orders.selecting import orders_of
-from planhop.shop.orders.settings import OrderSettings
-from planhop.shop.orders.tools import ORDER_MANAGEMENT, Desk
+from planhop.shop.orders.tools import ORDER_MANAGEMENT, OrderTools
 from planhop.shop.orders.writing import MAKE_CHANGES, Writer
+from planhop.shop.settings.orders import OrderSettings
 from planhop.tools.function import tool
 
 _INSTRUCTIONS = (
@@ -40,21 +40,21 @@ _READS = {"order_status", "order_receipt", "account_details", "ask_orders", "ite
 
 def order_management(commerce: Commerce, customers: Customers, settings: OrderSettings) -> Agent:
     writer = Writer(commerce, customers, settings)
-    desk, planner = Desk(commerce, customers, settings, writer), _Planner(commerce, customers)
+    tools, planner = OrderTools(commerce, customers, settings, writer), _Planner(commerce, customers)
     reads = (
-        desk.identify,
-        desk.order_status,
-        desk.order_receipt,
-        desk.account_details,
-        desk.read_orders,
-        desk.item_options,
-        desk.report_problem,
+        tools.identify,
+        tools.order_status,
+        tools.order_receipt,
+        tools.account_details,
+        tools.read_orders,
+        tools.item_options,
+        tools.report_problem,
     )
     return Agent(
         name=ORDER_MANAGEMENT,
         purpose="tracking, changing, cancelling, returning or exchanging an order",
         instructions=_INSTRUCTIONS,
-        tools=[*reads, tool(desk.prepare_changes), writer.tool],
+        tools=[*reads, tool(tools.prepare_changes), writer.tool],
         handoffs=[HUMAN_TRANSFER, "product_expert", "general_support"],
         menu=Menu(_actions(settings), planner.steps, planner.brief),
         screen=customers.screen,
@@ -155,7 +155,7 @@ class _Planner:
         if needs_proof and self.customers.mail and not await self.customers.of(_context(task)):
             return single_step("identify")
         if items := [
-            item for call in calls if call.name == "item_options" for item in _texts(call.arguments["items"])
+            item for call in calls if call.name == "item_options" for item in texts(call.arguments, "items")
         ]:
             return single_step("item_options", items=[*items])
         steps: list[Step] = []
@@ -171,8 +171,8 @@ class _Planner:
         for call in calls:
             if call.name in ("order_status", "order_receipt", "account_details"):
                 add(call.name, **given(call, "order", "item"))
-        if asking := [call for call in calls if call.name == "ask_orders"]:
-            add("read_orders", **given(asking[0], "order") if len(asking) == 1 else {})
+        if questions := [call for call in calls if call.name == "ask_orders"]:
+            add("read_orders", **given(questions[0], "order") if len(questions) == 1 else {})
         if requests := [r for call in calls if call.name not in _READS for r in _requests(call, task)]:
             changes = add("prepare_changes", wanted=[r.model_dump(exclude_defaults=True) for r in requests])
             add(MAKE_CHANGES, Condition(changes), changes=changes)
@@ -192,10 +192,10 @@ def _requests(call: Call, task: Task) -> Iterator[Request]:
         case "cancel_order":
             yield Request(kind="cancel", order=order, item=str(given.get("item", "")), reason=reason)
         case "return_items":
-            for item in _texts(given.get("items")) or [""]:
+            for item in texts(given, "items") or [""]:
                 yield Request(kind="return", order=order, item=item, payment_method=method, reason=reason)
         case "change_item":
-            item, to = str(given.get("item", "")), _texts(given.get("to"))
+            item, to = str(given.get("item", "")), texts(given, "to")
             yield Request(kind="swap", order=order, item=item, to=to, payment_method=method)
         case "change_address":
             yield Request(kind="address", order=order, address=address_in(given))
@@ -203,10 +203,6 @@ def _requests(call: Call, task: Task) -> Iterator[Request]:
             yield Request(kind="home_address", address=address_in(given))
         case "change_payment":
             yield Request(kind="payment", order=order, payment_method=str(given.get("to", "")))
-
-
-def _texts(value: object) -> list[str]:
-    return [*map(str, value)] if isinstance(value, list) else [str(value)] if value else []
 
 
 def _context(task: Task) -> ToolContext:

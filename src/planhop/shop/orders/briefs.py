@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from planhop.knowledge.terms import terms
 from planhop.roles.team.menu import Brief
-from planhop.shop.commerce import Customer, Order, plain_number
-from planhop.shop.orders.codes import NUMBER
-from planhop.shop.orders.money import named, priced, total, with_store_credit
-from planhop.shop.products import Product
+from planhop.shop.commerce import Customer, Order, Product, plain_number
+from planhop.shop.orders.addresses import NUMBER
+from planhop.shop.orders.money import named, total, with_store_credit
+from planhop.shop.wording import priced
 
 _MOST_ORDERS, _FEW_ORDERS, _FEW_ITEMS = 30, 6, 6
 _MOST_VARIANTS = 150

@@ -1,19 +1,22 @@
 """Who a conversation is with. Two facts show an order's status. All else takes a token or a one-time code."""
 
 import hashlib
+import hmac
 import logging
+import re
+import time
+from collections.abc import Sequence
 
-from planhop.core.errors import InputError, NotAllowedError, PlanhopError
+from planhop.core.errors import InputError, NotAllowedError, PlanhopError, SettingsError
 from planhop.core.scope import Scope
 from planhop.core.tool import ToolContext
-from planhop.shop.commerce import Commerce, Customer
-from planhop.shop.orders import tokens
-from planhop.shop.orders.bindings import Bindings
-from planhop.shop.orders.codes import EMAIL, codes_in, same_postcode
+from planhop.http.secrets import read_secret
+from planhop.shop.commerce import Commerce, Customer, Order
+from planhop.shop.orders.addresses import EMAIL, codes_in, same_postcode
+from planhop.shop.orders.bindings import Bindings, Passcodes
 from planhop.shop.orders.mail import Mail
-from planhop.shop.orders.passcodes import Passcodes
-from planhop.shop.orders.settings import OrderSettings
 from planhop.shop.services import Services
+from planhop.shop.settings.orders import OrderSettings
 
 _CODES_IN_A_TRY = 2
 """An order number and a postcode. More would let one message hold a list of guesses."""
@@ -25,6 +28,9 @@ _CODE_IS_VOID = "That code is no longer good, so I have changed nothing. Ask me 
 _LOCKED = (
     "That is too many tries, so I can't look up orders here for now. Please sign in, or ask for a person."
 )
+
+SHORTEST_SECRET = 16
+_TOKEN = re.compile(r"v1\.([0-9]{1,12})\.([0-9a-f]{64})\.(.{1,500})")
 
 
 class Customers:
@@ -44,6 +50,10 @@ class Customers:
     async def of(self, context: ToolContext) -> Customer | None:
         """As `known`, and also for a run that has no conversation."""
         return await self._bound(context.scope, _holder(context))
+
+    async def past_orders(self, context: ToolContext) -> Sequence[Order]:
+        customer = await self.known(context.scope, context.conversation)
+        return await self._commerce.orders(customer.id) if customer else ()
 
     async def verify(self, context: ToolContext) -> Customer:
         """For addresses, payment details and every change. Asks for proof, or raises `NotAllowedError`."""
@@ -96,11 +106,11 @@ class Customers:
         await self._bindings.set_focus(context.scope, _holder(context), orders)
 
     def token_for(self, customer_id: str, seconds: int = 3600) -> str:
-        return tokens.signed(self._settings.token_secret_env, self._brand, customer_id, seconds)
+        return signed_token(self._settings.token_secret_env, self._brand, customer_id, seconds)
 
     def customer_in(self, token: str) -> str:
         """The id of the customer that a token vouches for. Raises `InputError` for any other text."""
-        return tokens.verified(self._settings.token_secret_env, self._brand, token)
+        return _customer_of(self._settings.token_secret_env, self._brand, token)
 
     async def sign_in(self, scope: Scope, conversation: str, token: str) -> None:
         customer_id = self.customer_in(token)
@@ -198,3 +208,26 @@ def _claim(context: ToolContext, number: int, proof: str) -> tuple[str, list[str
     if not (email and codes):
         raise NotAllowedError(_UNPROVED)
     return email[0], codes[:_CODES_IN_A_TRY]
+
+
+def signed_token(variable: str, brand: str, customer_id: str, seconds: int) -> str:
+    expiry = str(int(time.time()) + seconds)
+    return f"v1.{expiry}.{_signature(variable, brand, expiry, customer_id)}.{customer_id}"
+
+
+def _customer_of(variable: str, brand: str, token: str) -> str:
+    """The customer's id."""
+    parts = _TOKEN.fullmatch(token) if token.isprintable() else None
+    if not parts or not hmac.compare_digest(parts[2], _signature(variable, brand, parts[1], parts[3])):
+        raise InputError("the customer token is not valid for this shop; sign in again")
+    if int(parts[1]) <= time.time():
+        raise InputError("the customer token has expired; sign in again")
+    return parts[3]
+
+
+def _signature(variable: str, brand: str, expiry: str, customer_id: str) -> str:
+    if len(secret := read_secret(variable)) < SHORTEST_SECRET:
+        raise SettingsError(
+            f"{variable} is easy to guess; set it to {SHORTEST_SECRET} or more random characters"
+        )
+    return hmac.new(secret.encode(), f"v1\n{brand}\n{expiry}\n{customer_id}".encode(), "sha256").hexdigest()

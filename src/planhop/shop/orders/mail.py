@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from planhop.core.errors import ToolError
 from planhop.http.secrets import read_token
-from planhop.shop.orders.settings import MailSettings
+from planhop.shop.settings.orders import MailSettings
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _PATIENCE = 15

@@ -5,12 +5,6 @@ from decimal import Decimal
 
 from planhop.shop.commerce import STORE_CREDIT, Customer, Order, Payment, PaymentMethod
 
-_SIGNS = {"USD": "$", "GBP": "£", "EUR": "€"}
-
-
-def priced(amount: Decimal, currency: str) -> str:
-    return f"{_SIGNS[currency]}{amount:,.2f}" if currency in _SIGNS else f"{amount:,.2f} {currency}"
-
 
 def total(amounts: Iterable[Decimal]) -> Decimal:
     return sum(amounts, Decimal(0))

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from datetime import date
 
 from planhop.core.errors import NotAllowedError
+from planhop.core.evidence import Evidence
+from planhop.core.record import Record
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
-from planhop.shop.commerce import Order
-from planhop.shop.orders.money import named, priced
+from planhop.shop.commerce import Order, Status
+from planhop.shop.orders.money import named
 from planhop.shop.orders.selecting import ASK_FOR_NUMBER, Selection, units_named
-from planhop.shop.orders.statuses import UNDER_WAY, OrderStatus
 from planhop.shop.orders.wording import (
     AT_ONCE,
+    STATES,
     day,
     described,
     itemised,
@@ -20,9 +22,52 @@ from planhop.shop.orders.wording import (
     refund_timing,
     subject_of,
 )
+from planhop.shop.wording import priced
+
+UNDER_WAY = ("pending", "processing", "shipped")
 
 _MOST_ORDERS = 5
 _GOING_ON = (*UNDER_WAY, "return_requested", "exchange_requested")
+
+
+class OrderStatus(Record):
+    """It has no items, and no tracking number, with which a carrier would show the address or change it."""
+
+    number: str
+    status: Status
+    delivered: date | None = None
+    expected: tuple[date, ...] = ()
+    delayed: bool = False
+
+    @classmethod
+    def of(cls, order: Order) -> "OrderStatus":
+        coming = order.shipments if order.status in UNDER_WAY else ()
+        return cls(
+            number=order.number,
+            status=order.status,
+            delivered=order.delivered,
+            expected=tuple(each.expected for each in coming if each.expected),
+            delayed=any(each.delayed for each in coming),
+        )
+
+    @property
+    def source(self) -> Evidence:
+        facts = [
+            f"Status: {self.status.replace('_', ' ')}" + ", delayed" * self.delayed,
+            *([f"Delivered: {self.delivered}"] if self.delivered else []),
+            *(f"Expected: {each}" for each in self.expected),
+        ]
+        name = f"order {self.number}"
+        return Evidence(kind="row", document=name, title=f"Order {self.number}", text="\n".join(facts))
+
+    def state(self, today: date) -> str:
+        if self.status == "delivered" and self.delivered:
+            return f"was delivered on {day(self.delivered, today)}"
+        return "is delayed" if self.delayed else STATES[self.status]
+
+    def arrivals(self, today: date) -> Iterator[str]:
+        for expected in self.expected:
+            yield f"It {'is' if expected >= today else 'was'} expected on {day(expected, today)}."
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import TypeVar
 
-from planhop.shop.commerce import ForStaffError, Order, OrderLine
-from planhop.shop.orders.settings import OrderSettings, RefundWay, ReturnRule
-from planhop.shop.products import Product
+from planhop.shop.commerce import ForStaffError, Order, OrderLine, Product
+from planhop.shop.settings.orders import OrderSettings, RefundWay, ReturnRule
 
 T = TypeVar("T")
 

@@ -17,22 +17,15 @@ from planhop.shop.commerce import (
     PaymentMethod,
     Standing,
     Terms,
+    Variant,
 )
-from planhop.shop.orders.codes import postcode_form
-from planhop.shop.orders.countries import country_code, country_name
-from planhop.shop.orders.money import (
-    back_as_it_came,
-    holdings,
-    method_of,
-    paid,
-    priced,
-    total,
-    with_store_credit,
-)
+from planhop.shop.countries import country_code, country_name
+from planhop.shop.orders.addresses import postcode_form
+from planhop.shop.orders.money import back_as_it_came, holdings, method_of, paid, total, with_store_credit
 from planhop.shop.orders.returns import ReturnTerms, depends_on_items, return_terms, usual_last_day
-from planhop.shop.orders.settings import OrderSettings, RefundWay
-from planhop.shop.orders.wording import STATES, day, described, listed
-from planhop.shop.products import Variant
+from planhop.shop.orders.wording import STATES, day, described
+from planhop.shop.settings.orders import OrderSettings, RefundWay
+from planhop.shop.wording import listed, priced
 
 NO_SUCH_ORDER = "I can't find that order among yours. Please check the number."
 

@@ -7,7 +7,7 @@ from planhop.core.errors import NotAllowedError
 from planhop.core.tool import ToolContext
 from planhop.knowledge.terms import terms
 from planhop.shop.commerce import Commerce, Customer, Order, OrderLine, PaymentMethod, plain_number
-from planhop.shop.orders.asking import pick
+from planhop.shop.inputs import pick
 from planhop.shop.orders.rules import NO_SUCH_ORDER
 from planhop.shop.orders.wording import described, label
 

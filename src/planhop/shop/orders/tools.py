@@ -9,17 +9,17 @@ from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from planhop.roles.team.agent import HUMAN_TRANSFER
 from planhop.shop.commerce import Change, Commerce, Customer, ForStaffError, Order, plain_number
-from planhop.shop.orders.asking import UnreadReplyError
+from planhop.shop.inputs import UnreadReplyError
+from planhop.shop.orders.addresses import NUMBER
 from planhop.shop.orders.briefs import variants_of
-from planhop.shop.orders.codes import NUMBER
 from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.proposing import Proposer, Request
 from planhop.shop.orders.reports import Reporter
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.selecting import Selection, orders_of, units_named
-from planhop.shop.orders.settings import OrderSettings
 from planhop.shop.orders.wording import account_facts, account_source, order_source
 from planhop.shop.orders.writing import MOST_CHANGES, Writer
+from planhop.shop.settings.orders import OrderSettings
 from planhop.tools.teamwork import read_again
 
 ORDER_MANAGEMENT = "order_management"
@@ -27,7 +27,7 @@ _MOST_READ = 30
 
 
 @dataclass(frozen=True)
-class Desk:
+class OrderTools:
     commerce: Commerce
     customers: Customers
     settings: OrderSettings

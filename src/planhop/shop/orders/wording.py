@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from planhop.core.evidence import Evidence
-from planhop.shop.commerce import Customer, Order, OrderLine, Payment, Status
-from planhop.shop.orders.money import method_of, named, priced, with_store_credit
-from planhop.shop.products import Variant
+from planhop.shop.commerce import Customer, Order, OrderLine, Payment, Status, Variant
+from planhop.shop.orders.money import method_of, named, with_store_credit
+from planhop.shop.wording import listed, priced
 
 STATES: dict[Status, str] = {
     "pending": "has not been sent yet",
@@ -22,11 +22,6 @@ STATES: dict[Status, str] = {
 }
 AT_ONCE = "at once"
 _ITEMS_IN_A_LABEL = 3
-
-
-def listed(things: Iterable[str], last: str = "and") -> str:
-    *most, final = [*things] or [""]
-    return f"{', '.join(most)} {last} {final}" if most else final
 
 
 def day(when: date, today: date) -> str:

@@ -12,10 +12,10 @@ from planhop.memory.conversations import Conversations
 from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
 from planhop.roles.team.menu import Action, Call, Menu
 from planhop.shop.commerce import Customer
-from planhop.shop.orders.codes import EMAIL
+from planhop.shop.orders.addresses import EMAIL
 from planhop.shop.orders.customers import Customers
+from planhop.shop.settings import SupportSettings
 from planhop.shop.support.inbox import Inbox, Line, Ticket, Transfer
-from planhop.shop.support.settings import SupportSettings
 from planhop.tools.function import tool
 
 _HOW_TO_REACH = "I'll pass this to a colleague. Which e-mail address or phone number can they reach you at?"
@@ -35,7 +35,7 @@ _FINDINGS_SENT = 6
 def human_transfer(
     inbox: Inbox, customers: Customers, conversations: Conversations, settings: SupportSettings
 ) -> Agent:
-    desk = _Desk(inbox, customers, conversations, settings)
+    tools = _TransferTools(inbox, customers, conversations, settings)
 
     async def at_once(task: Task) -> Call:
         return Call(_ACTION.name)
@@ -49,15 +49,15 @@ def human_transfer(
         name=HUMAN_TRANSFER,
         purpose="reaching a person, also about damage or a disputed payment",
         tools=[
-            desk.find_contact,
-            tool(desk.open_ticket, writes=True, read_back=desk.ticket_opened, idempotent=True),
+            tools.find_contact,
+            tool(tools.open_ticket, writes=True, read_back=tools.ticket_opened, idempotent=True),
         ],
         preapproved=["open_ticket"],
         menu=Menu([_ACTION], steps, shortcut=at_once),
     )
 
 
-class _Desk:
+class _TransferTools:
     def __init__(
         self, inbox: Inbox, customers: Customers, conversations: Conversations, settings: SupportSettings
     ) -> None:

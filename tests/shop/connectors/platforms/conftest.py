@@ -4,7 +4,7 @@ import pytest
 
 from planhop.http.client import HttpClient
 from planhop.http.settings import HttpSettings
-from planhop.shop.connectors.platforms.opening import open_platform
+from planhop.shop.connectors.platforms.factory import open_platform
 from planhop.shop.settings import ShopSettings
 from tests.shop.connectors.platforms.kit import FAKES
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from planhop.shop.commerce import Change
 from planhop.shop.orders.rules import Rules
-from planhop.shop.orders.settings import OrderSettings
+from planhop.shop.settings.orders import OrderSettings
 from tests.shop.connectors.platforms.fake_magento import FakeMagento
 from tests.shop.connectors.platforms.fake_salesforce import FakeSalesforce
 from tests.shop.connectors.platforms.fake_shopify import FakeShopify

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from planhop.core.errors import ToolError
 from planhop.shop.connectors.platforms import mirror
-from planhop.shop.connectors.platforms.shopify.api import phrase
+from planhop.shop.connectors.platforms.shopify import phrase
 from tests.loopback import hang
 from tests.shop.connectors.platforms.kit import SYNCED, offers
 from tests.shop.order_kit import PRODUCTS, TODAY, product

@@ -10,10 +10,8 @@ import pytest
 import yaml
 from jsonschema import Draft4Validator
 
-from planhop.shop.connectors.platforms.salesforce.orders import SalesforceOrder
-from planhop.shop.connectors.platforms.salesforce.products import SalesforceProduct
-from planhop.shop.connectors.platforms.woocommerce.orders import WooOrder
-from planhop.shop.connectors.platforms.woocommerce.products import WooProduct
+from planhop.shop.connectors.platforms.salesforce import SalesforceOrder, SalesforceProduct
+from planhop.shop.connectors.platforms.woocommerce import WooOrder, WooProduct
 from tests.shop.connectors.platforms.kit import ADA, CANCEL, make, returning
 from tests.shop.order_kit import PRODUCTS
 

@@ -11,10 +11,9 @@ from typing import Protocol
 from pydantic import TypeAdapter
 
 from planhop.core.errors import PlanhopError
-from planhop.shop.commerce import Ability
-from planhop.shop.connectors.platforms.settings import SyncedPlatform
-from planhop.shop.connectors.platforms.store import Copy, PlatformStore
-from planhop.shop.products import Product
+from planhop.shop.commerce import Ability, Product
+from planhop.shop.connectors.platforms.platform import Copy, PlatformStore
+from planhop.shop.settings.platforms import SyncedPlatform
 
 _PATIENCE = 3.0
 """Seconds that a message waits for a sync. Then it gets the copy as it is, and the sync goes on."""

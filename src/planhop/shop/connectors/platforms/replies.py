@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.alias_generators import to_camel
 
-from planhop.shop.catalogue.importing.cells import attribute_name, label
 from planhop.shop.commerce import Action, Payment, Status
+from planhop.shop.importing.cells import attribute_name, label
 
 AS_PAID = "original"
 """The id of every payment's method. Money goes back as it came, and the platform knows how that was."""

@@ -11,7 +11,7 @@ from pydantic import AliasPath, Field
 from planhop.core.errors import ToolError
 from planhop.http.vendor import read_as
 from planhop.shop.commerce import Ability, Action, Address, Change, Order, OrderLine, Shipment, Status, Terms
-from planhop.shop.connectors.platforms.magento.api import Api, Attribute, Where
+from planhop.shop.connectors.platforms.magento import Api, Attribute, Where
 from planhop.shop.connectors.platforms.platform import Sale
 from planhop.shop.connectors.platforms.replies import Reply, options_in, payments_of, per_unit, unsent
 

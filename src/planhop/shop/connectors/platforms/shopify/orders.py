@@ -9,9 +9,10 @@ from planhop.http.vendor import paged
 from planhop.shop.commerce import Ability, Change, Terms
 from planhop.shop.connectors.platforms.platform import Sale
 from planhop.shop.connectors.platforms.replies import CamelReply
-from planhop.shop.connectors.platforms.shopify.api import Api, Page, phrase
+from planhop.shop.connectors.platforms.shopify import Api, Page, phrase
 from planhop.shop.connectors.platforms.shopify.records import ORDERS, RETURNS, Fulfilled, Return, ShopifyOrder
-from planhop.shop.orders.money import priced, total
+from planhop.shop.orders.money import total
+from planhop.shop.wording import priced
 
 _CANCEL = """
 mutation Cancel($id: ID!, $note: String) {

@@ -5,10 +5,10 @@ from datetime import datetime
 from decimal import Decimal
 
 from planhop.http.vendor import paged
-from planhop.shop.catalogue.importing.cells import label, labels, plain_text, web_address
+from planhop.shop.commerce import Product, Variant
 from planhop.shop.connectors.platforms.replies import CamelReply, attributes_in
-from planhop.shop.connectors.platforms.shopify.api import Api, Choice, Node, Page, phrase
-from planhop.shop.products import Product, Variant
+from planhop.shop.connectors.platforms.shopify import Api, Choice, Node, Page, phrase
+from planhop.shop.importing.cells import label, labels, plain_text, web_address
 
 _VARIANT_PAGE = """
 fragment VariantPage on ProductVariantConnection {

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 
-from planhop.shop.catalogue.importing.cells import web_address
 from planhop.shop.commerce import Action, Address, Order, OrderLine, Payment, Shipment, Status
 from planhop.shop.connectors.platforms.replies import AS_PAID, CamelReply, per_unit, unsent
-from planhop.shop.connectors.platforms.shopify.api import Choice, Node, Page
+from planhop.shop.connectors.platforms.shopify import Choice, Node, Page
+from planhop.shop.importing.cells import web_address
 from planhop.shop.orders.money import total
 
 ORDERS = """

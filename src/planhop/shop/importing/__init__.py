@@ -1,0 +1,161 @@
+"""Imports product exports of Shopify, WooCommerce and Magento, each recognised by its columns."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import os
+from collections import Counter
+from collections.abc import Collection
+from datetime import date
+from pathlib import Path
+
+from planhop.core.errors import InputError, UnreadableFileError, did_you_mean
+from planhop.core.record import Record
+from planhop.shop.catalogue.sheet import naming, read_sheet
+from planhop.shop.commerce import Product
+from planhop.shop.embedded import EmbeddedShop
+from planhop.shop.importing import magento, shopify, woocommerce
+from planhop.shop.importing.reading import Platform, Reading, SkippedRow
+from planhop.shop.services import Services
+from planhop.shop.settings import CatalogueSettings, ShopSettings
+from planhop.store.database import Schema
+
+_PLATFORMS = (shopify.PLATFORM, woocommerce.PLATFORM, magento.PLATFORM)
+_UNKNOWN = (
+    "its columns are not those of a Shopify, WooCommerce or Magento product export; "
+    "export the products as CSV, with all columns and their English names"
+)
+
+_VERSION_1 = (
+    """CREATE TABLE imports (
+            brand TEXT NOT NULL, file BLOB NOT NULL, source TEXT NOT NULL, products TEXT NOT NULL,
+            PRIMARY KEY (brand, file))""",
+)
+_VERSION_2 = ("ALTER TABLE imports ADD COLUMN ids TEXT NOT NULL DEFAULT '[]'",)
+SCHEMA = Schema("imports", (_VERSION_1, _VERSION_2))
+
+
+class ImportedProducts(Record):
+    platform: str
+    products: tuple[Product, ...]
+    unpublished: tuple[str, ...] = ()
+    """The ids of those that the export takes off sale."""
+    skipped: tuple[SkippedRow, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def read_products(
+    path: str | os.PathLike[str], currency: str, settings: CatalogueSettings | None = None
+) -> ImportedProducts:
+    """`settings` give the addresses that an export's relative links are completed with."""
+    with naming(Path(path)):
+        sheet = read_sheet(Path(path), _platform_of, _UNKNOWN)
+        platform = _platform_of(sheet.columns)
+        assert platform
+        sheet.use_decimal_points([column for column in platform.prices if column in sheet.columns])
+        reading = Reading(sheet, currency, settings or CatalogueSettings())
+        platform.read(reading)
+        skipped = tuple(sorted(reading.skipped, key=lambda each: each.row))
+        if not (reading.products or reading.unpublished):
+            why = f" ({skipped[0]})" if skipped else ""
+            raise UnreadableFileError(f"it has no product that is for sale{why}; export them again")
+    return ImportedProducts(
+        platform=platform.name,
+        products=tuple(reading.products.values()),
+        unpublished=tuple(sorted(reading.unpublished - reading.products.keys())),
+        skipped=skipped,
+        warnings=(*sheet.warnings, *reading.warnings),
+    )
+
+
+def _platform_of(columns: Collection[str]) -> Platform | None:
+    return next((each for each in _PLATFORMS if each.wrote(columns)), None)
+
+
+class ImportReport(Record):
+    platform: str
+    products: int
+    variants: int
+    withdrawn: tuple[str, ...] = ()
+    """The ids of the products that it took off sale."""
+    skipped: tuple[str, ...] = ()
+    """Each row that was left out, with the reason."""
+    warnings: tuple[str, ...] = ()
+
+
+class ProductImporter:
+    def __init__(self, settings: ShopSettings, services: Services, shop: EmbeddedShop) -> None:
+        self._settings, self._brand, self._shop = settings, services.brand, shop
+        self._database = services.store.database(SCHEMA)
+
+    def read(self, file: str | os.PathLike[str]) -> ImportedProducts:
+        return read_products(file, self._settings.currency, self._settings.catalogue)
+
+    async def take_in(self, file: str | os.PathLike[str], *, whole: bool = False) -> ImportReport:
+        read = await asyncio.to_thread(self.read, file)
+        if whole and not read.products:
+            raise InputError(f"{file} has no product that is for sale, so it can't be the whole catalogue")
+        withdrawn = await self._shop.put_products(read.products, read.unpublished, whole=whole)
+        return ImportReport(
+            platform=read.platform,
+            products=len(read.products),
+            variants=sum(len(product.variants) for product in read.products),
+            withdrawn=tuple(withdrawn),
+            skipped=tuple(map(str, read.skipped)),
+            warnings=read.warnings,
+        )
+
+    async def remove(self, ids: Collection[str]) -> None:
+        """All or none."""
+        on_sale = await self._shop.on_sale()
+        if unknown := [each for each in ids if each not in on_sale]:
+            raise InputError(f"no product {unknown[0]!r} is on sale; {did_you_mean(unknown[0], on_sale)}")
+        await self._shop.put_products((), ids)
+
+    async def keep_up(self) -> None:
+        """With the settings' files. They go by name, since each machine may have them in another folder."""
+        seen: Counter[str] = Counter()
+        files = {}
+        for file in self._settings.catalogue.products:
+            seen[file.name] += 1
+            files[os.fsencode(f"{file.name}/{seen[file.name]}")] = file
+        for name, file in files.items():
+            await self._keep_up_with(file, name, files.keys() - {name})
+
+    async def _keep_up_with(self, file: Path, name: bytes, others: Collection[bytes]) -> None:
+        """An unchanged file is not imported again, which would undo what later imports have changed."""
+        sql = "SELECT file, source, products, ids FROM imports WHERE brand = ?"
+        rows = await self._database.read(lambda db: db.execute(sql, [self._brand]).fetchall())
+        known = next((row for row in rows if bytes(row["file"]) == name), None)
+        source = await asyncio.to_thread(self._stamp, file)
+        if known and known["source"] == source:
+            return
+        read = await asyncio.to_thread(self.read, file)
+        dumped = await asyncio.to_thread(read.model_dump_json, exclude={"unpublished"})  # `skipped` has those
+        products = hashlib.sha256(dumped.encode()).hexdigest()
+        if not known or known["products"] != products:
+            elsewhere = {
+                each for row in rows if bytes(row["file"]) in others for each in json.loads(row["ids"])
+            }
+            gone = {*read.unpublished, *json.loads(known["ids"] if known else "[]")} - elsewhere
+            await self._shop.put_products(read.products, gone)
+            if read.skipped:
+                logging.getLogger(__name__).warning(
+                    "%s: rows left out: %d, from %s; `planhop shop import` lists them",
+                    *(file, len(read.skipped), read.skipped[0]),
+                )
+        record = """INSERT INTO imports VALUES (?, ?, ?, ?, ?) ON CONFLICT (brand, file)
+            DO UPDATE SET source = excluded.source, products = excluded.products, ids = excluded.ids"""
+        values = (self._brand, name, source, products, json.dumps([each.id for each in read.products]))
+        await self._database.write(lambda db: db.execute(record, values))
+
+    def _stamp(self, file: Path) -> str:
+        """All that the products depend on. The day is among it, since sales begin and end."""
+        try:
+            with file.open("rb") as opened:
+                content = hashlib.file_digest(opened, "sha256").hexdigest()
+        except OSError:
+            return ""  # reading it will name the trouble
+        links = self._settings.catalogue
+        return f"{content} {date.today()} {self._settings.currency} {links.site_url} {links.image_url}"

@@ -3,7 +3,7 @@
     python benchmarks/retail FOLDER [--part replay|forbidden|customer|talk] [--tasks N] [--show]
         [--model MODEL] [--customer MODEL]
 
-FOLDER holds db.json, policy.md and tasks.jsonl. docs/orders.md describes the parts. `talk` needs --customer.
+FOLDER holds db.json, policy.md and tasks.jsonl. Each part's module describes it. `talk` needs --customer.
 """
 
 import argparse

@@ -232,14 +232,15 @@ def a_handbook_online(stage):
 
 ASSUMED = {
     ("actions.md", "shop.refund"): a_shop_to_refund,
+    ("answers.md", "app.ask"): an_app("notes"),
     ("memory.md", "app.ask"): an_app("examples/docs"),
-    ("channels.md", "planhop reviews"): a_review_site,
+    ("connectors.md", "planhop reviews"): a_review_site,
     ("cli.md", "planhop plan"): documents("notes"),
     ("cluster.md", "await work("): a_cluster,
     ("eval.md", "eval questions.jsonl"): documents("notes"),
     ("guardrails.md", "SmallRefunds"): a_large_refund,
     ("knowledge.md", "example.com/handbook"): a_handbook_online,
-    ("leads.md", "shop leads"): a_shop,
+    ("connectors.md", "shop leads"): a_shop,
     ("orders.md", "def token"): a_sites_token,
     ("plans.md", "app.plan"): an_app("notes"),
     ("protocols.md", "127.0.0.1:8000"): a_server,
@@ -248,13 +249,14 @@ ASSUMED = {
     ("python.md", "async with"): an_app("examples/docs"),
     ("teams.md", "Agent("): a_team,
     ("tools.md", "def find_order"): orders_and_payments,
-    ("try-on.md", "give_photo"): a_fitting_room,
+    ("connectors.md", "give_photo"): a_fitting_room,
 }
 """By page, and by words of the example."""
 
 PRINTS = {
     ("README.md", "Tandemwerk"): "Ilse Brandt",
     ("actions.md", "shop.refund"): "'order': 'A1'",
+    ("answers.md", "app.ask"): "Leeds",
     ("cli.md", "Harbour Mill"): "Leeds",
     ("protocols.md", "Tandemwerk"): "Ilse Brandt",
     ("python.md", "Tandemwerk"): "Ilse Brandt",

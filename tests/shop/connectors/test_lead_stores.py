@@ -1,4 +1,12 @@
-"""One contract for the three places that leads go, and the vendors' own schemas."""
+"""One contract for the three places that leads go, and the vendors' own schemas.
+
+For the schemas, the folder that PLANHOP_TEST_SCHEMAS names must hold:
+
+- klaviyo/stable.json: openapi/stable.json of klaviyo/openapi, revision 2026-07-15
+- hubspot/{contacts,notes,subscriptions}.json, from PublicApiSpecs/ of
+  HubSpot/HubSpot-public-api-spec-collection: CRM/{Contacts,Notes}/Rollouts/424/2026-03/
+  and Communication Preferences/Subscriptions/Rollouts/176901/2026-03/
+"""
 
 import asyncio
 import json
@@ -209,7 +217,7 @@ def test_there_is_one_vendor():
 async def test_requests_and_replies_fit_the_vendors_schema(store, vendor, table, exchanges):
     folder = Path(os.environ.get("PLANHOP_TEST_SCHEMAS", "/nowhere"), next(iter(table)))
     if not folder.is_dir():
-        pytest.skip("PLANHOP_TEST_SCHEMAS names no folder with this vendor's schema; see docs/leads.md")
+        pytest.skip("PLANHOP_TEST_SCHEMAS has no folder for this vendor; see the top of this file")
     specs = [json.loads(file.read_text()) for file in sorted(folder.glob("*.json"))]
     await store.probe()
     await store.save(ADA, LEAD)

@@ -1,4 +1,13 @@
-"""Reviews and comments come in once, and their replies go out once."""
+"""Reviews and comments come in once, and their replies go out once.
+
+To check against what the vendors publish, the folder that PLANHOP_TEST_SCHEMAS names must hold:
+
+- in trustpilot/, from trustpilot/documentation-bruno-collection: "Business unit private reviews.bru",
+  "Get private review.bru", "Reply to a review.bru" and "Get Access Token.bru"
+- in instagram/, api_specs/specs/IGComment.json of facebook/facebook-business-sdk-codegen
+
+Nothing published covers Trustpilot's responses, Feefo's paging and `since_period`, or Instagram's errors.
+"""
 
 import asyncio
 import json
@@ -408,7 +417,7 @@ def test_an_odd_comment_never_costs_its_neighbour(odd, junk):
 def schemas_of(vendor):
     folder = Path(os.environ.get("PLANHOP_TEST_SCHEMAS", "nowhere"), vendor)
     if not folder.is_dir():
-        pytest.skip(f"PLANHOP_TEST_SCHEMAS names no folder with {vendor}/; see docs/channels.md")
+        pytest.skip(f"PLANHOP_TEST_SCHEMAS names no folder with {vendor}/; see the top of this file")
     return folder
 
 

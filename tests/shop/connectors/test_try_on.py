@@ -1,4 +1,7 @@
-"""Virtual try-on, from a shopper's photo to their picture, against fakes of both services."""
+"""Virtual try-on, from a shopper's photo to their picture, against fakes of both services.
+
+To check against FASHN's types, unzip PyPI's fashn 0.9.0 into fashn/ in the folder PLANHOP_TEST_SCHEMAS names.
+"""
 
 import asyncio
 import base64
@@ -284,7 +287,7 @@ async def test_an_edit_has_the_parts_that_openais_own_client_sends(fitting, serv
 async def test_requests_and_replies_fit_the_types_of_fashns_own_client(fitting, monkeypatch):
     folder = Path(os.environ.get("PLANHOP_TEST_SCHEMAS", "nowhere"), "fashn")
     if not folder.is_dir():
-        pytest.skip("PLANHOP_TEST_SCHEMAS names no folder with fashn/; see docs/try-on.md")
+        pytest.skip("PLANHOP_TEST_SCHEMAS names no folder with fashn/; see the top of this file")
     monkeypatch.syspath_prepend(folder)
     from fashn.types import PredictionStatusResponse
     from fashn.types.prediction_run_params import TryOnRequest

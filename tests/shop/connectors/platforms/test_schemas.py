@@ -1,4 +1,15 @@
-"""Our requests and the fakes' replies against what the vendors publish: see docs/platforms.md."""
+"""Our requests and the fakes' replies against what the vendors publish.
+
+Token requests and Magento's GraphQL query are not checked, and for WooCommerce only names are.
+The folder that PLANHOP_TEST_SCHEMAS names must hold:
+
+- shopify/admin_2026-10.json.gz, from dist/data/ of npm's @shopify/dev-mcp 1.16.0
+- woocommerce/_{orders,order-refunds,products,product-variations,product-categories,data}.md,
+  from source/includes/wp-api-v3/ of woocommerce/woocommerce-rest-api-docs
+- magento/admin-schema-2.4.9.yaml, from src/openapi/ of AdobeDocs/commerce-webapi
+- salesforce/{orders,shopper-search,shopper-products,shopper-availability}-oas-v1-public.yaml,
+  from apis/ of SalesforceCommerceCloud/commerce-sdk
+"""
 
 import gzip
 import json

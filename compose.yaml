@@ -1,4 +1,4 @@
-# Two replicas and two workers on one machine; see docs/operations.md.
+# Two replicas and two workers on one machine; see docs/cluster.md.
 #
 #   export PGPASSWORD=$(openssl rand -hex 16) PLANHOP_KEY=$(openssl rand -hex 16)
 #   docker compose up --build

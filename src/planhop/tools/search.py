@@ -142,7 +142,7 @@ class Lookup:
 
     async def _look_up(self, arguments: Arguments, context: ToolContext) -> Outcome:
         question = str(arguments["question"])
-        passages = await searched(self.library, arguments, context)
+        passages = await searched(self.readable, arguments, context)
         if arguments.keys() == {"question"} and (queried := await self._queried(question, passages, context)):
             return queried
         outcome = fetched(passages)
@@ -165,7 +165,7 @@ class Lookup:
         """A search gives a few rows of a spreadsheet, and the question may well be about all of them."""
         if not (self.tables and passages and passages[0].cells):
             return None
-        tables = await self.library.knowledge.tables(context.scope, self.library.within)
+        tables = await self.readable.knowledge.tables(context.scope, self.readable.within)
         if any(table.document == passages[0].document for table in tables):
             with suppress(ToolError, BadReplyError):
                 outcome = await self.tables.call({"question": question}, context)

@@ -6,11 +6,13 @@ import asyncio
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from planhop.core.errors import InputError, OutcomeUnknownError, ToolError
 from planhop.http.hosts import Resolver, is_address, is_listed, is_public, system_resolver
 from planhop.http.messages import Files, Options, Response, Service, StatusError
+from planhop.http.retry import retrying
 from planhop.http.secrets import Secrets
 from planhop.http.settings import HttpSettings
 
@@ -94,35 +96,29 @@ class HttpClient:
             await transport.aclose()
 
     async def _follow(self, call: _Call) -> Response:
+        from planhop.http.transport import BrokenError, NotSentError
+
         for _ in range(_MOST_REDIRECTS + 1):
-            response = await self._send_with_retries(call)
-            moved = response.status in _REDIRECTS and "location" in response.headers
-            # Only 307 and 308 say that a write has not been carried out.
-            if not moved or (call.writes and response.status not in (307, 308)):
-                return _accepted(call, response)
+            try:
+                response = await retrying(partial(self._send, call), partial(self._pause_after, call))
+            except (NotSentError, BrokenError) as error:
+                unknown = call.writes and isinstance(error, BrokenError)
+                raise (OutcomeUnknownError if unknown else ToolError)(call.about(error)) from None
+            if not _has_moved(call, response):
+                return response
             call = _redirected(call, response)
         raise ToolError(call.about(f"more than {_MOST_REDIRECTS} redirects"))
 
-    async def _send_with_retries(self, call: _Call) -> Response:
+    def _pause_after(self, call: _Call, error: Exception, retries: int) -> float | None:
         from planhop.http.transport import BrokenError, NotSentError, UnusableError
 
-        retries = 0 if call.writes else self.settings.retries
-        backoff = 0.25
-        while True:
-            wait = backoff * random.uniform(0.5, 1)
-            try:
-                response = await self._send(call)
-            except (NotSentError, BrokenError) as error:
-                if call.writes and isinstance(error, BrokenError):
-                    raise OutcomeUnknownError(call.about(error)) from None
-                if not retries or isinstance(error, UnusableError):
-                    raise ToolError(call.about(error)) from None
-            else:
-                wait = max(wait, response.retry_after)
-                if not retries or response.status not in _WORTH_RETRYING or wait > LONGEST_WAIT:
-                    return response
-            await asyncio.sleep(wait)
-            retries, backoff = retries - 1, min(backoff * 2, LONGEST_WAIT)
+        if call.writes or retries == self.settings.retries or isinstance(error, UnusableError):
+            return None
+        pause: float = min(0.25 * 2**retries, LONGEST_WAIT) * random.uniform(0.5, 1)
+        if isinstance(error, StatusError) and error.status in _WORTH_RETRYING:
+            pause = max(pause, error.response.retry_after)
+            return pause if pause <= LONGEST_WAIT else None
+        return pause if isinstance(error, NotSentError | BrokenError) else None
 
     async def _send(self, call: _Call) -> Response:
         import httpx
@@ -146,9 +142,10 @@ class HttpClient:
             raise ToolError(call.about(f"the request can't be encoded ({error})")) from None
         self._transport = self._transport or await asyncio.to_thread(new_transport)
         reply, body = await exchange(self._transport, request, addresses, self.settings)
-        return Response(
+        response = Response(
             call.secrets.hide(str(call.url)), reply.status_code, reply.headers, body, call.secrets
         )
+        return response if _has_moved(call, response) else _accepted(call, response)
 
     async def _addresses(self, call: _Call) -> list[str]:
         host = _host(call.url)
@@ -187,6 +184,11 @@ def _parse(text: str, base: httpx.URL | None = None) -> httpx.URL:
 
 def _host(url: httpx.URL) -> str:
     return url.raw_host.decode().lower().rstrip(".")
+
+
+def _has_moved(call: _Call, response: Response) -> bool:
+    """Only 307 and 308 say that a write has not been carried out."""
+    return "location" in response.headers and response.status in ((307, 308) if call.writes else _REDIRECTS)
 
 
 def _redirected(call: _Call, response: Response) -> _Call:

@@ -1,6 +1,5 @@
 """A vendor's API over the one client: renewed tokens, throttling, errors inside a 200, and paging."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
@@ -10,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 from planhop.core.errors import OutcomeUnknownError, ToolError
 from planhop.http.client import LONGEST_WAIT, HttpClient
 from planhop.http.credentials import Credentials
-from planhop.http.messages import Options, Response, StatusError
+from planhop.http.messages import Options, Response, Service, StatusError
+from planhop.http.retry import retrying
 
 Item = TypeVar("Item")
 Cursor = TypeVar("Cursor")
@@ -48,21 +48,26 @@ class Vendor:
 
     async def call(self, method: str, path: str = "", **options: Unpack[Options]) -> Response:
         """As `HttpClient.call`."""
-        pauses, renewed = 0, False
-        while True:
+        service: Service
+        renewed = False
+
+        async def attempt() -> Response:
+            nonlocal service
             service = await self._credentials.service()
-            try:
-                at_vendor = replace(service, url=self._url)
-                return await self._checked(self._http.call(at_vendor, method, path, **options))
-            except ExpiredError:
-                if renewed or not self._credentials.forget(service):
-                    raise
+            at_vendor = replace(service, url=self._url)
+            return await self._checked(self._http.call(at_vendor, method, path, **options))
+
+        def pause_after(error: Exception, retries: int) -> float | None:
+            nonlocal renewed
+            if isinstance(error, ExpiredError) and not renewed and self._credentials.forget(service):
                 renewed = True
-            except ThrottledError as error:
-                if pauses == self._http.settings.retries or error.seconds > LONGEST_WAIT:
-                    raise
-                await asyncio.sleep(max(error.seconds, 0.25 * 2**pauses))
-                pauses += 1
+                return 0
+            pauses = retries - renewed
+            if isinstance(error, ThrottledError) and pauses < self._http.settings.retries:
+                return max(error.seconds, 0.25 * 2.0**pauses) if error.seconds <= LONGEST_WAIT else None
+            return None
+
+        return await retrying(attempt, pause_after)
 
     async def find(self, shape: type[Item], path: str, **options: Unpack[Options]) -> Item | None:
         """Reads a record. `None` if there is none at that path."""

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from planhop.core.errors import ModelError
+from planhop.http.retry import retrying
 from planhop.models.chat import Message, Prompt, Reply, estimate_prompt, estimate_tokens
 from planhop.models.hosted.target import Target
 from planhop.models.hosted.terms import Terms
@@ -127,25 +128,31 @@ class HostedModel:
         terms = Terms(limit, bool(prompt.schema), bool(prompt.stop), compatible, self._renamed)
         quotable = any(CLOSE in message.text for message in prompt.messages)
         unopened = "never" if quotable and self._unopened == "maybe" else self._unopened
-        retries = 0
-        while True:
+        stream: ReplyStream
+        easings = 0
+
+        async def attempt() -> tuple[ReplyStream, Outcome]:
+            nonlocal stream
             stream = ReplyStream(on_text, prompt.stop, unopened=unopened, shown=shown)
-            try:
-                outcome = await exchange(model, self._spec, prompt, terms, stream.add)
-            except (AgentRunError, UserError) as error:
-                easier, pause = eased(terms, error), pause_before_retry(error, retries)
-                if stream.shown != shown or (easier is None and pause is None):
-                    raise explain(error, self._target) from None
-            else:
-                self._renamed = terms.renamed
-                if terms.capped and terms.limit:
-                    self._cap = terms.limit
-                return stream, outcome
-            if easier:
-                terms = easier
-            else:
-                retries += 1
-                await asyncio.sleep(pause or 0)
+            return stream, await exchange(model, self._spec, prompt, terms, stream.add)
+
+        def pause_after(error: Exception, retries: int) -> float | None:
+            nonlocal terms, easings
+            if not isinstance(error, AgentRunError | UserError) or stream.shown != shown:
+                return None
+            if easier := eased(terms, error):
+                terms, easings = easier, easings + 1
+                return 0
+            return pause_before_retry(error, retries - easings)
+
+        try:
+            answered = await retrying(attempt, pause_after)
+        except (AgentRunError, UserError) as error:
+            raise explain(error, self._target) from None
+        self._renamed = terms.renamed
+        if terms.capped and terms.limit:
+            self._cap = terms.limit
+        return answered
 
     def _check(self, prompt: Prompt, outcome: Outcome) -> None:
         if outcome.finish in ("content_filter", "error"):

@@ -1,4 +1,4 @@
-"""Who may append to a run, when its driver is on another machine."""
+"""Who may append to a run, when its holder is on another machine."""
 
 import asyncio
 import random

@@ -92,12 +92,12 @@ async def test_a_quiet_stream_is_kept_alive(make_app, serve, monkeypatch):
 
 async def test_one_server_streams_a_run_that_another_drives(make_app, serve):
     door = Door()
-    driver, other = await serve(make_app(tools=door.tools)), await serve(make_app(tools=door.tools))
-    run = await begin(driver, "E1 = look()")
+    first, other = await serve(make_app(tools=door.tools)), await serve(make_app(tools=door.tools))
+    run = await begin(first, "E1 = look()")
     async with other.stream("GET", f"{run}/events") as stream:
         door.open.set()
         seen = events_in((await stream.aread()).decode())
-    assert seen == (await driver.get(run)).json()["events"]
+    assert seen == (await first.get(run)).json()["events"]
     assert seen[-1]["answer"]["status"] == "answered"
 
 

@@ -159,24 +159,20 @@ class Runner:
                 yield event
 
     async def _follow(self, run_id: str, after: int, queue: "Queue") -> AsyncGenerator[Event]:
-        journal = self.components.journal
         lonely_at: float | None = time.monotonic() + LONELY_SECONDS
-        while True:
-            for event in await journal.events(self.scope, run_id, after + 1):
-                if isinstance(event, RunEnded):
-                    await journal.released(run_id)
+        async with aclosing(self.components.journal.follow(self.scope, run_id, after)) as batches:
+            async for batch in batches:
+                for event in batch:
                     yield event
-                    return
-                yield event
-                after = event.sequence
-                if isinstance(event, RunResumed) and event.worker:
+                    if isinstance(event, RunEnded):
+                        return
+                    if isinstance(event, RunResumed) and event.worker:
+                        lonely_at = None
+                if lonely_at and time.monotonic() > lonely_at:
                     lonely_at = None
-            if lonely_at and time.monotonic() > lonely_at:
-                lonely_at = None
-                with suppress(StoreError):
-                    if not await queue.workers():
-                        _logger.warning("run %s %s", run_id, NO_WORKER)
-            await journal.news(run_id, after)
+                    with suppress(StoreError):
+                        if not await queue.workers():
+                            _logger.warning("run %s %s", run_id, NO_WORKER)
 
 
 def _restarts(history: Sequence[Event]) -> int:

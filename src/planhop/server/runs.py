@@ -1,6 +1,6 @@
-"""Drives runs apart from the requests that start them, and lets any request follow one.
+"""Keeps runs going apart from the requests that start them, and lets any request follow one.
 
-Followers read the journal, so it does not matter which process drives a run. Where it is this one, the events
+Followers read the journal, so it does not matter which process has a run. Where it is this one, the events
 that it has just stored are handed over in memory, which saves the reads and the polling.
 """
 
@@ -41,7 +41,9 @@ class Started(Record):
 
 
 @dataclass(eq=False)
-class _Driver:
+class _LocalRun:
+    """A run that is going in this process."""
+
     caller: Caller
     run_id: str | None
     task: asyncio.Task[None] = field(init=False)
@@ -66,8 +68,8 @@ class Runs:
         self._internals, self._most, self._metrics = internals, most, metrics
         self._journal = internals.components.journal
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._driving: dict[tuple[Scope, str], _Driver] = {}
-        self._talking: dict[str, _Driver] = {}
+        self._by_id: dict[tuple[Scope, str], _LocalRun] = {}
+        self._by_conversation: dict[str, _LocalRun] = {}
         """The shoppers' conversations that have a run going."""
         self._cancelling: set[str] = set()
         self._stopped = False
@@ -78,8 +80,8 @@ class Runs:
 
     async def resume(self, caller: Caller, run_id: str, decision: Decision | None = None) -> Started:
         await self.summary(caller, run_id)
-        await self._catch_up(self._driving.get((caller.scope, run_id)))
-        if (caller.scope, run_id) in self._driving or run_id in self._cancelling:
+        await self._catch_up(self._by_id.get((caller.scope, run_id)))
+        if (caller.scope, run_id) in self._by_id or run_id in self._cancelling:
             raise Problem(409, f"run {run_id} is still going; wait for it to stop")
         return await self._started(caller, aiter(caller.planhop.resume(run_id, decision)), run_id)
 
@@ -94,8 +96,8 @@ class Runs:
 
     async def has_more(self, caller: Caller, run_id: str, after: int) -> bool:
         """Whether `follow` has anything to say. Ask before a stream opens, while a 404 can still be sent."""
-        driver = self._driving.get((caller.scope, run_id))
-        if driver and driver.caller.conversation == caller.conversation:
+        local = self._by_id.get((caller.scope, run_id))
+        if local and local.caller.conversation == caller.conversation:
             return True
         if (await self.summary(caller, run_id)).status in ("running", "interrupted"):
             return True
@@ -103,32 +105,17 @@ class Runs:
 
     async def follow(self, caller: Caller, run_id: str, after: int = -1) -> AsyncGenerator[Sequence[Event]]:
         """The events past number `after`, in batches as they come, until the run has ended or waits."""
-        last_driven, patience = time.monotonic(), _ORPHAN_SECONDS * self._internals.components.store.shared
-        while not self._stopped:
-            if driver := self._driving.get((caller.scope, run_id)):
-                async with aclosing(self._from_driver(driver, run_id, after)) as batches:
-                    async for batch in batches:
-                        yield batch
-                        after = batch[-1].sequence
-                last = driver.events[-1] if driver.events else None
-                if isinstance(last, RunEnded) and last.sequence >= after:
-                    return
-            status = (await self.summary(caller, run_id)).status  # first, so that no last event is missed
-            if stored := await self._journal.events(caller.scope, run_id, after + 1):
-                if isinstance(stored[-1], RunEnded):
-                    await self._journal.released(run_id)
-                yield stored
-                after = stored[-1].sequence
-            if stored and isinstance(stored[-1], RunEnded):
+        if local := self._by_id.get((caller.scope, run_id)):
+            async with aclosing(self._from_memory(local, run_id, after)) as batches:
+                async for batch in batches:
+                    yield batch
+                    after = batch[-1].sequence
+            last = local.events[-1] if local.events else None
+            if isinstance(last, RunEnded) and last.sequence >= after:
                 return
-            if status == "running" or self._is_ours(caller.scope, run_id):
-                last_driven = time.monotonic()
-            elif status != "interrupted":
-                return
-            elif not self._stopped and time.monotonic() - last_driven >= patience:
-                raise Problem(409, f"run {run_id} was interrupted; resume it")
-            await self._journal.news(run_id, after)
-        raise Problem(503, "the server is stopping; attach again when it is back")
+        async with aclosing(self._from_journal(caller, run_id, after)) as batches:
+            async for batch in batches:
+                yield batch
 
     async def answer(self, caller: Caller, started: Started) -> Answer:
         """Waits until the run has ended, or waits itself."""
@@ -142,8 +129,8 @@ class Runs:
             raise Problem(409, f"run {run_id} is being cancelled; follow its events to see it end")
         self._cancelling.add(run_id)
         try:
-            if driver := self._driving.get((caller.scope, run_id)):
-                await _stop([driver.task])
+            if local := self._by_id.get((caller.scope, run_id)):
+                await _stop([local.task])
             answer = await to_its_end(caller.planhop.cancel(run_id))
         finally:
             self._cancelling.discard(run_id)
@@ -167,18 +154,18 @@ class Runs:
         return self._own(work)
 
     async def take_up_interrupted(self) -> None:
-        """Goes on with the runs that a server was driving. One that was stopped in a terminal stays so."""
+        """Goes on with the runs that a server had begun. One that was stopped in a terminal stays so."""
         for scope, run_id in await self._journal.interrupted():
             try:
                 is_free = not self._is_ours(scope, run_id) and len(self._tasks) < self._most
                 if is_free and _was_served(await self._journal.events(scope, run_id)):
                     caller = Caller(scope, "user", self._internals)
-                    self._drive(caller, self._taken_up(scope, run_id), run_id, unattended=True)
+                    self._launch(caller, self._taken_up(scope, run_id), run_id, unattended=True)
             except PlanhopError as error:
                 logger.warning("run %s can't go on: %s", run_id, error)
 
     async def keep_taking_up(self) -> NoReturn:
-        """For a shared store, where the replica that was driving a run may never come back."""
+        """For a shared store, where the replica that had a run may never come back."""
         while True:
             await asyncio.sleep(_TAKE_UP_SECONDS)
             with suppress(StoreError):
@@ -189,12 +176,12 @@ class Runs:
         self._stopped = True
         await _stop([*self._tasks])
 
-    async def _catch_up(self, driver: _Driver | None) -> None:
+    async def _catch_up(self, local: _LocalRun | None) -> None:
         """A client may learn from another replica that a worker has ended a run, a moment before we do."""
-        if driver and driver.events:
-            run = await self._journal.run(driver.caller.scope, driver.events[0].run_id)
+        if local and local.events:
+            run = await self._journal.run(local.caller.scope, local.events[0].run_id)
             if run and run.status not in ("running", "interrupted"):
-                await asyncio.wait([driver.task])
+                await asyncio.wait([local.task])
 
     async def _taken_up(self, scope: Scope, run_id: str) -> AsyncGenerator[Event]:
         with suppress(ConflictError):  # another replica has it
@@ -207,7 +194,7 @@ class Runs:
     def _require_share(self, scope: Scope) -> None:
         """Where there are others, the last places are kept from a user who has most of the rest."""
         is_tight = self._shared and len(self._tasks) >= self._most - self._most // 8
-        if is_tight and sum(owner == scope for owner, _ in self._driving) > self._most // 2:
+        if is_tight and sum(owner == scope for owner, _ in self._by_id) > self._most // 2:
             raise too_many("you have most of the server's runs; try again when some have ended")
 
     def _own(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -217,74 +204,98 @@ class Runs:
         return task
 
     def _is_ours(self, scope: Scope, run_id: str) -> bool:
-        return (scope, run_id) in self._driving or run_id in self._cancelling
+        return (scope, run_id) in self._by_id or run_id in self._cancelling
 
     async def _started(self, caller: Caller, events: AsyncGenerator[Event], run_id: str | None) -> Started:
-        await self._catch_up(self._talking.get(caller.conversation or ""))
+        await self._catch_up(self._by_conversation.get(caller.conversation or ""))
         self.require_room()
         self._require_share(caller.scope)
-        if caller.conversation in self._talking:
+        if caller.conversation in self._by_conversation:
             raise too_many("the last message is still being answered; wait for its reply")
-        driver = self._drive(caller, events, run_id)
-        await driver.begun()
-        if not driver.events:
-            raise driver.error or Problem(503, "it was stopped before it began; try again")
-        return Started(run_id=driver.events[0].run_id, after=driver.events[0].sequence - 1)
+        local = self._launch(caller, events, run_id)
+        await local.begun()
+        if not local.events:
+            raise local.error or Problem(503, "it was stopped before it began; try again")
+        return Started(run_id=local.events[0].run_id, after=local.events[0].sequence - 1)
 
-    def _drive(
+    def _launch(
         self, caller: Caller, events: AsyncGenerator[Event], run_id: str | None, *, unattended: bool = False
-    ) -> _Driver:
-        driver = _Driver(caller, run_id)
+    ) -> _LocalRun:
+        local = _LocalRun(caller, run_id)
 
         async def drain() -> None:
             try:
                 async with aclosing(events):
                     async for event in events:
-                        if not driver.events:
-                            driver.run_id = event.run_id
-                            self._driving[caller.scope, event.run_id] = driver
-                        driver.events.append(event)
-                        driver.wake()
-                        if not isinstance(event, RunEnded) or len(driver.events) > 1:  # else an old answer
+                        if not local.events:
+                            local.run_id = event.run_id
+                            self._by_id[caller.scope, event.run_id] = local
+                        local.events.append(event)
+                        local.wake()
+                        if not isinstance(event, RunEnded) or len(local.events) > 1:  # else an old answer
                             self._metrics.saw(event)
             except Exception as error:
-                driver.error = error
-                if driver.events or unattended:  # no request is waiting to be told
+                local.error = error
+                if local.events or unattended:  # no request is waiting to be told
                     trace = None if isinstance(error, PlanhopError) else error
-                    logger.error("run %s was interrupted: %s", driver.run_id, error, exc_info=trace)
+                    logger.error("run %s was interrupted: %s", local.run_id, error, exc_info=trace)
 
         def let_go(_: object) -> None:
-            if self._driving.get(key := (caller.scope, driver.run_id or "")) is driver:
-                del self._driving[key]
-            self._talking.pop(caller.conversation or "", None)
+            if self._by_id.get(key := (caller.scope, local.run_id or "")) is local:
+                del self._by_id[key]
+            self._by_conversation.pop(caller.conversation or "", None)
             self._metrics.running.dec()
-            driver.wake()
+            local.wake()
 
         if run_id:
-            self._driving[caller.scope, run_id] = driver
+            self._by_id[caller.scope, run_id] = local
         if caller.conversation:
-            self._talking[caller.conversation] = driver
+            self._by_conversation[caller.conversation] = local
         self._metrics.running.inc()
-        driver.task = self._own(drain())
-        driver.task.add_done_callback(let_go)
-        return driver
+        local.task = self._own(drain())
+        local.task.add_done_callback(let_go)
+        return local
 
-    async def _from_driver(self, driver: _Driver, run_id: str, after: int) -> AsyncGenerator[Sequence[Event]]:
-        await driver.begun()
-        if not driver.events:
+    async def _from_memory(
+        self, local: _LocalRun, run_id: str, after: int
+    ) -> AsyncGenerator[Sequence[Event]]:
+        await local.begun()
+        if not local.events:
             return
-        first = driver.events[0].sequence
+        first = local.events[0].sequence
         if after + 1 < first:
-            yield (await self._journal.events(driver.caller.scope, run_id, after + 1))[: first - after - 1]
+            yield (await self._journal.events(local.caller.scope, run_id, after + 1))[: first - after - 1]
             after = first - 1
         while True:
-            if batch := driver.events[after + 1 - first :]:
+            if batch := local.events[after + 1 - first :]:
                 yield batch
                 after = batch[-1].sequence
-            elif driver.task.done():
+            elif local.task.done():
                 return
             else:
-                await driver.news.wait()
+                await local.news.wait()
+
+    async def _from_journal(self, caller: Caller, run_id: str, after: int) -> AsyncGenerator[Sequence[Event]]:
+        await self.summary(caller, run_id)  # another conversation's run is not there
+        last_going, patience = time.monotonic(), _ORPHAN_SECONDS * self._internals.components.store.shared
+        async with aclosing(self._journal.follow(caller.scope, run_id, after)) as batches:
+            async for batch in batches:
+                if batch:
+                    yield batch
+                    after = batch[-1].sequence
+                    if isinstance(batch[-1], RunEnded):
+                        return
+                if self._stopped:
+                    raise Problem(503, "the server is stopping; attach again when it is back")
+                status = (await self.summary(caller, run_id)).status
+                if status == "running" or self._is_ours(caller.scope, run_id):
+                    last_going = time.monotonic()
+                elif await self._journal.events(caller.scope, run_id, after + 1):
+                    continue  # they were stored just before it stopped
+                elif status != "interrupted":
+                    return
+                elif not self._stopped and time.monotonic() - last_going >= patience:
+                    raise Problem(409, f"run {run_id} was interrupted; resume it")
 
 
 async def _stop(tasks: Sequence[asyncio.Task[Any]]) -> None:

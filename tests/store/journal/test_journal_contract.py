@@ -90,14 +90,26 @@ async def test_runs_are_listed_newest_first_with_their_status(open_journal):
     assert await listed(1) == [("r", "interrupted")]
 
 
-async def test_a_run_has_one_driver(open_journal):
+async def test_a_follower_gets_each_later_event_once_until_the_run_ends(open_journal):
+    journal, seen = open_journal(), []
+    await journal.append(ANA, started(), said(1))
+    ended = RunEnded(run_id="r", sequence=3, answer=Answer(run_id="r", status="answered", answer=""))
+    to_come = [said(2), ended]
+    async for batch in open_journal().follow(ANA, "r", after=0):
+        seen.append([event.sequence for event in batch])
+        if to_come:
+            await journal.append(ANA, to_come.pop(0))
+    assert seen == [[1], [2], [3]]
+
+
+async def test_a_run_has_one_holder(open_journal):
     async with open_journal().holding("r"), open_journal().holding("another"):
         with pytest.raises(ConflictError):
             async with open_journal().holding("r"):
                 pass
 
 
-async def test_drivers_take_turns_while_a_listing_tests_the_lock(open_journal):
+async def test_holders_take_turns_while_a_listing_tests_the_lock(open_journal):
     await open_journal().append(ANA, started())
     inside, most = [], []
 

@@ -1,4 +1,4 @@
-"""One driver for each run. Sequence numbers alone would let another take over while a write is in the air."""
+"""One holder for each run. Sequence numbers alone would let another take over while a write is in the air."""
 
 import asyncio
 from collections.abc import Collection, Iterator

@@ -1,7 +1,7 @@
 """The journal in a store."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import cache
 from pathlib import Path
@@ -148,14 +148,16 @@ class SqlJournal:
 
         return await self._database.read(load)
 
-    async def news(self, run_id: str, after: int) -> None:
-        await self._poller.news(run_id, after)
-
-    async def released(self, run_id: str) -> None:
-        for _ in range(_RELEASE_TRIES):
-            if not await self._database.read(lambda db: self._holds.held(db, [run_id])):
+    async def follow(self, scope: Scope, run_id: str, after: int) -> AsyncGenerator[list[Event]]:
+        while True:
+            events = await self.events(scope, run_id, after + 1)
+            if events and isinstance(events[-1], RunEnded):
+                await self._released(run_id)
+                yield events
                 return
-            await asyncio.sleep(_RELEASE_PAUSE)
+            yield events
+            after = events[-1].sequence if events else after
+            await self._poller.news(run_id, after)
 
     async def runs(
         self, scope: Scope, limit: int | None = None, conversation: str | None = None
@@ -175,8 +177,8 @@ class SqlJournal:
     async def interrupted(self) -> list[tuple[Scope, str]]:
         def load(db: Connection) -> list[tuple[Scope, str]]:
             going = {run_id: Scope(brand=brand, user=user) for run_id, brand, user in db.execute(_GOING)}
-            driven = self._holds.held(db, going)
-            return [(scope, run_id) for run_id, scope in going.items() if run_id not in driven]
+            held = self._holds.held(db, going)
+            return [(scope, run_id) for run_id, scope in going.items() if run_id not in held]
 
         return await self._database.read(load)
 
@@ -189,9 +191,9 @@ class SqlJournal:
             sql = f"""
                 SELECT user, id FROM runs WHERE brand = ? AND started_at < ? AND status NOT IN ({spared})
                 ORDER BY started_at LIMIT ?"""
-            driven = self._driven(db)
-            rows = db.execute(sql, (brand, moment, limit + len(driven)))
-            return [(Scope(brand=brand, user=user), run_id) for user, run_id in rows if run_id not in driven]
+            held = self._held(db)
+            rows = db.execute(sql, (brand, moment, limit + len(held)))
+            return [(Scope(brand=brand, user=user), run_id) for user, run_id in rows if run_id not in held]
 
         return (await self._database.read(load))[:limit]
 
@@ -200,7 +202,7 @@ class SqlJournal:
 
     async def delete(self, run_ids: Collection[str]) -> None:
         def delete(db: Connection) -> None:
-            each = [(run_id,) for run_id in set(run_ids) - self._driven(db)]
+            each = [(run_id,) for run_id in set(run_ids) - self._held(db)]
             db.executemany("DELETE FROM runs WHERE id = ? AND status != 'queued'", each)
 
         await self._database.write(delete)
@@ -211,7 +213,14 @@ class SqlJournal:
         await self._database.scrub()
         return erased
 
-    def _driven(self, db: Connection) -> set[str]:
+    async def _released(self, run_id: str) -> None:
+        """Gives the holder of a run that has ended a moment to store what it learned, and to let go."""
+        for _ in range(_RELEASE_TRIES):
+            if not await self._database.read(lambda db: self._holds.held(db, [run_id])):
+                return
+            await asyncio.sleep(_RELEASE_PAUSE)
+
+    def _held(self, db: Connection) -> set[str]:
         return self._holds.held(db, [row["id"] for row in db.execute(_GOING)])
 
     async def _summaries(self, scope: Scope, condition: str, **values: object) -> list[RunSummary]:
@@ -220,11 +229,11 @@ class SqlJournal:
                 SELECT id AS run_id, question, status, started_at, conversation FROM runs
                 WHERE {_MINE} AND {condition} ORDER BY started_at DESC, id LIMIT :limit"""
             rows = [dict(row) for row in db.execute(sql, values | dict(scope))]
-            driven = self._holds.held(db, [row["run_id"] for row in rows if row["status"] == "running"])
+            held = self._holds.held(db, [row["run_id"] for row in rows if row["status"] == "running"])
             for row in rows:
                 if row["status"] == "queued":
                     row["status"] = "running"
-                elif row["status"] == "running" and row["run_id"] not in driven:
+                elif row["status"] == "running" and row["run_id"] not in held:
                     row["status"] = "interrupted"
             return [RunSummary(**row) for row in rows]
 

@@ -1,6 +1,6 @@
 """What the engine needs of a journal."""
 
-from collections.abc import Collection
+from collections.abc import AsyncGenerator, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, Protocol
 
@@ -31,11 +31,11 @@ class Journal(Protocol):
     async def events(self, scope: Scope, run_id: str, start: int = 0) -> list[Event]:
         """Raises `InputError` if there is no such run."""
 
-    async def news(self, run_id: str, after: int) -> None:
-        """Returns once the run has an event past number `after`, or else within a few seconds."""
+    def follow(self, scope: Scope, run_id: str, after: int) -> AsyncGenerator[list[Event]]:
+        """The events past number `after`, in batches as they are stored, until one ends with `RunEnded`.
 
-    async def released(self, run_id: str) -> None:
-        """Gives the driver of a run that has ended a moment to store what it learned, and to let go."""
+        While nothing happens, an empty batch comes every few seconds.
+        """
 
     async def runs(
         self, scope: Scope, limit: int | None = None, conversation: str | None = None

@@ -67,13 +67,7 @@ def test_the_glossary_works_both_ways_on_whole_words():
         == "CAPEX (capital expenditures) in fiscal  2022 (FY22), C++ (cpp)"
     )
     assert glossary.expand("capexes in FY220") == "capexes in FY220"
-    assert glossary.variants("capex FY22?") == [
-        "capex FY22?",
-        "capex fiscal 2022?",
-        "capital expenditures FY22?",
-        "capital expenditures fiscal 2022?",
-    ]
-    assert Glossary({}).variants("plain") == ["plain"]
+    assert Glossary({}).expand("plain") == "plain"
 
 
 async def test_a_search_uses_the_glossary(open_knowledge, write):

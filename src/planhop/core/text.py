@@ -88,3 +88,8 @@ def stem(word: str) -> str:
     import snowballstemmer  # it loads every language's rules, which most commands never need
 
     return str(snowballstemmer.stemmer("english").stemWord(word))  # it holds state, so threads can't share it
+
+
+def prefix(word: str, letters: int = 5) -> str:
+    """What the forms of a word mostly share in any language, for where `stem`'s English won't do."""
+    return word[:letters]

@@ -13,7 +13,7 @@ from pathlib import PurePath
 
 from planhop.core.dates import Date, find_dates
 from planhop.core.evidence import Evidence, Span
-from planhop.core.text import fold, sentence_spans
+from planhop.core.text import fold, prefix, sentence_spans
 from planhop.guards.numbers import Figure, Figures, figures_in, of_value, one_step_from, stated_in, worked_out
 from planhop.knowledge.terms import terms
 
@@ -27,7 +27,6 @@ _ADDRESS = re.compile(
 _ITEM_NUMBER = re.compile(r"\A[\s#>*]*\d{1,3}[.)]\s")
 _SHORT = 160
 _SHORTEST_QUOTE = 12
-_STEM = 5
 _MOST_QUOTES = 4
 _FEW_OPERANDS = 6
 _TAKEN_FROM = 0.6
@@ -253,11 +252,11 @@ def _taken_after(quotes: Sequence[Evidence], text: str, figures: Sequence[Figure
 
 def unknown_names(text: str, pieces: Sequence[Evidence], *, whole: bool = False) -> Iterator[str]:
     """Runs of capitalised words that the pieces have no word of; or with `whole`, not every word."""
-    known = {term[:_STEM] for piece in pieces for term in terms(_whole(piece))}
+    known = {prefix(term) for piece in pieces for term in terms(_whole(piece))}
     written = re.findall(r"[\w-]+|[^\w\s]", text)[whole:]  # a question's first word is no part of a name
     for is_name, run in groupby(written, lambda word: word[0].isupper()):
         name = " ".join(run)
-        there = [term[:_STEM] in known for term in terms(name)]
+        there = [prefix(term) in known for term in terms(name)]
         if is_name and " " in name and not (all(there) if whole else any(there)):
             yield name
 

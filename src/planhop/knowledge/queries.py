@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice, pairwise, product
+from itertools import pairwise, product
 from pathlib import PurePath
 
 from planhop.core.scope import Scope
@@ -11,8 +11,6 @@ from planhop.core.text import STOPWORDS, fold
 from planhop.knowledge.index import Index, Source, StoredDocument
 from planhop.knowledge.terms import phrase_pattern, phrases, terms
 from planhop.knowledge.within import Within, is_date
-
-_MOST_VARIANTS = 16
 
 _LEGAL_FORM = re.compile(
     r" (inc|corp|corporation|co|company|ltd|limited|plc|llc|ag|gmbh|sa|nv|group|holdings)$"
@@ -43,15 +41,6 @@ class Glossary:
     def expand(self, text: str) -> str:
         """`text` with each term's aliases behind it: "capex (capital expenditures) in 2022"."""
         return self._pattern.sub(lambda match: f"{match[0]} ({', '.join(self._aliases(match))})", text)
-
-    def variants(self, text: str) -> list[str]:
-        """`text` itself, then the ways to say it with terms swapped for their aliases."""
-        choices: list[tuple[str, ...]] = []
-        position = 0
-        for match in self._pattern.finditer(text):
-            choices += [(text[position : match.start()],), (match[0], *self._aliases(match))]
-            position = match.end()
-        return ["".join(parts) + text[position:] for parts in islice(product(*choices), _MOST_VARIANTS)]
 
     def _aliases(self, match: re.Match[str]) -> tuple[str, ...]:
         return self._others[(match.lastindex or 1) - 1]
@@ -122,7 +111,7 @@ def _has_digits(values: Sequence[str]) -> bool:
     return all(any(map(str.isdigit, value)) for value in values)
 
 
-def named_in(query: str, documents: Sequence[StoredDocument]) -> tuple[list[str], str]:
+def documents_named_in(query: str, documents: Sequence[StoredDocument]) -> tuple[list[str], str]:
     """The few that fit best, and the query without their names. None if the query singles none out."""
     names = {each.name: _parts(each.name) for each in documents if each.passages >= LONG}
     holders = Counter(part for parts in names.values() for part in parts)

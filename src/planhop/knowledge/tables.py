@@ -26,8 +26,6 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
 _MOST_NAMED = 5
 
-__all__ = ["Column", "ColumnType", "StoredTable", "TypedRow", "TypedTable", "Value"]
-
 TypedRow = tuple[int, list[Value]]
 """The row's number, as a person would look it up, and its values."""
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log
 
-from planhop.core.text import STOPWORDS, fold
+from planhop.core.text import STOPWORDS, fold, prefix
 
 # Scripts that put no space between words, or that join particles to them. They are cut into pairs of letters.
 _SYLLABLES = "\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
@@ -21,7 +21,7 @@ HEADING_WEIGHT = 3
 """How many words of the text a word of a title or heading counts for."""
 
 _MATCH_WEIGHT, _FOREIGN_MATCH_WEIGHT = 4, 40
-_STEM = 6
+_PREFIX_LETTERS = 6
 _MOST_TERMS = 64
 _MOST_TITLE_TERMS = 16
 
@@ -56,13 +56,17 @@ def matches(query: str, texts: Sequence[str]) -> list[float]:
 
     Outside the Latin alphabet they outweigh the reranker, which may not know the script at all.
     """
-    wanted = {term[:_STEM] for term in query_terms(query)}
-    held = [wanted.intersection(term[:_STEM] for term in indexed_terms(text).split()) for text in texts]
+    wanted = _prefixes(query_terms(query))
+    held = [wanted & _prefixes(indexed_terms(text).split()) for text in texts]
     counts = Counter(term for found in held for term in found)
     weights = {term: log(1 + len(texts) / count) for term, count in counts.items()}
     foreign = sum(not term.isascii() for term in wanted) * 2 > len(wanted)
     worth = (_FOREIGN_MATCH_WEIGHT if foreign else _MATCH_WEIGHT) / (sum(weights.values()) or 1)
     return [worth * sum(weights[term] for term in sorted(found)) for found in held]
+
+
+def _prefixes(found: Sequence[str]) -> set[str]:
+    return {prefix(term, _PREFIX_LETTERS) for term in found}
 
 
 def title_keys(title: str) -> set[str]:

@@ -18,7 +18,7 @@ from planhop.knowledge.base import Knowledge
 from planhop.knowledge.fusion import distinct, in_turns
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.queries import LONG, named_in
+from planhop.knowledge.queries import LONG, documents_named_in
 from planhop.knowledge.tables import StoredTable
 from planhop.knowledge.within import Within
 
@@ -80,7 +80,7 @@ class ReadableDocuments:
         if query == context.question and (ready := await knowledge.recall(context.retrieved, scope)):
             return ready[:k]
         within = await knowledge.narrow(query, scope, self.within)
-        named, rest = named_in(query, await replace(self, within=within).documents(scope))
+        named, rest = documents_named_in(query, await replace(self, within=within).documents(scope))
         places = [within.model_copy(update={"documents": (name,)}) for name in named] or [within]
         depth = _DEPTH_OF_NAMED // len(named) if named else None
         rankings = [

@@ -14,7 +14,8 @@ from planhop.core.evidence import Evidence
 from planhop.core.tool import Outcome, Tool
 from planhop.knowledge.chunking import cut
 from planhop.knowledge.opensearch.cluster import Cluster, ClusterError
-from planhop.knowledge.opensearch.hits import fields_in, matching, name_of, overlaps, texts_in
+from planhop.knowledge.opensearch.hits import fields_in, matching, name_of, texts_in
+from planhop.knowledge.terms import matches
 from planhop.tools.function import tool
 from planhop.tools.results import outcome_of
 from planhop.tools.settings import OpenSearchSettings
@@ -189,5 +190,5 @@ def _shortened(value: Any, query: str) -> Any:
     if not isinstance(value, str) or len(value) <= _LONGEST_VALUE:
         return value
     parts = [value[start:end] for start, end in cut(value[:_MOST_READ], _LONGEST_VALUE)] or [""]
-    scores = overlaps(query, parts)
+    scores = matches(query, parts)
     return parts[scores.index(max(scores))]

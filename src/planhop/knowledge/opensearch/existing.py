@@ -13,10 +13,11 @@ from planhop.core.scope import Scope
 from planhop.knowledge.chunking import cut
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.opensearch.cluster import Cluster
-from planhop.knowledge.opensearch.hits import fields_in, matching, name_of, overlaps, texts_in
+from planhop.knowledge.opensearch.hits import fields_in, matching, name_of, texts_in
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import Finding
 from planhop.knowledge.settings import ExistingIndexSettings, KnowledgeSettings
+from planhop.knowledge.terms import matches
 from planhop.knowledge.within import Within, has_wildcard, value_matches
 
 _MOST_CHARACTERS = 200_000
@@ -233,7 +234,7 @@ def _passes(metadata: Mapping[str, str], within: Within) -> bool:
 
 def _best_first(query: str, documents: Sequence[Sequence[Passage]]) -> list[Passage]:
     """OpenSearch ranks documents. A good one's second passage comes before a poor one's first."""
-    scores = iter(overlaps(query, [passage.text for passages in documents for passage in passages]))
+    scores = iter(matches(query, [passage.text for passages in documents for passage in passages]))
     places = []
     for rank, passages in enumerate(documents, start=2):
         scored = sorted(((next(scores), passage) for passage in passages), key=lambda pair: -pair[0])

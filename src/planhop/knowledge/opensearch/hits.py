@@ -1,16 +1,12 @@
 """Makes sense of documents whose shape is the user's."""
 
-import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from planhop.core.text import printable
-from planhop.knowledge.terms import query_terms, terms
 
 _MOST_WORDS, _MOST_CHARACTERS = 32, 300
 """Of a query. OpenSearch takes 1,024 pairs of a term and a field."""
-_STEM = 5
 
 
 def matching(query: str, fields: Sequence[str]) -> dict[str, Any]:
@@ -33,14 +29,6 @@ def texts_in(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
             yield from texts_in(inner, path)
     elif value is not None and (text := printable(str(value)).strip()):
         yield printable(path), text
-
-
-def overlaps(query: str, texts: Sequence[str]) -> list[float]:
-    """How much of `query` each text holds. A word counts for more the fewer of them have it."""
-    wanted = {term[:_STEM] for term in query_terms(query)}
-    held = [wanted & {term[:_STEM] for term in terms(text)} for text in texts]
-    counts = Counter(stem for stems in held for stem in stems)
-    return [math.fsum(math.log(1 + len(texts) / counts[stem]) for stem in stems) for stems in held]
 
 
 def fields_in(mappings: Mapping[str, Any]) -> dict[str, str]:

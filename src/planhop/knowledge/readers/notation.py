@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
+from planhop.core.dates import MONTHS
 from planhop.core.units import CURRENCIES
 from planhop.knowledge.readers.marks import MARKER, SHARED_ACROSS, SHARED_DOWN
 
@@ -27,8 +28,7 @@ PLAIN_NUMBER = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{1,40})?")
 _UNGROUPED = str.maketrans("", "", ", '’")
 _WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}((,\d\d)*(,\d{3})+|([ '’]\d{3})+))(\.\d+)?")
 _WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}([. '’]\d{3})+)(,\d+)?")
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH = {name[:size]: at for at, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
+_MONTH = {name[:size].lower(): at for at, name in enumerate(MONTHS, 1) for size in (3, 4, 9)}
 _TIME = r"(?:,? (?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d)?) ?(?P<half>[AP]M)?)?"
 _DATES = [
     re.compile(pattern + _TIME, re.IGNORECASE)

@@ -194,11 +194,8 @@ def _table(inspector: sa.Inspector, name: str, visible: Sequence[str]) -> Table:
         and each["referred_columns"]
         and not each["referred_schema"]
     )
-    keys = {*key, *(own for link in links for own, _ in link.pairs)}
     columns = tuple(
-        Column(
-            name, each["name"], _kind(each["type"]), type(each["type"]).__name__.upper(), each["name"] in keys
-        )
+        Column(name, each["name"], _kind(each["type"]), type(each["type"]).__name__.upper())
         for each in inspector.get_columns(name)
     )
     return Table(name, columns, key, links)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-from planhop.core.text import words
+from planhop.core.text import prefix, words
 
 Kind = Literal["text", "number", "date", "other"]
 
@@ -27,8 +27,6 @@ class Column:
     name: str
     kind: Kind = "other"
     type: str = ""
-    is_key: bool = False
-    """Part of a primary or foreign key."""
     values: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """Some of its distinct values, if it holds text or dates."""
     is_category: bool = False
@@ -112,4 +110,4 @@ def literal(value: str) -> str:
 
 def name_words(text: str) -> set[str]:
     """The beginnings of the words of a name or a question, so that `OrderLines` meets "orders"."""
-    return {word[:5] for word in words(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", text))}
+    return {prefix(word) for word in words(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", text))}

@@ -1,7 +1,7 @@
 import pytest
 
 from planhop.knowledge.index import StoredDocument
-from planhop.knowledge.queries import named_in
+from planhop.knowledge.queries import documents_named_in
 
 NAMES = ["alder_2021.pdf", "alder_2022.pdf", "BOREALISFREIGHT_2022.pdf", *(f"memo_{n}.pdf" for n in "abcdef")]
 
@@ -21,8 +21,8 @@ def stored(passages):
     ],
 )
 def test_a_query_singles_out_long_documents_by_their_file_names(query, names, rest):
-    assert named_in(query, stored(500)) == (names, rest)
+    assert documents_named_in(query, stored(500)) == (names, rest)
 
 
 def test_short_documents_are_left_to_the_search():
-    assert named_in("Alder in 2022", stored(3)) == ([], "Alder in 2022")
+    assert documents_named_in("Alder in 2022", stored(3)) == ([], "Alder in 2022")

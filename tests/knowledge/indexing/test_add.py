@@ -230,7 +230,7 @@ async def test_a_kill_leaves_the_store_whole_and_keeps_the_vectors(
     write("rows.jsonl", rows(200))
     process = subprocess.run(
         [sys.executable, "-c", KILLED.format(while_embedding=while_embedding)],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])},
     )
     assert process.returncode == -signal.SIGKILL
     assert await stored(knowledge) == {"old": "Before."}

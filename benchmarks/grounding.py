@@ -128,7 +128,7 @@ def logistic(features, labels):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("rows", type=Path)
-    parser.add_argument("--fit", action="store_true", help="print the weights and limit for grounding.py")
+    parser.add_argument("--fit", action="store_true", help="print the weights and limit for grounder.py")
     parser.add_argument("--first", type=int, help="use only so many rows")
     parser.add_argument("--scores", type=Path, help="where to keep the entailment scores")
     arguments = parser.parse_args()

@@ -37,7 +37,7 @@ _COURTESY = re.compile(
 
 
 def stem(word: str) -> str:
-    """Crude, and enough to match "opens" with "opening"."""
+    """Coarser than Snowball. The weights in `grounder` are fitted to it, so change the two together."""
     if word.isdigit():
         return word
     root = _SUFFIX.sub("", _PLURAL.sub("", word))

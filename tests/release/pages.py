@@ -34,6 +34,6 @@ def blocks(*languages):
 
 def spans():
     """What stands in backticks in the prose, with its page."""
-    for page in PAGES:
+    for page in (*PAGES, *sorted(ROOT.glob("docs/tutorials/*.md"))):
         for span in re.findall(r"`([^`]+)`", _FENCED.sub("", page.read_text("utf-8"))):
             yield page.name, " ".join(span.split())

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from planhop import Approve, Planhop, ScriptedModel
 from planhop.app.awaitables import Background
+from planhop.knowledge import readers
 from tests.engine.team.kit import all_reading
 from tests.integrations.kit import answer_from, roles
 from tests.loopback import Reply
@@ -230,7 +231,27 @@ def a_handbook_online(stage):
     stage.words["https://example.com/handbook"] = lambda: f"{url}/handbook"
 
 
+def its_own_script(stage):
+    """The example's own `ScriptedModel` must be used up."""
+    stage.checks.append(lambda names: names["model"].assert_done() is None)
+
+
+def a_reader_in_the_source(stage):
+    def is_searched(names):
+        stage.monkeypatch.setitem(readers._READERS, ".srt", names["read_subtitles"])
+        Path("talk.srt").write_text("1\n00:01:05,000 --> 00:01:08,000\nThe mill opens\nat nine.\n")
+        app = Planhop()
+        app.add("talk.srt").wait()
+        [found] = app.search("mill").wait()
+        return (found.text, found.location) == ("The mill opens at nine.", "00:01:05")
+
+    stage.names |= {name: each for name, each in vars(readers.text).items() if not name.startswith("_")}
+    stage.checks.append(is_searched)
+
+
 ASSUMED = {
+    ("extending.md", "ScriptedModel("): its_own_script,
+    ("extending.md", "read_subtitles"): a_reader_in_the_source,
     ("actions.md", "shop.refund"): a_shop_to_refund,
     ("answers.md", "app.ask"): an_app("notes"),
     ("memory.md", "app.ask"): an_app("examples/docs"),
@@ -260,6 +281,7 @@ PRINTS = {
     ("cli.md", "Harbour Mill"): "Leeds",
     ("protocols.md", "Tandemwerk"): "Ilse Brandt",
     ("python.md", "Tandemwerk"): "Ilse Brandt",
+    ("python.md", "Harbour Mill"): "Leeds",
     ("shop.md", "planhop chat"): "refund",
 }
 """The fake reader finds Tandemwerk's founder, but not her birthplace. `.ci/release` asks the real one."""

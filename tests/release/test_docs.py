@@ -16,10 +16,11 @@ from unittest.mock import patch
 
 import pytest
 
-from planhop import Planhop
+from planhop import Planhop, ScriptedModel
 from planhop.app.settings import load_settings
 from planhop.cli.session import Session
 from planhop.core.plan_parse import parse_plan
+from tests.engine.team.kit import everywhere
 from tests.fakes import fake_models
 from tests.release import commands, pages
 from tests.release.examples import ASSUMED, NOT_RUN, PRINTS, SAMPLES, Stage, scripted
@@ -66,7 +67,8 @@ def folder(tmp_path, monkeypatch, own_ports):
     made, make = [], Planhop.__init__
 
     def with_fakes(self, *store, model=None, **options):
-        make(self, *store, model=fake_models(scripted()), **options)
+        chat = everywhere(model) if isinstance(model, ScriptedModel) else scripted()
+        make(self, *store, model=fake_models(chat), **options)
         made.append(self)
 
     monkeypatch.setattr(Planhop, "__init__", with_fakes)

@@ -116,7 +116,7 @@ async def fill(location, folder):
     platform = FakeWooCommerce(order_kit.PRODUCTS[3:4], [_order("1004")])
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, ENVIRONMENT | platform.environment))
-        stack.enter_context(patch.object(shoppers, "LIFETIME", AGES * 3600))
+        stack.enter_context(patch.object(shoppers, "TOKEN_LIFETIME", AGES * 3600))
         shop = with_reviews(stack.enter_context(served(a_review("r1", "The strap broke.")))) | {
             "catalogue": {"products": ["products.csv"]},
             "orders": {"seed": "orders.json", "mail": {"sender": "help@example.com", "folder": "mail"}},

@@ -6,7 +6,7 @@ from planhop import Agent, ToolContext, tool
 from planhop.core.plan import Plan, Step
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, Preview
-from planhop.roles.team.menu import SUBJECT, TEXT, Action, Menu
+from planhop.roles.team.agent import SUBJECT, TEXT, Action, Menu
 from planhop.tools.teamwork import read_again, replied
 
 

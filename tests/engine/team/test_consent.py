@@ -12,7 +12,7 @@ from planhop.core.plan import Plan, Step
 from planhop.core.tool import Preview
 from planhop.core.usage import Usage
 from planhop.models.chat import Reply
-from planhop.roles.team.menu import TEXT, Action, Menu
+from planhop.roles.team.agent import TEXT, Action, Menu
 from tests.engine.team.kit import everywhere, job_of
 
 PROPOSAL = Request(id="r", kind="write", text="Shall I refund order 1057?", details={"Amount": "$40"})

@@ -9,7 +9,7 @@ from planhop.core.errors import ModelError
 from planhop.core.plan_parse import parse_plan
 from planhop.core.tool import Outcome
 from planhop.engine.team.tasks import MOST_READINGS
-from planhop.roles.team.menu import Action
+from planhop.roles.team.agent import Action
 from planhop.tools.teamwork import read_again
 from tests.engine.team.kit import Store, doing, everywhere, job_of, kinds, reading
 from tests.engine.team.menus import Counter, in_german, saying, with_menu

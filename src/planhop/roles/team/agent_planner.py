@@ -15,8 +15,7 @@ from planhop.models.chat import ChatModel
 from planhop.roles.planner import Planning
 from planhop.roles.proposal import Proposal
 from planhop.roles.revision import renumbered
-from planhop.roles.team.agent import REFUSAL, Agent, Task
-from planhop.roles.team.menu import Call, Menu
+from planhop.roles.team.agent import REFUSAL, Agent, Call, Menu, Task
 from planhop.roles.team.reader import Reader
 from planhop.roles.team.tasks import Tasks
 from planhop.roles.tool_menu import added_tools

@@ -22,8 +22,7 @@ from planhop.roles.briefing import conversation, today
 from planhop.roles.grammars import calls_grammar, literal, numbers_in
 from planhop.roles.proposal import ask_and_repair
 from planhop.roles.sources import defused, fenced
-from planhop.roles.team.agent import REQUEST, Agent, Task, declared_tool
-from planhop.roles.team.menu import SUBJECT, Action, Brief
+from planhop.roles.team.agent import REQUEST, SUBJECT, Action, Agent, Brief, Task, declared_tool
 from planhop.roles.team.rewording import figures_in
 from planhop.roles.team.router import Shortlist
 from planhop.roles.tool_menu import describe

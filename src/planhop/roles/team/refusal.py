@@ -9,8 +9,18 @@ from planhop.core.plan import REMEMBER, Plan, Step
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.memory.facts import Facts
-from planhop.roles.team.agent import HUMAN_TRANSFER, REFUSAL, Agent, Task, Writer
-from planhop.roles.team.menu import TEXT, Action, Brief, Call, Menu
+from planhop.roles.team.agent import (
+    HUMAN_TRANSFER,
+    REFUSAL,
+    TEXT,
+    Action,
+    Agent,
+    Brief,
+    Call,
+    Menu,
+    Task,
+    Writer,
+)
 from planhop.roles.team.personal import PersonalReader
 
 DECLINED = "declined"

@@ -10,8 +10,7 @@ from planhop.core.findings import Findings
 from planhop.core.scope import Scope
 from planhop.memory.store import Memory
 from planhop.roles.context import TURNS_RECALLED
-from planhop.roles.team.agent import Task
-from planhop.roles.team.menu import Call
+from planhop.roles.team.agent import Call, Task
 from planhop.store.journal.store import Journal
 
 _TURNS_OF_CALLS = 4

@@ -1,6 +1,6 @@
 """What a model may ask of the product agents."""
 
-from planhop.roles.team.menu import FLAG, NUMBER, SUBJECT, TEXT, TEXTS, Action
+from planhop.roles.team.agent import FLAG, NUMBER, SUBJECT, TEXT, TEXTS, Action
 
 FIND = "search_products"
 NOTE = "note_allergy"

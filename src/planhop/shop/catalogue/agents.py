@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from planhop.roles.team.agent import Agent, Task
-from planhop.roles.team.menu import Brief, Menu
+from planhop.roles.team.agent import Agent, Brief, Menu, Task
 from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, FIND, MORE, REFINE
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.expert import Expert

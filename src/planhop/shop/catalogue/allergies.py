@@ -7,7 +7,7 @@ from planhop.core.scope import Scope
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.memory.facts import Facts
-from planhop.roles.team.menu import TEXTS
+from planhop.roles.team.agent import TEXTS
 from planhop.shop.catalogue.actions import NOTE
 from planhop.shop.catalogue.filters import Filter, Having, Mentioning
 from planhop.shop.catalogue.lexicon import CONTENTS, found_in, key_words

@@ -6,8 +6,7 @@ from planhop.core.blocks import TableBlock
 from planhop.core.plan import Plan
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-from planhop.roles.team.agent import Task
-from planhop.roles.team.menu import Call
+from planhop.roles.team.agent import Call, Task
 from planhop.shop.catalogue.actions import ASK, COMPARE, MIX
 from planhop.shop.catalogue.allergies import allergies_of, allergy_warnings
 from planhop.shop.catalogue.catalogue import Catalogue

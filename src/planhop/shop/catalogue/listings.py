@@ -23,7 +23,8 @@ GENDER, PRODUCT, OCCASION = "gender", "product", "occasion"
 CONTENT_ATTRIBUTES = ("material", "ingredients", "composition")
 
 DENIED = re.compile(
-    r"\b(?:not|no|non|without|free (?:of|from))[ -](?:fully |an? )?(\w+)|(\w+)[ -]free\b", re.I
+    r"\b(?:not|no|non|without|free (?:of|from))[ -](?:fully |an? |\w+ (?:for|on|in) )?(\w+)|(\w+)[ -]free\b",
+    re.I,
 )
 """How a label says that something is absent."""
 _AND = re.compile(r"\s*(?:&|,|/|\band\b)\s*")

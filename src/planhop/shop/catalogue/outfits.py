@@ -8,8 +8,7 @@ from functools import cache
 from planhop.core.plan import Plan
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome
-from planhop.roles.team.agent import Task
-from planhop.roles.team.menu import Call
+from planhop.roles.team.agent import Call, Task
 from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT
 from planhop.shop.catalogue.allergies import allergy_warnings, avoiding
 from planhop.shop.catalogue.catalogue import Catalogue

@@ -8,8 +8,7 @@ from planhop.core.plan import HAND_OFF, Expression, Plan, single_step
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Tool
 from planhop.roles.draft import as_sentence, counted
-from planhop.roles.team.agent import Task
-from planhop.roles.team.menu import FLAG, TEXT, TEXTS, Call
+from planhop.roles.team.agent import FLAG, TEXT, TEXTS, Call, Task
 from planhop.shop.catalogue.actions import (
     ALLERGY,
     BUILD_OUTFIT,

@@ -11,8 +11,7 @@ from planhop.core.plan import Plan
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, ToolContext
 from planhop.roles.draft import as_sentence, counted
-from planhop.roles.team.agent import Task
-from planhop.roles.team.menu import Call
+from planhop.roles.team.agent import Call, Task
 from planhop.shop.catalogue.actions import FIND_SIZE, SIZE_CHART
 from planhop.shop.catalogue.allergies import allergy_warnings
 from planhop.shop.catalogue.catalogue import Catalogue

@@ -8,8 +8,7 @@ from pydantic import JsonValue
 
 from planhop.core.plan import Expression, Plan, Step
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
-from planhop.roles.team.agent import CALLS, Task
-from planhop.roles.team.menu import TEXTS, Call
+from planhop.roles.team.agent import CALLS, TEXTS, Call, Task
 from planhop.shop.catalogue.allergies import allergies_of
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.inventory import Inventory, offers_named

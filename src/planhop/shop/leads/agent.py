@@ -11,8 +11,7 @@ from planhop.core.plan import Condition, Expression, Plan, Ref, Step, single_ste
 from planhop.core.record import Record
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome, Preview, ToolContext
-from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
-from planhop.roles.team.menu import TEXT, Action, Call, Menu
+from planhop.roles.team.agent import HUMAN_TRANSFER, TEXT, Action, Agent, Call, Menu, Task
 from planhop.shop.leads.store import Consent, Lead, LeadStore
 from planhop.shop.orders.addresses import EMAIL
 from planhop.shop.orders.customers import Customers

@@ -52,6 +52,7 @@ def postcode_form(postcode: str) -> str:
 def as_said(arguments: Arguments, said: str) -> Arguments:
     """Without the parts that a small model has made up, and with a state or country that it has misplaced."""
     known = set(words(said))
+    known |= {word[:length] for word in known if word.isalpha() for length in (2, 3)}  # "St" for "Street"
     kept = {name: v for name, v in arguments.items() if name not in FIELDS or known.issuperset(words(str(v)))}
     before, postcode, after = said.rpartition(str(kept.get("postcode") or "\0"))
     following = re.split(r"[,.\n]", after.lstrip(", "))[0].strip()

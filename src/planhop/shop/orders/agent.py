@@ -7,8 +7,7 @@ from typing import Any
 from planhop.core.errors import ToolError
 from planhop.core.plan import Condition, Expression, Plan, Ref, Step, single_step
 from planhop.core.tool import Arguments, ToolContext
-from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
-from planhop.roles.team.menu import TEXT, TEXTS, Action, Brief, Call, Menu
+from planhop.roles.team.agent import HUMAN_TRANSFER, TEXT, TEXTS, Action, Agent, Brief, Call, Menu, Task
 from planhop.shop.commerce import Commerce
 from planhop.shop.inputs import texts
 from planhop.shop.orders import briefs

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from planhop.knowledge.terms import terms
-from planhop.roles.team.menu import Brief
+from planhop.roles.team.agent import Brief
 from planhop.shop.commerce import Customer, Order, Product, plain_number
 from planhop.shop.orders.addresses import NUMBER
 from planhop.shop.orders.money import named, total, with_store_credit

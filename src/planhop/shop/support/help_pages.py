@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from planhop.core.plan import LOOKUP, Plan, Step
-from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
-from planhop.roles.team.menu import TEXT, Action, Call, Menu
+from planhop.roles.team.agent import HUMAN_TRANSFER, TEXT, Action, Agent, Call, Menu, Task
 
 GENERAL_SUPPORT = "general_support"
 HELP = "help"

@@ -9,8 +9,7 @@ from planhop.core.plan import Plan, Ref, Step
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome, ToolContext
 from planhop.memory.conversations import Conversations
-from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Task
-from planhop.roles.team.menu import Action, Call, Menu
+from planhop.roles.team.agent import HUMAN_TRANSFER, Action, Agent, Call, Menu, Task
 from planhop.shop.commerce import Customer
 from planhop.shop.orders.addresses import EMAIL
 from planhop.shop.orders.customers import Customers

@@ -9,8 +9,7 @@ from planhop.core.errors import NotAllowedError, PlanhopError
 from planhop.core.plan import Plan, single_step
 from planhop.core.statements import Statement
 from planhop.core.tool import Arguments, Outcome
-from planhop.roles.team.agent import Agent, Task
-from planhop.roles.team.menu import TEXT, Action, Call, Menu
+from planhop.roles.team.agent import TEXT, Action, Agent, Call, Menu, Task
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.listings import Offer
 from planhop.shop.catalogue.presentation import said

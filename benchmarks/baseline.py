@@ -9,7 +9,7 @@ from planhop import Planhop
 from planhop.app.settings import load_settings
 from planhop.cli.evaluate import report
 from planhop.cli.inputs import read_text
-from planhop.cli.terminal import Screen
+from planhop.cli.terminal import Terminal
 from planhop.core.errors import PlanhopError
 from planhop.evaluation.questions import parse_questions
 from planhop.evaluation.runner import Runner
@@ -32,7 +32,7 @@ def main(description, system_class):
 
 
 async def measure(options, system_class):
-    screen, settings = Screen(), load_settings(options.config)
+    screen, settings = Terminal(), load_settings(options.config)
     questions = parse_questions(read_text(options.file), options.file)
     models = Models(settings.models)
     async with Planhop(options.store, config=options.config, model=models) as app:

@@ -16,7 +16,7 @@ from statistics import fmean
 from planhop.app.settings import load_settings
 from planhop.cli.evaluate import print_table, without_secrets
 from planhop.cli.inputs import read_text
-from planhop.cli.terminal import Screen
+from planhop.cli.terminal import Terminal
 from planhop.core.answer import Answer
 from planhop.core.errors import InputError, PlanhopError
 from planhop.core.usage import Usage
@@ -80,7 +80,7 @@ async def main(options):
     every = parse_questions(read_text(options.questions), options.questions)
     questions = choose(every, options.first, options.per_type)
     systems = {name: read_answers(name, questions) for name in options.answers}
-    models, screen = Models(load_settings(options.config).models), Screen()
+    models, screen = Models(load_settings(options.config).models), Terminal()
     judge = Judge(without_secrets(options.judge), models.chat("reviewer", options.judge), options.out)
     replies = [
         (q, answers[q.id].answer) for answers in systems.values() for q in questions if q.id in answers

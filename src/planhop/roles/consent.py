@@ -21,7 +21,7 @@ _BUTTONS: dict[str, Stance] = {"yes": "agreed", "no": "refused"}
 _DOUBT = re.compile(r"[?¿？؟\u037e…•]|\.\.")
 _LONGEST_YES = 400
 _LONGEST_READ = 1500
-_CAUTION = 1.5
+_CAUTION = 1.0
 """The log-odds by which a small model must be surer of a yes than of anything else."""
 
 

@@ -178,9 +178,9 @@ class Agent:
     def __post_init__(self) -> None:
         if not self.name.isidentifier():
             raise InputError(f"{self.name!r} can't be an agent's name; use letters, digits and underscores")
-        for field in ("examples", "tools", "knowledge", "handoffs", "builds_on", "preapproved"):
-            if isinstance(getattr(self, field), str):
-                raise InputError(f"the {field} of the agent {self.name} must be a list; put it in [brackets]")
+        for name in ("examples", "tools", "knowledge", "handoffs", "builds_on", "preapproved"):
+            if isinstance(getattr(self, name), str):
+                raise InputError(f"the {name} of the agent {self.name} must be a list; put it in [brackets]")
 
 
 def declared_tool(name: str, description: str, parameters: Mapping[str, Any]) -> Tool:

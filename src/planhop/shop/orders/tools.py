@@ -15,6 +15,7 @@ from planhop.shop.orders.briefs import variants_of
 from planhop.shop.orders.customers import Customers
 from planhop.shop.orders.proposing import Proposer, Request
 from planhop.shop.orders.reports import Reporter
+from planhop.shop.orders.returns import depends_on_items, usual_last_day
 from planhop.shop.orders.rules import Rules
 from planhop.shop.orders.selecting import Selection, orders_of, units_named
 from planhop.shop.orders.wording import account_facts, account_source, order_source
@@ -71,11 +72,17 @@ class OrderTools:
         selection = await self._selection(await self.customers.verify(context), context, [order])
         orders = [selection.numbered(order)] if order else selection.orders[:_MOST_READ]
         account = account_source(selection.customer, orders[0].currency if orders else "USD")
-        records = [*(order_source(each, selection.customer) for each in orders), account]
+        records = [*(self._record(each, selection.customer) for each in orders), account]
         return Outcome(
             value=[each.number for each in orders],
             evidence=tuple(each.model_copy(update={"kind": "passage"}) for each in records if each.text),
         )
+
+    def _record(self, order: Order, customer: Customer) -> Evidence:
+        source, last = order_source(order, customer), usual_last_day(self.settings, order)
+        if last is None or order.status != "delivered" or depends_on_items(self.settings, order):
+            return source
+        return source.model_copy(update={"text": f"{source.text}\nLast day to send items back: {last}"})
 
     async def item_options(self, items: list[str], context: ToolContext) -> Outcome:
         """What ordered items could be swapped for."""

@@ -1,7 +1,5 @@
 """An agent is a declaration, with the typed calls that a model may make of it. The loop knows no agent."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterable, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +13,12 @@ from planhop.memory.conversations import Turn
 from planhop.memory.lessons import ReplyDraft
 from planhop.models.chat import ChatModel
 from planhop.models.settings import ChatSettings
+
+REFUSAL = "refusal"
+"""The agent that every team has, for what is out of scope and for when the others are out of options."""
+HUMAN_TRANSFER = "human_transfer"
+REQUEST, CALLS = "request", "calls"
+"""The arguments of an agent's step: its task in words, and what a model has read that into."""
 
 TEXT: Mapping[str, Any] = {"type": "string"}
 TEXTS: Mapping[str, Any] = {"type": "array", "items": TEXT}
@@ -66,27 +70,6 @@ class Brief:
 
 
 @dataclass(frozen=True)
-class Menu:
-    actions: Sequence[Action]
-    steps: Callable[[Sequence[Call], Task], Awaitable[Plan]]
-    """The agent's plan for these calls. They fit their schemas, and may otherwise hold anything."""
-    brief: Callable[[Task], Awaitable[Brief]] | None = None
-    shortcut: Callable[[Task], Awaitable[Call | None]] | None = None
-    """The call for a task that comes with none, where that takes no reading."""
-    routed: bool = False
-    """It only reads, so the router's word is enough to send it a message."""
-    examples: Sequence[tuple[str, str]] = ()
-    """What a small model is shown, and should reply."""
-
-
-REFUSAL = "refusal"
-"""The agent that every team has, for what is out of scope and for when the others are out of options."""
-HUMAN_TRANSFER = "human_transfer"
-REQUEST, CALLS = "request", "calls"
-"""The arguments of an agent's step: its task in words, and what a model has read that into."""
-
-
-@dataclass(frozen=True)
 class Task:
     """What an agent is asked, for an agent that plans in code."""
 
@@ -109,6 +92,20 @@ class Task:
     """The tools that agents called in the last few turns, oldest first."""
     replies: Sequence[str] = ()
     """What the user has answered to this task's questions, where it is being read again for that."""
+
+
+@dataclass(frozen=True)
+class Menu:
+    actions: Sequence[Action]
+    steps: Callable[[Sequence[Call], Task], Awaitable[Plan]]
+    """The agent's plan for these calls. They fit their schemas, and may otherwise hold anything."""
+    brief: Callable[[Task], Awaitable[Brief]] | None = None
+    shortcut: Callable[[Task], Awaitable[Call | None]] | None = None
+    """The call for a task that comes with none, where that takes no reading."""
+    routed: bool = False
+    """It only reads, so the router's word is enough to send it a message."""
+    examples: Sequence[tuple[str, str]] = ()
+    """What a small model is shown, and should reply."""
 
 
 @dataclass(frozen=True)

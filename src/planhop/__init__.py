@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from planhop.core.errors import PlanhopError as PlanhopError
     from planhop.core.errors import ToolError as ToolError
     from planhop.core.evidence import Evidence as Evidence
+    from planhop.core.grid import Cell as Cell
+    from planhop.core.grid import Grid as Grid
     from planhop.core.plan import Plan as Plan
     from planhop.core.statements import Statement as Statement
     from planhop.core.tool import Outcome as Outcome
@@ -37,8 +39,10 @@ _HOMES = {
     "Approve": "core.decision",
     "Blocked": "guards.guardrails",
     "Budget": "core.usage",
+    "Cell": "core.grid",
     "Edit": "core.decision",
     "Evidence": "core.evidence",
+    "Grid": "core.grid",
     "Guardrail": "guards.guardrails",
     "InputError": "core.errors",
     "NotAllowedError": "core.errors",

@@ -11,7 +11,7 @@ from planhop.core.answer import Answer
 from planhop.core.plan_parse import parse_plan
 from planhop.core.statements import Statement
 from planhop.core.tool import Outcome
-from planhop.roles.draft import Draft, Grid
+from planhop.roles.draft import Draft, Table
 
 
 class Tty(io.StringIO):
@@ -62,7 +62,7 @@ def test_each_piece_of_an_answer_is_shown_once(watch):
         Statement("Offers", layout="heading"),
         Statement("One."),
         Statement("Two."),
-        Grid(("Offer", "Price"), ((Statement("A|B"), Statement("10")),)),
+        Table(("Offer", "Price"), ((Statement("A|B"), Statement("10")),)),
         Statement("Last.", layout="bullet"),
     ]
     shown = watch(*[draft.add(piece) for piece in pieces], ended("answered", draft.text))

@@ -20,6 +20,7 @@ from typing import Any, Self
 from planhop.app.awaitables import Background, call, run_call
 from planhop.app.components import Components
 from planhop.app.doctor import Check, examine
+from planhop.app.grids import Grids, OnCell
 from planhop.app.retention import prune
 from planhop.app.runner import Runner
 from planhop.app.settings import Config, load_settings
@@ -31,14 +32,13 @@ from planhop.core.errors import InputError
 from planhop.core.events import Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
 from planhop.core.evidence import Span
 from planhop.core.findings import Findings
+from planhop.core.grid import Grid
 from planhop.core.plan import SEARCH, Plan
-from planhop.core.plan_check import check_plan
-from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool, ToolContext
 from planhop.core.usage import Budget, Meter, Usage
 from planhop.engine.decisions import events_for
-from planhop.engine.inputs import chosen, heard, stated
+from planhop.engine.inputs import chosen, heard, stated, written_plan
 from planhop.engine.remembering import remember_rating
 from planhop.engine.run import Log
 from planhop.engine.state import RunState
@@ -52,6 +52,7 @@ from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import AddReport, OnProgress
 from planhop.knowledge.within import EVERYTHING, Within, as_within
 from planhop.memory.facts import Fact
+from planhop.memory.grids import GridStore
 from planhop.memory.lessons import ReplyDraft
 from planhop.models.chat import ChatModel
 from planhop.models.library import Models
@@ -179,8 +180,8 @@ class Planhop:
         """Answers a question, with sources. With `async for`, it gives the run's events as they happen.
 
         `strategy`, `budget` and `approve_plan` overrule the `[run]` settings. `plan` is run in place of the
-        model's own. `within` narrows the documents. `tools` names the only ones that this run may use; in a
-        team, they are agents. `agent` gives the question straight to that agent.
+        model's own; for a report, it is an outline. `within` narrows the documents. `tools` names the only
+        ones that this run may use; in a team, they are agents. `agent` gives the question straight to one.
 
         Questions with the same `conversation` are read as follow-ups. In a team's conversation, a message may
         answer what the run before it waits for, and then that run goes on. `history` is the messages before
@@ -189,12 +190,12 @@ class Planhop:
         within = as_within(within)
         defaults, resources = self._components.settings.run, await self._runner.resources(within)
         given = chosen(within_reach(resources, agent), tools)
-        searches = strategy_named(strategy or defaults.strategy).opening == "search"
-        if searches and not resources.team and SEARCH not in given:
+        way = strategy_named(strategy or defaults.strategy)
+        if way.opening == "outline" and resources.team:
+            raise InputError("a team writes no reports; ask in a brand without agents")
+        if way.opening == "search" and not resources.team and SEARCH not in given:
             raise InputError("this strategy only searches documents; add some, or choose another strategy")
-        checked = (
-            None if plan is None else check_plan(parse_plan(resources.guardrails.mask(str(plan))), given)
-        )
+        checked = None if plan is None else written_plan(resources.guardrails.mask(str(plan)), way, given)
         earlier = None if history is None else await heard(history, resources.guardrails, self._scope)
         refusal = None
         if resources.team:
@@ -223,7 +224,7 @@ class Planhop:
             RunStarted(
                 question=question,
                 strategy=strategy or defaults.strategy,
-                budget=budget or defaults.budget,
+                budget=budget or defaults.budget * way.questions,
                 tools=tuple(given),
                 within=within.model_dump(mode="json", exclude_defaults=True),
                 conversation=conversation,
@@ -249,6 +250,22 @@ class Planhop:
         ):
             async for event in events:
                 yield event
+
+    @call
+    async def grid(
+        self,
+        questions: str | Sequence[str],
+        *,
+        within: Within | Mapping[str, Any] = EVERYTHING,
+        on_cell: OnCell | None = None,
+    ) -> Grid:
+        """Puts each question to each document. Cells are kept, so only new or changed ones are worked out.
+
+        `on_cell` is given the document's name, the question and the cell, as each is worked out.
+        """
+        grids = Grids(self._components, self._scope)
+        asked = [questions] if isinstance(questions, str) else questions
+        return await grids.fill(await grids.save(asked, as_within(within)), on_cell)
 
     @run_call
     async def resume(self, run_id: str, decision: Decision | None = None) -> AsyncGenerator[Event]:
@@ -370,6 +387,7 @@ class Planhop:
     @call
     async def erase(self) -> int:
         """Deletes this user's memory, conversations, private documents and runs, and counts the runs."""
+        await GridStore(self._components.store).erase(self._scope)
         await self._components.knowledge.erase(self._scope)
         await self._teams.erase(self._scope)
         await self._components.memory.erase(self._scope)
@@ -379,11 +397,12 @@ class Planhop:
     async def prune(self, *, days: float, unfinished: bool = False) -> int:
         """Deletes this brand's runs that are older than `days`, with their turns and drafts, and counts them.
 
-        Runs that are waiting or were interrupted stay, unless `unfinished` is set.
+        Runs that are waiting or were interrupted stay, unless `unfinished` is set. Grids of that age go too.
         """
-        return await prune(
-            self._components.journal, self._components.memory, self._scope.brand, days, unfinished=unfinished
-        )
+        components, brand = self._components, self._scope.brand
+        deleted = await prune(components.journal, components.memory, brand, days, unfinished=unfinished)
+        await GridStore(components.store).prune(brand, days)
+        return deleted
 
     @call
     async def check(self) -> list[Check]:

@@ -32,6 +32,7 @@ from planhop.models.library import Models, Part
 from planhop.models.settings import ROLES, ChatSettings, Role
 from planhop.roles.briefing import Briefing, Examples, Manner
 from planhop.roles.context import ContextLoader
+from planhop.roles.outliner import Outliner
 from planhop.roles.planner import Planner
 from planhop.roles.reviewer import Reviewer
 from planhop.roles.solver import Solver
@@ -143,6 +144,7 @@ class Components:
             executor=Reviewer(executor, briefing, answers=True),
             reader=Solver(executor, briefing),
             solver=Solver(self.chat("solver", own), briefing),
+            outliner=Outliner(self.chat("planner", own), briefing),
             tools={name: self.settings.tools.timed(each) for name, each in tools.items()},
             guardrails=self.guardrails,
             still_current=partial(self.knowledge.current, scope=scope),

@@ -1,8 +1,8 @@
 """Every format that a store holds, but for the index, whose tables differ between the two kinds of store."""
 
 from planhop.knowledge.indexing.jobs import schema as indexing
+from planhop.memory import grids, vectors
 from planhop.memory import sql as memory
-from planhop.memory import vectors
 from planhop.shop import embedded, importing
 from planhop.shop.connectors.platforms import platform
 from planhop.shop.leads import store as leads
@@ -17,6 +17,7 @@ _OWNERS = (
     journal,
     memory,
     vectors,
+    grids,
     tokens,
     registrations,
     embedded,

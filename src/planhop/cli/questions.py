@@ -222,11 +222,14 @@ def _signed_in(session: Session, conversation: str | None, token: str | None) ->
     return conversation
 
 
-def _budget(session: Session, steps: int | None, tokens: int | None, seconds: float | None) -> "Budget":
+def _budget(
+    session: Session, steps: int | None, tokens: int | None, seconds: float | None
+) -> "Budget | None":
     if seconds is not None and not 0 < seconds < float("inf"):
         raise typer.BadParameter("give a number above 0", param_hint="--max-seconds")
-    caps = {"steps": steps, "tokens": tokens, "seconds": seconds}
-    return session.settings.run.budget.model_copy(update={name: cap for name, cap in caps.items() if cap})
+    given = {"steps": steps, "tokens": tokens, "seconds": seconds}
+    caps = {name: cap for name, cap in given.items() if cap}
+    return session.settings.run.budget.model_copy(update=caps) if caps else None
 
 
 def _prepared(

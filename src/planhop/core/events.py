@@ -75,6 +75,8 @@ class RunStarted(BaseEvent):
     """The request whose question this message has left unanswered."""
     agent: str = ""
     """For a child run: whose task it is. A second start on the same path is a handoff."""
+    section: str = ""
+    """For a child run: the heading of the report's section that it researches."""
     calls: tuple[dict[str, dict[str, JsonValue]], ...] = ()
     """What a model has read its task into: each an action's name, with its arguments."""
     language: str = ""

@@ -43,6 +43,8 @@ class Findings:
     unfinished: str = ""
     language: str = ""
     calls: tuple[dict[str, Arguments], ...] = ()
+    section: str = ""
+    """The heading of the report's section that this is for."""
 
     @property
     def done(self) -> list[StepRecord]:

@@ -47,6 +47,9 @@ class Budget(Record):
     seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
     """Running time. Time spent waiting for a person, or interrupted, is free."""
 
+    def __mul__(self, times: int) -> Budget:
+        return Budget(steps=self.steps * times, tokens=self.tokens * times, seconds=self.seconds * times)
+
 
 class Meter:
     """Times one piece of work and counts its model calls, also for the run that it is part of."""

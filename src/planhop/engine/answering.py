@@ -13,7 +13,7 @@ from planhop.core.statements import Statement
 from planhop.engine.freshness import drop_outdated
 from planhop.engine.run import Run
 from planhop.engine.state import Write
-from planhop.roles.draft import HERE, Conclusion, Draft, Grid, Piece, Prose, statements_in
+from planhop.roles.draft import HERE, Conclusion, Draft, Piece, Prose, Table, statements_in
 
 _HEADINGS = {"done": "Done", "failed": "Not done", "unknown": "Check before trying again"}
 
@@ -146,9 +146,9 @@ async def say(run: Run, draft: Draft, piece: Piece, told: str | None = None) -> 
     async def checked(statement: Statement) -> Statement:
         return replace(statement, text=await guarded(run, statement.text))
 
-    if isinstance(piece, Grid):
+    if isinstance(piece, Table):
         columns = tuple([await guarded(run, column) for column in piece.columns])
-        piece = Grid(columns, tuple([tuple([await checked(cell) for cell in row]) for row in piece.rows]))
+        piece = Table(columns, tuple([tuple([await checked(cell) for cell in row]) for row in piece.rows]))
     elif isinstance(piece, Prose):
         if (allowed := await guarded(run, piece.plain)) != piece.plain:
             piece = replace(piece, text=allowed + HERE, marks=(tuple(piece.sources),))

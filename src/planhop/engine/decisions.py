@@ -11,12 +11,12 @@ from planhop.core.arguments import conform_all
 from planhop.core.decision import NOT_CONFIRMED, Approve, Decision, Edit, Reject, Reply
 from planhop.core.errors import InputError, NotAllowedError, ToolError, did_you_mean
 from planhop.core.events import Asked, Decided, Event, PlanMade
+from planhop.core.outline import format_outline
 from planhop.core.plan import Step
-from planhop.core.plan_check import check_plan
-from planhop.core.plan_parse import parse_plan
 from planhop.core.progress import Ending, describe_call
 from planhop.core.tool import Arguments, Preview, Tool, ToolContext
 from planhop.engine.guarding import storable
+from planhop.engine.inputs import written_plan
 from planhop.engine.repeats import named_apart, near_repeat, same_call
 from planhop.engine.run import Run
 from planhop.engine.tool_calls import contained
@@ -124,7 +124,10 @@ async def plan_is_cleared(run: Run) -> bool:
     under_way = not task.replans and any(each.arguments is not None for each in task.steps.values())
     if not task.started.approve_plan or under_way:
         return True
-    request = Request(id=f"plan-{task.replans}", kind="plan", text=str(task.plan))
+    if task.is_report and task.plan:
+        request = Request(id="outline", kind="plan", text=format_outline(task.plan))
+    else:
+        request = Request(id=f"plan-{task.replans}", kind="plan", text=str(task.plan))
     if await _ask(run, request):
         return False
     if not run.state.decisions[request.id][1].approved:
@@ -277,7 +280,7 @@ async def events_for(run: Run, decision: Decision) -> list[Event]:
             said = run.resources.guardrails.mask(storable(said))
             return [Decided(request=request.id, approved=True, arguments=request.arguments, text=said)]
         case Edit(change=str() as text), "plan":
-            plan = check_plan(parse_plan(run.resources.guardrails.mask(text)), run.resources.tools)
+            plan = written_plan(run.resources.guardrails.mask(text), run.task.strategy, run.resources.tools)
             return [PlanMade(plan=plan, source="person"), Decided(request=request.id, approved=True)]
         case Edit(change=change), "write":
             return [Decided(request=request.id, approved=True, arguments=_edited(run, request, change))]

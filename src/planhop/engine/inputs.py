@@ -4,10 +4,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from planhop.core.errors import InputError, did_you_mean
+from planhop.core.outline import parse_outline
+from planhop.core.plan import Plan
+from planhop.core.plan_check import check_plan
+from planhop.core.plan_parse import parse_plan
 from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.transcript import HistoryMessage, history_of
 from planhop.engine.guarding import storable
+from planhop.engine.strategies import Strategy
 from planhop.guards.guardrails import Blocked, Guardrail
 
 MESSAGES_HEARD, MESSAGE_CHARACTERS = 20, 20_000
@@ -41,6 +46,15 @@ async def heard(
             )
             messages.append(message.model_copy(update={"content": text}))
     return tuple(messages)
+
+
+def written_plan(text: str, strategy: Strategy, tools: Mapping[str, Tool]) -> Plan:
+    """A person's own. For a report, it is an outline."""
+    return (
+        parse_outline(storable(text))
+        if strategy.opening == "outline"
+        else check_plan(parse_plan(text), tools)
+    )
 
 
 def chosen(tools: Mapping[str, Tool], names: Sequence[str] | None) -> Mapping[str, Tool]:

@@ -12,6 +12,7 @@ from planhop.engine.decisions import plan_is_cleared
 from planhop.engine.freshness import drop_outdated
 from planhop.engine.guarding import GuardrailError
 from planhop.engine.planning import open_plan, review, understand, wants_review
+from planhop.engine.reports import conclude_report
 from planhop.engine.run import Run
 from planhop.engine.scheduler import execute, runnable
 from planhop.engine.team.replies import conclude_team
@@ -72,6 +73,8 @@ async def _attempt(run: Run) -> None:
         await conclude_team(run, run.resources.team, cut_short)
     elif run.state.requests:
         await end_early(run, "waiting")
+    elif run.task.is_report:
+        await conclude_report(run, cut_short)
     else:
         await conclude(run, cut_short)
 

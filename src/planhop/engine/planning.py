@@ -39,6 +39,8 @@ async def open_plan(run: Run) -> None:
     async with run.within_time():
         if task.strategy.opening == "action":
             proposal = await first_action(run.resources.reviewer, task.findings(), run.resources.tools, meter)
+        elif task.is_report:
+            proposal = await run.resources.outliner.outline(task.findings(), meter)
         else:
             proposal = await run.resources.planner.plan(
                 task.findings(), run.resources.tools, run.log.scope, meter

@@ -6,12 +6,14 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from planhop.core.evidence import Evidence
+from planhop.core.outline import SECTION
 from planhop.core.tool import Tool, ToolContext
 from planhop.engine.telemetry import Telemetry
 from planhop.guards.guardrails import Guardrail
 from planhop.memory.facts import Facts
 from planhop.roles.consent import Consent
 from planhop.roles.context import ContextLoader
+from planhop.roles.outliner import Outliner
 from planhop.roles.planner import Planning
 from planhop.roles.reviewer import Reviewing
 from planhop.roles.solver import Solver
@@ -26,6 +28,11 @@ _PARAMETERS = {
     "properties": {REQUEST: {"type": "string"}, CALLS: {"type": "array", "items": _CALL}},
     "required": [REQUEST],
 }
+SECTION_TOOL = declared_tool(
+    SECTION,
+    "A section of a report.",
+    {"type": "object", "properties": {"heading": {"type": "string"}, "question": {"type": "string"}}},
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Resources:
     reader: Solver
     """Says what such a run has found."""
     solver: Solver
+    outliner: Outliner
     tools: Mapping[str, Tool]
     guardrails: Guardrail
     still_current: Callable[[Collection[str]], Awaitable[set[str]]]

@@ -16,7 +16,7 @@ from planhop.core.findings import Findings
 from planhop.core.plan import Step
 from planhop.core.scope import Scope
 from planhop.core.usage import Budget, Meter
-from planhop.engine.resources import Resources
+from planhop.engine.resources import SECTION_TOOL, Resources
 from planhop.engine.state import RunState, TaskState
 from planhop.roles.completion import Completion
 from planhop.roles.draft import Conclusion, Piece
@@ -107,6 +107,8 @@ class Run:
         meter = Meter(started.budget.tokens)
         meter.record(log.state.usage)
         given = {name: tool for name, tool in resources.tools.items() if name in started.tools}
+        if log.state.root.is_report:
+            given[SECTION_TOOL.name] = SECTION_TOOL
         return cls(replace(resources, tools=given), log, meter)
 
     @property

@@ -59,6 +59,10 @@ class TaskState:
         return TEAM if self.started.team else strategy_named(self.started.strategy)
 
     @property
+    def is_report(self) -> bool:
+        return self.strategy.opening == "outline"
+
+    @property
     def values(self) -> Values:
         return {name: record.outcome.value for name, record in self.steps.items() if record.status == "done"}
 
@@ -93,6 +97,7 @@ class TaskState:
             unfinished=self.started.unfinished,
             language=self.language,
             calls=self.started.calls,
+            section=self.started.section,
         )
 
     def apply(self, event: e.Event) -> None:

@@ -24,6 +24,7 @@ from planhop.core.usage import Meter
 from planhop.core.values import NoValueError, fill, holds
 from planhop.engine.decisions import Declined, Replies, Waiting, ask_user, request_approval
 from planhop.engine.guarding import storable
+from planhop.engine.reports import research_section
 from planhop.engine.run import Run
 from planhop.engine.team.tasks import run_task
 from planhop.engine.telemetry import status_attributes
@@ -135,6 +136,8 @@ async def _perform(run: Run, step: Step, meter: Meter, research: Research) -> Ou
         if step.each:
             raise ToolError("an agent takes one request at a time; give each its own step")
         outcomes = [await run_task(run, team, step, calls[0], research)]
+    elif run.task.is_report:
+        outcomes = [await research_section(run, step, calls[0], research)]
     elif tool.writes:
         outcomes = await write(run, step, tool, calls, context)
     elif step.each:

@@ -10,14 +10,16 @@ from planhop.core.usage import Budget
 
 @dataclass(frozen=True)
 class Strategy:
-    opening: Literal["plan", "action", "search"]
-    """What comes first: a whole plan, one action, or one search."""
+    opening: Literal["plan", "action", "search", "outline"]
+    """What comes first: a whole plan, one action, one search, or a report's outline."""
     review: Literal["never", "at_end", "every_step"]
     """`at_end` is when nothing more can run."""
     survey: bool = False
     """Search for the whole question before the first call, which may then answer at once."""
     delegate: bool = False
     """Hand each lookup to a `react` run of the executor model."""
+    questions: int = 1
+    """Its default budget is that of so many questions."""
 
 
 STRATEGIES = {
@@ -26,6 +28,7 @@ STRATEGIES = {
     "reflect": Strategy("plan", "every_step", delegate=True),
     "react": Strategy("action", "at_end"),
     "oneshot": Strategy("search", "never"),
+    "report": Strategy("outline", "never", survey=True, questions=6),
 }
 TEAM = Strategy("plan", "every_step")
 """A team takes its tasks in turn. The strategy that the user names is then each agent's."""
@@ -37,7 +40,7 @@ def strategy_named(name: str) -> Strategy:
     return STRATEGIES[name]
 
 
-StrategyName = Literal["plan", "rewoo", "reflect", "react", "oneshot"]
+StrategyName = Literal["plan", "rewoo", "reflect", "react", "oneshot", "report"]
 
 
 class RunSettings(Record):
@@ -45,7 +48,8 @@ class RunSettings(Record):
 
     strategy: StrategyName = "plan"
     """`plan` searches first, then answers or plans. `rewoo` plans once. `reflect` reviews after each step.
-    `react` calls tools in a loop. `oneshot` answers from one search.
+    `react` calls tools in a loop. `oneshot` answers from one search. `report` writes an outline, and
+    researches its sections side by side, on six times the budget.
     """
     budget: Budget = Budget()
     approve_plan: bool = False

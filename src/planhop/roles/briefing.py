@@ -41,6 +41,13 @@ _EXAMPLES = _FILES_NAMED = 3
 _NEAR = 0.5
 _ROWS_MAY_TRAIL, _POOR = 2, -5
 """In the reranker's logits."""
+_SECTION = (
+    "This is the section “{}” of the report that is outlined above. Write its text alone, with no heading "
+    "and no short answer, and with a table where figures are compared."
+)
+_OUTLINE_TOKENS, _OUTLINE_EVIDENCE = 600, 1500
+_OUTLINE = r'''root ::= line line line? line? line? line?
+line ::= "- " [^:\n]{2,60} ": " [^?\n]{5,200} "?\n"'''
 _CLOSINGS: Mapping[Job, str] = {
     "plan": "Reply with a plan.",
     "either": "",
@@ -76,7 +83,7 @@ class Briefing:
         restated = _restated(findings) if findings.history or language else []
         request = " ".join([f"Request: {findings.question}", *(f"({each})" for each in restated)])
         request += f"\nAnswer in {language}." * bool(language)
-        room = _room(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
+        room = room_for_evidence(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
         sections = await excerpted(sections_of(findings), self.score)
         sources = Sources.of(sections, min(room, MOST_TOKENS * 5 // 4), excerpts=True)
         asking = Message("user", _joined(*before, str(sources), request, by="\n"))
@@ -109,11 +116,14 @@ class Briefing:
         request = _joined(
             f"Request: {escape_references(findings.question)}",
             f"The user writes in {language}." * bool(language),
+            _SECTION.format(findings.section) * bool(findings.section),
             _next(findings, job),
             _CLOSINGS[job],
         )
         reply = min(LONGEST_ANSWER, model.window // 4)
-        sources = Sources.of(sections_of(findings), _room(model, [system, before, request], reply))
+        sources = Sources.of(
+            sections_of(findings), room_for_evidence(model, [system, before, request], reply)
+        )
         messages = Message("system", system), Message("user", _joined(before, str(sources), request))
         return Prompt(messages, reply, stable=1), sources
 
@@ -127,7 +137,7 @@ class Briefing:
         system = _joined(_text("role"), _text("act"), _text("answer") if answers else _text("act_only"))
         before, request = await self._setting(model, findings, "", "answer"), f"Request: {findings.question}"
         reply, sections = min(LONGEST_ANSWER, model.window // 4), sections_of(findings)
-        sources = Sources.of(sections, _room(model, [system, before, request, str(specs)], reply))
+        sources = Sources.of(sections, room_for_evidence(model, [system, before, request, str(specs)], reply))
         told = list(zip(sections, sources.texts, strict=True))
         ahead = [fenced(text) for section, text in told if not section.record]
         messages = [Message("system", system), Message("user", _joined(before, *ahead, request))]
@@ -162,6 +172,16 @@ class Briefing:
         grammar = plan_grammar(tools, added, said, _leading_files(findings))
         asking = Message("user", _joined(*parts, by="\n"))
         return Prompt((*examples, asking), 300, len(examples), grammar=grammar)
+
+    async def for_outline(self, model: ChatModel, findings: Findings) -> Prompt:
+        examples, request = prompts.load("outline"), f"Request: {findings.question}"
+        if model.capable:
+            found = Sources.of(sections_of(findings), _OUTLINE_EVIDENCE)
+            request = _joined(await self._setting(model, findings, "", "answer"), str(found), request)
+        else:
+            request = _joined(conversation(findings.history, 2, 200), request, by="\n")
+        grammar = None if model.capable else _OUTLINE
+        return Prompt((*examples, Message("user", request)), _OUTLINE_TOKENS, len(examples), grammar=grammar)
 
     async def _setting(self, model: ChatModel, findings: Findings, tools: str, job: Job) -> str:
         return _joined(
@@ -244,7 +264,7 @@ def language_name(code: str) -> str:
     return "" if code in ("", "en") else str(Locale("en").languages.get(code, ""))
 
 
-def _room(model: ChatModel, texts: Sequence[str], reply: int) -> int:
+def room_for_evidence(model: ChatModel, texts: Sequence[str], reply: int) -> int:
     return min(MOST_EVIDENCE, (model.window - reply - sum(map(estimate_tokens, texts))) * 5 // 6)
 
 

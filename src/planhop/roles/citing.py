@@ -9,7 +9,7 @@ from planhop.core.statements import Statement
 from planhop.guards.citations import Checker, Claim
 from planhop.knowledge.terms import terms
 from planhop.roles.answer_stream import FENCE, MARK, MARKS, STEP, AnswerStream, Part
-from planhop.roles.draft import HERE, Grid, Prose
+from planhop.roles.draft import HERE, Prose, Table
 from planhop.roles.sources import Sources, name_of
 
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\n]*)\)")
@@ -25,7 +25,7 @@ class Marked:
     """A part after its check. A table keeps its good cells."""
 
     part: Part
-    piece: Prose | Grid | None
+    piece: Prose | Table | None
     faults: Sequence[str] = ()
 
     @property
@@ -123,7 +123,7 @@ class Marker:
                     Statement("?") if checked.faults else Statement(text, checked.quotes if is_cited else ())
                 )
             checked_rows.append(tuple(cells))
-        return Marked(part, Grid(tuple(columns), tuple(checked_rows)), faults)
+        return Marked(part, Table(tuple(columns), tuple(checked_rows)), faults)
 
 
 def _about(label: str, sources: Sequence[Sequence[Evidence]]) -> Sequence[Sequence[Evidence]]:

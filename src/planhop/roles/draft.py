@@ -15,7 +15,7 @@ _LOOKS_LIKE_CITATION = re.compile(r"\[(\d+)\]")
 
 
 @dataclass(frozen=True)
-class Grid:
+class Table:
     columns: tuple[str, ...]
     rows: tuple[tuple[Statement, ...], ...]
 
@@ -57,12 +57,12 @@ class Conclusion:
     """Set when a budget ran out while the solver was writing."""
 
 
-Piece = Statement | Prose | Grid | Block
+Piece = Statement | Prose | Table | Block
 
 
 def statements_in(pieces: Iterable[Piece]) -> Iterator[Statement]:
     for piece in pieces:
-        if isinstance(piece, Grid):
+        if isinstance(piece, Table):
             yield from (cell for row in piece.rows for cell in row)
         elif isinstance(piece, Prose):
             yield Statement(piece.plain, tuple(piece.sources))
@@ -132,7 +132,7 @@ class Draft:
         if isinstance(piece, Prose):
             kind, body = "prose", self._prose(piece)
         elif not isinstance(piece, Statement):
-            block = self._table(piece) if isinstance(piece, Grid) else piece
+            block = self._table(piece) if isinstance(piece, Table) else piece
             self.blocks += (block,)
             kind, body = "block", _plain(block)
         elif piece.layout == "code":
@@ -172,7 +172,7 @@ class Draft:
         key = (source.document, source.page, source.quote)
         return self._numbers.setdefault(key, (len(self._numbers) + 1, source))[0]
 
-    def _table(self, grid: Grid) -> TableBlock:
+    def _table(self, grid: Table) -> TableBlock:
         rows = tuple(tuple(map(self._marked, row)) for row in grid.rows)
         columns = tuple(self._marked(Statement(column)) for column in grid.columns)
         return TableBlock(columns=columns, rows=rows)

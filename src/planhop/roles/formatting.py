@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
-from planhop.roles.draft import Grid, Piece, as_sentence, capitalised, counted
+from planhop.roles.draft import Piece, Table, as_sentence, capitalised, counted
 
 MOST_ROWS = 50
 MOST_COLUMNS = 12
@@ -96,7 +96,7 @@ def _fields(record: Mapping[str, JsonValue], sources: Sources) -> Iterator[Piece
 def _items(items: Sequence[JsonValue], sources: Sources) -> Iterator[Piece]:
     if rows := _records(items[:MOST_ROWS]):
         names = list(dict.fromkeys(name for row in rows for name in row))
-        yield Grid(
+        yield Table(
             tuple(map(capitalised, names[:MOST_COLUMNS])),
             tuple(
                 tuple(

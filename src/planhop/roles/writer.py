@@ -15,7 +15,7 @@ from planhop.models.chat import ChatModel, Message, estimate_prompt, estimate_to
 from planhop.roles.answer_stream import MARKS, STEP, AnswerStream, Part
 from planhop.roles.citing import Marked, Marker
 from planhop.roles.completion import Completion
-from planhop.roles.draft import Grid, Prose
+from planhop.roles.draft import Prose, Table
 
 _REPAIR = (
     "Your answer failed a check:\n{faults}\n\nWrite it again{where}, with its closing lines. Cite the right "
@@ -67,7 +67,7 @@ class Writing:
         """The parts of the request that the model says it could not answer."""
         return [self._marker.passed(each) or "a part of the request" for each in self.stream.missing]
 
-    async def pieces(self) -> AsyncGenerator[Prose | Grid]:
+    async def pieces(self) -> AsyncGenerator[Prose | Table]:
         """From the first fault on, all is held back until the model has had its one chance to mend it."""
         held: list[Marked] = []
         async with aclosing(self._parts(self._completion)) as parts:
@@ -144,7 +144,7 @@ class Writing:
     def _again(self, results: Sequence[Marked]) -> list[Marked]:
         return [self._marker.marked(each.part, self.stream) if each.faults else each for each in results]
 
-    def _released(self, results: Sequence[Marked]) -> Iterator[Prose | Grid]:
+    def _released(self, results: Sequence[Marked]) -> Iterator[Prose | Table]:
         gap = ""
         for each in results:
             self.dropped += bool(each.faults)

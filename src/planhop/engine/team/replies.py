@@ -16,7 +16,7 @@ from planhop.engine.answering import end, guarded, say
 from planhop.engine.resources import Member, Team
 from planhop.engine.run import Run
 from planhop.engine.team.noting import note
-from planhop.roles.draft import Conclusion, Draft, Grid, Piece, Prose, statements_in
+from planhop.roles.draft import Conclusion, Draft, Piece, Prose, Table, statements_in
 from planhop.roles.team.agent import REFUSAL
 from planhop.roles.team.refusal import DECLINED, OWN_WORDS, out_of_options
 
@@ -93,12 +93,12 @@ async def _solved(
                 conclusion, quiet = piece, piece.status == "not_found" and not owns_up
                 continue
             pieces.append(piece)
-            if aloud and not quiet and isinstance(piece, Prose | Grid) and (told or piece.sources):
+            if aloud and not quiet and isinstance(piece, Prose | Table) and (told or piece.sources):
                 for each in pieces[told:]:
                     await say(child, draft, each)
                 told = len(pieces)
     if conclusion.status == "not_found":
-        own = [each for each in pieces[told:] if owns_up and isinstance(each, Prose | Grid)]
+        own = [each for each in pieces[told:] if owns_up and isinstance(each, Prose | Table)]
         pieces = [*pieces[:told], *own]
     for each in pieces[told:] if aloud else ():
         await say(child, draft, each)

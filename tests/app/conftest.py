@@ -1,0 +1,1 @@
+from tests.scripts import over  # noqa: F401

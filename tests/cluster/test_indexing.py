@@ -23,6 +23,7 @@ from tests.fakes import HashEmbedder, fake_models
 from tests.server.kit import upload
 
 workflows = pytest.importorskip("planhop.cluster.workflows")
+queue = pytest.importorskip("planhop.cluster.queue")
 
 
 def parts_of(app):
@@ -124,7 +125,7 @@ async def test_unchanged_files_need_neither_a_worker_nor_temporal(make_app, temp
     async def refuse(*_):
         raise StoreError("can't use Temporal")
 
-    monkeypatch.setattr(workflows.IndexingQueue, "put_job", refuse)
+    monkeypatch.setattr(queue.IndexingQueue, "put_job", refuse)
     write("a.txt", "Alpha.")
     await make_app().add("docs")
     app = make_app(config=temporal)
@@ -140,8 +141,8 @@ async def test_one_large_file_spreads_and_temporal_learns_nothing_of_it(
 ):
     monkeypatch.setattr(work_queue, "SHARE_PASSAGES", 10)
     workers, both, jobs = [make_app(config=temporal) for _ in range(2)], asyncio.Barrier(2), []
-    put_job = workflows.IndexingQueue.put_job
-    monkeypatch.setattr(workflows.IndexingQueue, "put_job", lambda *a: jobs.append(a[1]) or put_job(*a))
+    put_job = queue.IndexingQueue.put_job
+    monkeypatch.setattr(queue.IndexingQueue, "put_job", lambda *a: jobs.append(a[1]) or put_job(*a))
     for each in workers:
         before_embedding(each, lambda _: both.wait())
         await start_worker(each)

@@ -37,7 +37,7 @@ def models_for(file):
 
 async def store(app, events):
     internals = Internals.of(app)
-    await internals.parts.journal.append(internals.scope, *events)
+    await internals.components.journal.append(internals.scope, *events)
     return events[0].run_id
 
 

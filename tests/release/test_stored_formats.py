@@ -118,7 +118,7 @@ async def test_a_migrated_store_has_the_layout_of_a_new_one(release, location, o
 
 def test_every_schema_of_the_package_is_a_listed_format():
     root = Path(planhop.__file__).parent
-    declaring = re.compile(r"^from planhop\.storage\.database import .*\bSchema\(", re.MULTILINE | re.DOTALL)
+    declaring = re.compile(r"^from planhop\.store\.database import .*\bSchema\(", re.MULTILINE | re.DOTALL)
     files = [file for file in root.rglob("*.py") if declaring.search(file.read_text("utf-8"))]
     modules = [".".join(file.relative_to(root.parent).with_suffix("").parts) for file in files]
     declared = {import_module(name).SCHEMA for name in modules}

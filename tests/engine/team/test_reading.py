@@ -157,7 +157,7 @@ async def test_a_request_is_read_again_only_so_often(make_app):
 
 
 async def test_a_yes_with_a_further_request_confirms_nothing_and_the_proposal_may_be_put_again(team, counter):
-    app, _ = team(REFUND, "extended", f'{REFUND}\ntrack(item="hat")', "other", REFUND)
+    app, _ = team(REFUND, "extended", f'{REFUND}\ntrack(item="hat")', "other", REFUND, capable=True)
     await app.ask("Refund the coat", conversation="c")
     assert (await app.ask("yes, and the hat is where", conversation="c")).status == "waiting"
     assert (await app.ask("let me think", conversation="c")).requests == ()

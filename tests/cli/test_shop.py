@@ -72,7 +72,9 @@ async def test_two_exports_of_one_name_are_told_apart(shop, make_app):
 
 def test_a_token_signs_a_customer_in_and_staff_see_and_close_the_ticket(shop):
     token = shop("shop", "token", "c1").out.strip()
-    chat = shop("chat", "--token", token, typed="I want to talk to a human\n", replies=["en\ntalk_to_person()"])
+    chat = shop(
+        "chat", "--token", token, typed="I want to talk to a human\n", replies=["en\ntalk_to_person()"]
+    )
     assert "a@b.org" in chat.out
     assert shop("shop", "tickets").out.split("\t")[::2] == ["T1", "a@b.org"]
     assert "Customer\n  I want to talk to a human" in shop("shop", "tickets", "t1").out

@@ -26,6 +26,7 @@ from tests.engine.team.kit import all_reading
 from tests.fakes import fake_models
 from tests.integrations.kit import BORN, roles
 from tests.loopback import Reply, Server
+from tests.release import features
 from tests.server.kit import bearer, followed, serving, upload
 from tests.shop import order_kit
 from tests.shop.connectors.fake_desks import FakeZendesk
@@ -131,7 +132,9 @@ async def fill(location, folder):
             await _research(app)
             await _shop(app.for_user("ada", brand="shop"))
             await _linked(app.for_user("ada", brand="linked"))
-            held = await _over_http(app)
+            held = await _over_http(app) | {"features": features.NAMES}
+            for name in features.NAMES:
+                await features.named(name).fill(app)
             if not isinstance(location, Path):
                 await _leave_things_in_transit(Internals.of(app).components)
     await _leave_what_a_kill_leaves(location)

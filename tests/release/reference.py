@@ -21,6 +21,7 @@ from planhop.app.settings import Settings
 from planhop.app.shop_api import ShopCalls
 from planhop.core.answer import Citation, Request
 from planhop.core.blocks import Card
+from planhop.core.grid import GridRow
 from planhop.core.usage import Usage
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
@@ -39,7 +40,7 @@ _KINDS = {str: "text", int: "integer", float: "number", Decimal: "number", bool:
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤"}
 _RESULTS = (
     *(AddReport, Card, Check, Citation, Fact, ImportReport, Passage, ReplyDraft),
-    *(Request, RunSummary, StoredDocument, Ticket, Usage),
+    *(GridRow, Request, RunSummary, StoredDocument, Ticket, Usage),
 )
 _FOR_OUR_OWN_USE = ("decision_in",)
 

@@ -11,6 +11,7 @@ from planhop.shop.leads.store import EmbeddedLeads
 from planhop.store.location import location_of
 from planhop.store.opening import open_store
 from tests.integrations.kit import BORN, asking_in
+from tests.release import features
 from tests.release.full_store import AGENT, FACT, a_review, app_on, served, settings, shop_roles, with_reviews
 from tests.server.kit import bearer, serving
 from tests.shop.connectors.fake_desks import FakeZendesk
@@ -21,6 +22,8 @@ async def assert_whole(location, held):
     models = shop_roles()
     with served(a_review("r1", "The strap broke.")) as feefo:
         async with app_on(location, settings(with_reviews(feefo)), models) as app:
+            for name in held.get("features", ()):
+                await features.named(name).check(app)
             await _documents(app)
             await _runs_and_memory(app, models["planner"])
             await _shop(app.for_user("ada", brand="shop"))

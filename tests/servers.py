@@ -8,7 +8,7 @@ import pytest
 
 
 def server(name):
-    """The URL of "postgres", "temporal" or "opensearch"."""
+    """The URL of "postgres", "temporal", "opensearch" or "s3"."""
     if not (url := os.environ.get(f"PLANHOP_TEST_{name.upper()}")):
         pytest.skip(f'no {name} server; start one with: eval "$(.ci/servers start {name})"')
     return url

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from pathspec import GitIgnoreSpec
 
 from planhop.core.errors import InputError, UnreadableFileError, did_you_mean
 from planhop.core.text import printable
+from planhop.http.secrets import masked
+from planhop.knowledge.indexing.remote import Remote, RemoteFile, is_remote
 from planhop.knowledge.readers import ReadLimits, can_read
 from planhop.knowledge.report import Skipped
 
@@ -21,6 +24,7 @@ _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]){1,200}+"
     rb"(?P<body>[A-Za-z0-9+/]{1,40})"
 )
+_NOT_PLAIN = "it is a broken link, or not a plain file"
 _MANUALS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".html", ".htm")
 
 
@@ -106,6 +110,7 @@ class Found:
     name: str
     root: str
     supplied: Supplied | None = None
+    remote: RemoteFile | None = None
 
     @property
     def was_named(self) -> bool:
@@ -120,53 +125,108 @@ class Listing:
     """The folders that the user named, resolved."""
     skipped: list[Skipped] = field(default_factory=list)
     closed: list[Path] = field(default_factory=list)
-    """The folders that could not be listed, resolved."""
+    """The folders that could not be listed, resolved, and what is held."""
+    remotes: list[str] = field(default_factory=list)
+    """The URLs of the remote folders that the user named."""
+
+    def hold(self, keys: Iterable[str]) -> None:
+        """What is stored of these files and folders stays as it is."""
+        for key in keys:
+            self.found.pop(key, None)
+            self.closed.append(Path(key))
 
 
 def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
+def is_file(key: str) -> bool:
+    """Whether a source's key leads to a file, on the disk or remote."""
+    return not (is_url(key) or key.startswith(_SUPPLIED))
+
+
 def is_path(key: str) -> bool:
     """Whether a source's key leads to the disk."""
-    return not (is_url(key) or key.startswith(_SUPPLIED))
+    return is_file(key) and not is_remote(key)
 
 
 def resolved(path: str | Path) -> Path:
     return Path(os.path.realpath(Path(path).expanduser()))  # unlike `Path.resolve`, it bears with a loop
 
 
-def list_sources(sources: Sequence[str | Supplied]) -> Listing:
-    """Each file once, however many ways lead to it."""
-    for source in sources:
-        if isinstance(source, str) and not is_url(source):
-            _require(source)
+def list_sources(
+    sources: Sequence[str | Supplied | Listing], faults: list[tuple[str, InputError]] | None = None
+) -> Listing:
+    """Each file once, however many ways lead to it. A `Listing` comes alone, and stands for itself.
+
+    With `faults`, a source that is missing or down is put there, and the others are still listed.
+    """
     listing = Listing()
-    named = {resolved(each) for each in sources if isinstance(each, str) and not is_url(each)}
+    sources = [each.removeprefix("file://") if isinstance(each, str) else each for each in sources]
+    named: set[Path] = set()
     for source in sources:
+        if isinstance(source, str) and not (is_url(source) or is_remote(source)):
+            with suppress(RuntimeError):  # an unknown `~user`, which `_require` reports
+                named.add(resolved(source))
+    for source in sources:
+        if isinstance(source, Listing):
+            return source
         if isinstance(source, Supplied):
             found = Found(source.key, source.name, source.key, source)
             if listing.found.setdefault(source.key, found) != found:
                 raise InputError(f"two different files are named {source.name}; rename one of them")
             continue
-        if is_url(source):
-            url = source.partition("#")[0]
-            listing.found[url] = Found(url, url, url)
-            continue
-        given, root = Path(source).expanduser(), resolved(source)
-        if root.is_dir():
-            listing.folders.append(root)
-        for item in _walk(given, named) if root.is_dir() else [given]:
-            if isinstance(item, Skipped):
-                listing.skipped.append(item)
-                listing.closed += [resolved(item.name)] if item.failed else []
-            elif (key := str(resolved(item))) != printable(key) or str(item) != printable(str(item)):
-                listing.skipped.append(Skipped(name=_name(item), reason="its name is not UTF-8; rename it"))
-            elif item is given and key in listing.found:
-                listing.found[key] = replace(listing.found[key], root=key)
-            else:
-                listing.found.setdefault(key, Found(key, item.as_posix(), str(root)))
+        try:
+            _list(source, named, listing)
+        except InputError as error:
+            if faults is None:
+                raise
+            faults.append((masked(source), error))
+            listing.hold([source if is_remote(source) else os.path.realpath(os.path.expanduser(source))])  # noqa: PTH111 (`Path` may raise)
     return listing
+
+
+def _list(source: str, named: set[Path], listing: Listing) -> None:
+    if is_url(source):
+        url = source.partition("#")[0]
+        listing.found[url] = Found(url, url, url)
+        return
+    if is_remote(source):
+        _list_remote(Remote(source), listing)
+        return
+    _require(source)
+    given, root = Path(source).expanduser(), resolved(source)
+    if root.is_dir():
+        listing.folders.append(root)
+    for item in _walk(given, named) if root.is_dir() else [given]:
+        if isinstance(item, Skipped):
+            listing.skipped.append(item)
+            listing.closed += [resolved(item.name)] if item.failed else []
+        elif (key := str(resolved(item))) != printable(key) or str(item) != printable(str(item)):
+            listing.skipped.append(Skipped(name=_name(item), reason="its name is not UTF-8; rename it"))
+        elif item is given and key in listing.found:
+            listing.found[key] = replace(listing.found[key], root=key)
+        else:
+            listing.found.setdefault(key, Found(key, item.as_posix(), str(root)))
+
+
+def _list_remote(remote: Remote, listing: Listing) -> None:
+    root = remote.url
+    if file := remote.file():
+        listing.found[root] = Found(root, root, root, remote=file)
+        return
+    pending = [(root if root.endswith("/") else f"{root}/", remote.path)]
+    for url, folder in pending:  # each folder adds its own
+        for name, kind, file in remote.children(folder):
+            key, is_folder = url + printable(name), kind == "directory"
+            reason = _reason_in_name(name, is_folder) if is_folder or kind == "file" else _NOT_PLAIN
+            if reason:
+                listing.skipped.append(Skipped(name=key, reason=reason, failed=False))
+            elif is_folder:
+                pending.append((f"{key}/", file.path))
+            else:
+                listing.found.setdefault(key, Found(key, key, root, remote=file))
+    listing.remotes.append(root)
 
 
 def _name(path: Path) -> str:
@@ -209,24 +269,30 @@ def _walk(top: Path, named: set[Path]) -> Iterator[Path | Skipped]:
 
 
 def _reason_to_pass(path: Path, rules: Sequence[Rules], top: Path, named: set[Path]) -> str | None:
-    if path.name.startswith("."):
-        return "it is hidden"
-    if path.name.startswith("~$"):
-        return "it is an Office lock file"
+    if reason := _reason_in_name(path.name, is_folder=True):
+        return reason
     is_folder = path.is_dir()
     if is_ignored(path, is_folder, rules):
         return "it is listed in .gitignore"
     if not (is_folder or path.is_file()):
-        return "it is a broken link, or not a plain file"
+        return _NOT_PLAIN
     if path.is_symlink():
         target = resolved(path)
         if resolved(top).is_relative_to(target):
             return "it links back to a folder above it"
         if named.isdisjoint([target, *target.parents]):
             return "it links out of the folder; name it to add it"
-    if is_folder:
+    return _reason_in_name(path.name, is_folder)
+
+
+def _reason_in_name(name: str, is_folder: bool) -> str | None:
+    if name.startswith("."):
+        return "it is hidden"
+    if name.startswith("~$"):
+        return "it is an Office lock file"
+    if is_folder or can_read(name):
         return None
-    return None if can_read(path.name) else f"{path.suffix.lower() or 'suffixless'} files are not read"
+    return f"{Path(name).suffix.lower() or 'suffixless'} files are not read"
 
 
 def holds_private_key(name: str, data: bytes) -> bool:

@@ -2,14 +2,19 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote_plus
 
 from pydantic import JsonValue
 
 from planhop.core.errors import SettingsError
 
 _SHORTEST = 4  # hiding anything shorter would garble ordinary text, and show the secret by its gaps
+_SECRET_VARIABLE = re.compile(r"KEY|SECRET|TOKEN|PASS|CREDENTIAL", re.IGNORECASE)
+_SHORTEST_GUESSED = 8
+_USER = re.compile(r"(?<=://)[^/\s:]*(?::\S*)?@")
+_QUERY = re.compile(r"(://[^\s?]*)\?[^\s)]*")
 
 
 def read_secret(variable: str) -> str:
@@ -29,6 +34,17 @@ def read_token(variable: str) -> str:
             f"{variable} holds a line break or another character that no key has; set it again"
         )
     return token
+
+
+def masked(text: str, urls: Iterable[str] = ()) -> str:
+    """For text from others' libraries and servers: without passwords and queries of URLs, the values in the
+    queries of `urls`, or those of variables that are named like secrets.
+    """
+    values = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
+    parts = (part.partition("=")[2] or part for url in urls for part in url.partition("?")[2].split("&"))
+    values += [form for part in parts for form in (part, unquote_plus(part))]
+    secrets = Secrets(value for value in values if len(value) >= _SHORTEST_GUESSED)
+    return secrets.hide(_QUERY.sub(r"\1", _USER.sub("", text)))
 
 
 class Secrets:

@@ -15,7 +15,7 @@ from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, with
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.indexing import embedding, health
 from planhop.knowledge.indexing.adding import Adding, AddingByWorkers, Fetch
-from planhop.knowledge.indexing.files import Supplied
+from planhop.knowledge.indexing.files import Listing, Supplied
 from planhop.knowledge.indexing.jobs.job import Job, Workers
 from planhop.knowledge.indexing.jobs.staged import Staged
 from planhop.knowledge.indexing.removing import doomed
@@ -65,7 +65,7 @@ class Knowledge:
 
     async def add(
         self,
-        sources: Paths | Sequence[Supplied],
+        sources: Paths | Sequence[Supplied | Listing],
         scope: Scope,
         *,
         collection: str = "default",
@@ -315,9 +315,9 @@ def _passing(documents: Sequence[StoredDocument], within: Within) -> list[Stored
     ]
 
 
-def _as_sources(sources: Paths | Sequence[Supplied]) -> list[str | Supplied]:
+def _as_sources(sources: Paths | Sequence[Supplied | Listing]) -> list[str | Supplied | Listing]:
     listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    return [each if isinstance(each, Supplied) else os.fspath(each) for each in listed]
+    return [each if isinstance(each, Supplied | Listing) else os.fspath(each) for each in listed]
 
 
 def _as_names(paths: Paths) -> list[str]:

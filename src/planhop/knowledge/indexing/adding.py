@@ -19,6 +19,7 @@ from planhop.knowledge.indexing.files import (
     Stamp,
     Supplied,
     holds_private_key,
+    is_file,
     is_path,
     is_url,
     list_sources,
@@ -28,6 +29,7 @@ from planhop.knowledge.indexing.files import (
 from planhop.knowledge.indexing.jobs.job import Job, Workers
 from planhop.knowledge.indexing.jobs.staged import Outcome, Staged
 from planhop.knowledge.indexing.reader_process import ReaderProcess, is_slight
+from planhop.knowledge.indexing.remote import RemoteFile, is_remote, of_content
 from planhop.knowledge.indexing.removing import left_out, require_no_empty_mount
 from planhop.knowledge.privacy import may_see
 from planhop.knowledge.readers import can_read, suffix_for
@@ -74,7 +76,9 @@ class Adding:
         self._warnings: dict[str, list[str]] = {}
         self._reader = ReaderProcess(self.settings, self.scope)
 
-    async def run(self, sources: Sequence[str | Supplied], *, remove_all: bool = False) -> AddReport:
+    async def run(
+        self, sources: Sequence[str | Supplied | Listing], *, remove_all: bool = False
+    ) -> AddReport:
         """`remove_all` lets a folder that has become empty take all of its documents with it."""
         if not may_see(self.scope, self.collection):
             raise InputError(f"the collection {self.collection!r} is another user's; choose another")
@@ -95,6 +99,8 @@ class Adding:
                 self._by_digest[source.digest].append(source)
         known = self._awaited | self._stored
         gone = await asyncio.to_thread(left_out, listing, known)
+        for key in filter(is_remote, gone):
+            self._by_digest[of_content(known[key].digest)].append(known[key])
         if not remove_all:
             await asyncio.to_thread(require_no_empty_mount, listing, known, gone)
         await self._drop(gone)
@@ -136,6 +142,8 @@ class Adding:
             if found.supplied:
                 content = found.supplied.content
                 return await asyncio.to_thread(self._change, found, content, Path(found.name).name)
+            if found.remote:
+                return await asyncio.to_thread(self._read_remote, found, found.remote)
             if not is_url(found.key):
                 return await asyncio.to_thread(self._read_file, found)
             if page := await self._download(found):
@@ -164,6 +172,13 @@ class Adding:
         self._stamps[found.key] = stamp(found.key)
         return self._change(found, read_bytes(found.key, self.settings.limits), Path(found.name).name)
 
+    def _read_remote(self, found: Found, file: RemoteFile) -> Change | None:
+        name, known = Path(found.name).name, self._stored.get(found.key)
+        if known and file.is_stored_as(known.digest) and not self._change(found, b"", name, known.digest):
+            return None
+        data = file.read(self.settings.limits)
+        return self._change(found, data, name, file.digest(data))
+
     async def _download(self, found: Found) -> tuple[bytes, str] | None:
         """The body, and a file name to read it by. A page that can't be reached keeps its stored text."""
         try:
@@ -185,8 +200,8 @@ class Adding:
             )
         return data, PurePosixPath(name).stem + suffix
 
-    def _change(self, found: Found, data: bytes, file_name: str) -> Change | None:
-        digest = digest_of_file(data)
+    def _change(self, found: Found, data: bytes, file_name: str, digest: str = "") -> Change | None:
+        digest = digest or digest_of_file(data)
         awaited = self._awaited.get(found.key)
         known = awaited or self._stored.get(found.key)
         was_named = found.was_named or (known and known.root == known.key and not found.supplied)
@@ -205,7 +220,7 @@ class Adding:
 
     def _origin(self, found: Found, digest: str) -> Source | None:
         """The stored file that `found` was moved from: one with the same bytes, no longer in its place."""
-        candidates = self._by_digest.get(digest, [])
+        candidates = self._by_digest.get(of_content(digest), [])
         while candidates and found.key not in self._moved_from:
             if stamp((source := candidates.pop()).key) is None:
                 self._moved_from[found.key] = source
@@ -256,8 +271,8 @@ class Adding:
             return True
 
     async def _give_up(self, found: Found, reason: str, *, outdated: bool, failed: bool = True) -> None:
-        """Only a file on the disk that has changed loses its text. Any other's may be the last good copy."""
-        if outdated and is_path(found.key):
+        """Only a file that has changed loses its text. Any other's may be the last good copy."""
+        if outdated and is_file(found.key):
             await self._drop([found.key])
         self._skip(found.key, found.name, reason, failed=failed)
 

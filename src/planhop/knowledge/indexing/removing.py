@@ -65,17 +65,28 @@ def left_out(listing: Listing, known: Mapping[str, Source]) -> list[str]:
         inside = path.is_relative_to(folder)
         return root == folder or (inside and (folder.is_relative_to(root) or stamp(source.key) is None))
 
+    folders, closed = [*listing.folders, *map(Path, listing.remotes)], set(listing.closed)
     return [
         key
         for key, source in known.items()
         if key not in listing.found
-        and any(dropped_from(folder, source) for folder in listing.folders)
-        and not any(Path(key).is_relative_to(folder) for folder in listing.closed)
+        and any(dropped_from(folder, source) for folder in folders)
+        and closed.isdisjoint([Path(key), *Path(key).parents])
     ]
 
 
 def require_no_empty_mount(listing: Listing, known: Mapping[str, Source], gone: Sequence[str]) -> None:
     """A disk that is not mounted looks like a folder whose files were all deleted. It blocks."""
+    for url in listing.remotes:
+        if any(Path(key).is_relative_to(url) for key in (*listing.found, *listing.closed)):
+            continue
+        if count := sum(Path(key).is_relative_to(url) for key in gone):
+            raise InputError(
+                f"{url} has no documents now, and the store holds {count:,} of its files; "
+                "check the address, or pass --remove-all to remove them"
+            )
+        raise InputError(f"{url} has no documents, or does not exist; check the address")
+    gone = [*filter(is_path, gone)]
     offered = [Path(key) for key in listing.found if is_path(key)] if gone else []
     in_use = {folder for path in offered for folder in path.parents}
     arrived = {path.name for path in offered if str(path) not in known}

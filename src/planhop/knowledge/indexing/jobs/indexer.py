@@ -11,7 +11,7 @@ from planhop.core.scope import Scope
 from planhop.knowledge.index import Entry, Index
 from planhop.knowledge.indexing.embedding import REBUILD_PAGE, embed_and_keep, texts_of, without_vectors
 from planhop.knowledge.indexing.entries import Change, make_entry, reason_in
-from planhop.knowledge.indexing.files import is_path
+from planhop.knowledge.indexing.files import is_file
 from planhop.knowledge.indexing.jobs import staged, work_queue
 from planhop.knowledge.indexing.jobs.schema import SCHEMA
 from planhop.knowledge.indexing.jobs.staged import Outcome
@@ -141,7 +141,7 @@ def _entry(file: int, change: Change, piece: Piece) -> tuple[Entry, Outcome]:
     try:
         entry, warnings = make_entry(change, piece.settings, piece.scope)
     except UnreadableFileError as error:
-        outdated = isinstance(error, UnwantedFileError) and is_path(change.source.key)
+        outdated = isinstance(error, UnwantedFileError) and is_file(change.source.key)
         outcome = Outcome(unreadable=reason_in(error, change.file_name), outdated=outdated)
         return _fenced(Entry(change.source, ()), file, outcome)
     return _fenced(entry, file, Outcome(warnings=tuple(warnings)))

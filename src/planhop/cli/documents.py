@@ -29,6 +29,9 @@ def add(
     remove_all: Annotated[
         bool, typer.Option("--remove-all", help="Let a folder that is now empty lose all of its documents.")
     ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep going, and take in each change, until Ctrl-C.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Index files, folders and URLs, or update the store with what has changed in them."""
@@ -44,6 +47,11 @@ def add(
             result["rebuilt"] = session.wait(session.app.rebuild(on_progress=draw))
         if not as_json:
             out.say(f"{counted(result['rebuilt'], 'passage')} embedded again")
+    if watch and paths:
+        from planhop.cli.watching import keep_current
+
+        keep_current(session, paths, collection, metadata, remove_all=remove_all, as_json=as_json)
+        return
     report = add_paths(session, paths, collection, metadata, remove_all=remove_all) if paths else None
     if as_json:
         out.json(result | (report.model_dump(mode="json") if report else {}))

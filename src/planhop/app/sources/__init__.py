@@ -1,0 +1,1 @@
+"""Keeps documents and products current, on a schedule."""

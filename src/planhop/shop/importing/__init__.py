@@ -16,6 +16,7 @@ from planhop.shop.catalogue.sheet import naming, read_sheet
 from planhop.shop.commerce import Product
 from planhop.shop.embedded import EmbeddedShop
 from planhop.shop.importing import magento, shopify, woocommerce
+from planhop.shop.importing.cut_short import require_whole
 from planhop.shop.importing.reading import Platform, Reading, SkippedRow
 from planhop.shop.services import Services
 from planhop.shop.settings import CatalogueSettings, ShopSettings
@@ -113,15 +114,28 @@ class ProductImporter:
             raise InputError(f"no product {unknown[0]!r} is on sale; {did_you_mean(unknown[0], on_sale)}")
         await self._shop.put_products((), ids)
 
-    async def keep_up(self) -> None:
-        """With the settings' files. They go by name, since each machine may have them in another folder."""
+    async def keep_up(self, only: Path | None = None) -> None:
+        """With the settings' files. They go by name, since each machine may have them in another folder.
+
+        One that was imported before and is now broken leaves its products, and raises only if it is named.
+        """
         seen: Counter[str] = Counter()
         files = {}
         for file in self._settings.catalogue.products:
             seen[file.name] += 1
             files[os.fsencode(f"{file.name}/{seen[file.name]}")] = file
         for name, file in files.items():
-            await self._keep_up_with(file, name, files.keys() - {name})
+            try:
+                if only in (None, file):
+                    await self._keep_up_with(file, name, files.keys() - {name})
+            except UnreadableFileError as error:
+                if only or not await self._was_imported(name):
+                    raise
+                logging.getLogger(__name__).warning("products are shown as they were last read: %s", error)
+
+    async def _was_imported(self, name: bytes) -> bool:
+        sql = "SELECT 1 FROM imports WHERE brand = ? AND file = ?"
+        return bool(await self._database.read(lambda db: db.execute(sql, [self._brand, name]).fetchone()))
 
     async def _keep_up_with(self, file: Path, name: bytes, others: Collection[bytes]) -> None:
         """An unchanged file is not imported again, which would undo what later imports have changed."""
@@ -139,6 +153,9 @@ class ProductImporter:
                 each for row in rows if bytes(row["file"]) in others for each in json.loads(row["ids"])
             }
             gone = {*read.unpublished, *json.loads(known["ids"] if known else "[]")} - elsewhere
+            if known:
+                lost = (gone - {*read.unpublished}) & await self._shop.on_sale()
+                await asyncio.to_thread(require_whole, file, read.products, json.loads(known["ids"]), lost)
             await self._shop.put_products(read.products, gone)
             if read.skipped:
                 logging.getLogger(__name__).warning(

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from pydantic import TypeAdapter
 
-from planhop.core.errors import PlanhopError
+from planhop.core.errors import PlanhopError, ToolError
 from planhop.shop.commerce import Ability, Product
 from planhop.shop.connectors.platforms.platform import Copy, PlatformStore
 from planhop.shop.settings.platforms import SyncedPlatform
@@ -41,6 +41,7 @@ class Mirror:
         self._version = ""
         self._checked = self._read = self._tried = 0.0
         self._syncing: asyncio.Task[None] | None = None
+        self._adopting = asyncio.Lock()
 
     async def one(self, product_id: str) -> Product | None:
         await self._open()
@@ -55,11 +56,27 @@ class Mirror:
 
     async def version(self) -> str:
         await self._open()
+        await self._adopt()
         is_due = time.time() >= max(self._checked, self._tried) + 60 * self._settings.check_minutes
         if is_due and (self._syncing is None or self._syncing.done()):
             self._syncing = asyncio.create_task(self._sync())
             await asyncio.wait([self._syncing], timeout=_PATIENCE)
         return self._version
+
+    async def refresh(self, *, whole: bool = False) -> tuple[Sequence[Product], Sequence[Product]]:
+        """Syncs now, or raises why it can't. Gives the products as they were, and as they are."""
+        while self._syncing and not self._syncing.done():
+            await asyncio.wait([self._syncing])
+        before: list[Product] = []
+
+        async def sync() -> None:
+            await self._adopt()
+            before.extend(self._products.values())
+            await (self._catch_up() if self._version and not whole else self._read_all())
+
+        self._syncing = asyncio.create_task(sync())
+        await self._syncing
+        return before, [*self._products.values()]
 
     async def probe(self) -> None:
         await self._source.probe()
@@ -77,27 +94,42 @@ class Mirror:
             await asyncio.shield(self._syncing)
 
     async def _load(self) -> None:
-        if copy := await self._store.copy():
-            self._hold(await asyncio.to_thread(self._json.validate_json, copy.products), copy)
-        else:
+        await self._adopt()
+        if not self._version:
             await self._read_all()
 
+    async def _adopt(self) -> None:
+        """Takes over the stored copy, if another process has made a later one."""
+        async with self._adopting:
+            if await self._store.checked() > self._checked and (copy := await self._store.copy()):
+                products = await asyncio.to_thread(self._json.validate_json, copy.products)
+                if copy.checked > self._checked:
+                    self._hold(products, copy)
+
     async def _sync(self) -> None:
-        """Changes come first, so that a process too short-lived to read everything still gets them."""
-        started = time.time()
         try:
-            changes = await self._source.changed(datetime.fromtimestamp(self._checked - _OVERLAP, UTC))
-            if changes is not None:
-                await self._keep([*filter(None, {**self._products, **changes}.values())], started, self._read)
-            if changes is None or started >= self._read + 60 * self._settings.reread_minutes:
-                await self._read_all()
+            await self._catch_up()
         except PlanhopError as error:
             logging.getLogger(__name__).warning("products are shown as they were last read: %s", error)
         self._tried = time.time()
 
+    async def _catch_up(self) -> None:
+        """Changes come first, so that a process too short-lived to read everything still gets them."""
+        started = time.time()
+        changes = await self._source.changed(datetime.fromtimestamp(self._checked - _OVERLAP, UTC))
+        if changes is not None:
+            await self._keep([*filter(None, {**self._products, **changes}.values())], started, self._read)
+        if changes is None or started >= self._read + 60 * self._settings.reread_minutes:
+            await self._read_all()
+
     async def _read_all(self) -> None:
         started = time.time()
-        await self._keep([*await self._source.every()], started, started)
+        products = [*await self._source.every()]
+        if self._products and not products:
+            raise ToolError(
+                "the platform lists no products, so none was removed; check the key's permissions"
+            )
+        await self._keep(products, started, started)
 
     async def _keep(self, products: list[Product], checked: float, read: float) -> None:
         copy = Copy(checked, read, await asyncio.to_thread(self._json.dump_json, products))

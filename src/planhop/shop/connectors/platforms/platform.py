@@ -85,6 +85,11 @@ class PlatformStore:
         query = "SELECT checked, read, products FROM catalogues WHERE brand = ? AND source = ?"
         return next((Copy(*row) for row in await self._rows(query, self._source)), None)
 
+    async def checked(self) -> float:
+        """That of the copy, without reading it."""
+        query = "SELECT checked FROM catalogues WHERE brand = ? AND source = ?"
+        return next((row[0] for row in await self._rows(query, self._source)), 0.0)
+
     async def keep(self, copy: Copy) -> None:
         sql = """INSERT INTO catalogues VALUES (?, ?, ?, ?, ?) ON CONFLICT (brand) DO UPDATE SET
             source = excluded.source, checked = excluded.checked, read = excluded.read,
@@ -144,6 +149,10 @@ class Platform:
     def __init__(self, orders: Orders, products: Products, store: PlatformStore, settle: float) -> None:
         self._orders, self._products, self._store, self._settle = orders, products, store, settle
         self.abilities = orders.abilities | products.abilities
+
+    @property
+    def product_source(self) -> Products:
+        return self._products
 
     async def customer(self, customer_id: str) -> Customer | None:
         email = customer_id.lower()

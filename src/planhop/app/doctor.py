@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from planhop.app.components import Components
+from planhop.app.sources.refresher import Refresher
 from planhop.app.teams import Teams
 from planhop.core.errors import PlanhopError
 from planhop.core.record import Record
@@ -21,13 +22,15 @@ from planhop.knowledge.within import EVERYTHING
 from planhop.tools.settings import ToolSettings
 from planhop.tools.toolbox import Toolbox
 
-Area = Literal["settings", "team", "shop", "store", "workers", "models"]
+Area = Literal["settings", "team", "shop", "store", "sources", "workers", "models"]
 
+_KEEPS_FAILING = 3
 _LAST_RESORT: dict[Area, str] = {
     "settings": "correct that setting",
     "team": "correct that setting",
     "shop": "correct that setting, or the file that it names",
     "store": "restore the store from a backup, or choose another folder with --store",
+    "sources": "mend the source, and the server tries it again",
     "workers": "check the [temporal] settings",
     "models": "check the model's name in the settings, or choose another with --model",
 }
@@ -70,7 +73,8 @@ async def examine(components: Components, scope: Scope, teams: Teams | None = No
     models = await _models(components)
     if team and all(check.state != "problem" for check in team):
         team += await _policy(components, scope, is_ready=all(check.state == "ok" for check in models))
-    return [valid, *tools, *team, *store, *await _workers(components), *models]
+    sources = [] if fault else await _sources(components, teams, scope)
+    return [valid, *tools, *team, *store, *sources, *await _workers(components), *models]
 
 
 async def _failure(area: Area, work: Awaitable[object]) -> Check | None:
@@ -112,7 +116,8 @@ async def _team(components: Components, teams: Teams, scope: Scope) -> list[Chec
     for collection, paths in settings.team.documents.items():
         faults = await asyncio.to_thread(list, _unreadable(paths, components.settings.knowledge.limits))
         readable = Check(area="team", state="ok", text=f"the documents of {collection} can be read")
-        checks += [Check.failed("team", fault, collection) for fault in faults] or [readable]
+        has_files = any(isinstance(path, Path) for path in paths)  # nothing is downloaded
+        checks += [Check.failed("team", fault, collection) for fault in faults] or [readable] * has_files
     for collection in sorted({name for each in agents.values() for name in each.knowledge}):
         if collection not in settings.team.documents and not await _holds(components, scope, collection):
             mend = f"name them in [team.documents], or run `planhop add PATH --collection {collection}`"
@@ -120,9 +125,9 @@ async def _team(components: Components, teams: Teams, scope: Scope) -> list[Chec
     return [*checks, *(await _shop(teams, scope) if settings.shop else [])]
 
 
-def _unreadable(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
+def _unreadable(paths: Sequence[Path | str], limits: ReadLimits) -> Iterator[str]:
     try:
-        listing = list_sources([str(path) for path in paths])
+        listing = list_sources([str(path) for path in paths if isinstance(path, Path)])
     except PlanhopError as error:
         yield str(error)
         return
@@ -186,7 +191,7 @@ async def _policy(components: Components, scope: Scope, *, is_ready: bool) -> li
     ] or [Check(area="shop", state="ok", text="the model finds nothing in the help pages against the rules")]
 
 
-def _paragraphs(paths: Sequence[Path], limits: ReadLimits) -> Iterator[str]:
+def _paragraphs(paths: Sequence[Path | str], limits: ReadLimits) -> Iterator[str]:
     for found in list_sources([str(path) for path in paths]).found.values():
         for document in read(read_bytes(found.key, limits), found.name, limits):
             yield from (block.text for block in document.blocks if isinstance(block, Paragraph))
@@ -205,6 +210,26 @@ def _fault_of_folder(store: Path) -> Check | None:
 
 async def _unreachable(components: Components) -> Check | None:
     return await _failure("store", components.journal.owner(""))
+
+
+async def _sources(components: Components, teams: Teams, scope: Scope) -> list[Check]:
+    """By what the server recorded. None of them is read."""
+    try:
+        standings = await Refresher(components, teams, [scope.brand]).standings(scope.brand)
+    except PlanhopError as error:
+        return [Check.failed("sources", str(error))]
+    checks = []
+    for each in (each for each in standings if each.tried):
+        if not each.failure:
+            checks.append(
+                Check(area="sources", state="ok", text=f"{each.name} was refreshed at the last try")
+            )
+            continue
+        times = "at the last try" if each.failures == 1 else f"{each.failures} times in a row"
+        check = Check.failed("sources", each.failure, f"{each.name} failed {times}")
+        keeps_failing = each.state != "partial" and each.failures >= _KEEPS_FAILING
+        checks.append(check if keeps_failing else check.model_copy(update={"state": "note"}))
+    return checks
 
 
 async def _workers(components: Components) -> list[Check]:

@@ -1,5 +1,6 @@
 """Every format that a store holds, but for the index, whose tables differ between the two kinds of store."""
 
+from planhop.app.sources import records as sources
 from planhop.knowledge.indexing.jobs import schema as indexing
 from planhop.memory import grids, vectors
 from planhop.memory import sql as memory
@@ -27,6 +28,7 @@ _OWNERS = (
     leads,
     posting,
     platform,
+    sources,
 )
 SCHEMAS = tuple(owner.SCHEMA for owner in _OWNERS)
 TRANSIENT = (indexing.SCHEMA, photos.SCHEMA)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
 
 from planhop.cluster.settings import TemporalSettings
 from planhop.core.errors import SettingsError, did_you_mean
+from planhop.core.paths import SettingsSource
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.engine.strategies import RunSettings
@@ -83,12 +84,28 @@ class ServerSettings(Record):
     limits: ServerLimits = ServerLimits()
 
 
+class SourceSettings(Record):
+    """Documents that `planhop serve` keeps current. The table's name is shown on the page."""
+
+    path: SettingsSource
+    """A file, a folder, a web address, or an fsspec URL such as `s3://bucket/reports`."""
+    collection: Annotated[str, Field(pattern=r"\S")] = "default"
+    """The collection that they go into."""
+    metadata: dict[str, str | int] = {}
+    """Fields to filter them by."""
+    minutes: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    """The time between refreshes, in place of `refresh_minutes`."""
+
+
 class BrandSettings(Record):
     """One brand's own tools, team and shop, with their credentials."""
 
     tools: ToolSettings = ToolSettings()
     team: TeamSettings = TeamSettings()
     shop: ShopSettings | None = None
+    sources: dict[str, SourceSettings] = {}
+    refresh_minutes: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 15
+    """How often the server refreshes sources, `[team.documents]` and exports. With 0, only on request."""
 
 
 class Settings(BrandSettings):

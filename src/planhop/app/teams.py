@@ -20,6 +20,7 @@ from planhop.core.scope import Scope
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
 from planhop.engine.resources import Member, Noting, Resources, Team, as_tool
+from planhop.knowledge.indexing.watching import at_hand
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
 from planhop.roles.consent import Consent
@@ -170,7 +171,12 @@ class Teams:
     async def _add_documents(self, settings: TeamSettings, scope: Scope) -> None:
         """One unreadable page does not close the shop, but whoever runs it is told."""
         for collection, paths in settings.documents.items():
-            report = await self._components.knowledge.add(paths, scope, collection=collection)
+            knowledge = self._components.knowledge
+            if await knowledge.documents(scope, collection):  # nor does a source that is down for now
+                listing = await at_hand([*map(str, paths)])
+                report = await knowledge.add([listing], scope, collection=collection)
+            else:
+                report = await knowledge.add(paths, scope, collection=collection)
             for skipped in (each for each in report.skipped if each.failed):
                 logging.getLogger(__name__).warning(
                     "%s is left out of %s: %s", skipped.name, collection, skipped.reason

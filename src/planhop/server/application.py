@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from planhop.app.api import Internals, Planhop
 from planhop.app.settings import ServerSettings
+from planhop.app.sources.refresher import Refresher
 from planhop.server import api, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
 from planhop.server.metrics import Metrics
@@ -35,6 +36,9 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     gate, metrics = Gate(internals, settings), Metrics()
     runs = Runs(internals, settings.limits.runs, metrics, shared=len(settings.keys) > 1)
     responders = webhooks.responders_of(planhop)
+    served = [internals.scope.brand, *internals.components.settings.brands, *settings.origins]
+    served += [key.brand for key in settings.keys.values()]
+    refresher = Refresher(internals.components, internals.teams, served)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -42,7 +46,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         taking_up = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
         try:
             await runs.take_up_interrupted()
-            async with webhooks.running(responders):
+            async with webhooks.running(responders), refresher.running():
                 yield
         finally:
             taking_up.cancel()
@@ -67,6 +71,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     )
     app.state.gate, app.state.runs, app.state.metrics = gate, runs, metrics
     app.state.responders, app.state.uploads = responders, Uploads()
+    app.state.refresher = refresher
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

@@ -1,6 +1,6 @@
 """The `[team]` settings."""
 
-from planhop.core.paths import SettingsPath
+from planhop.core.paths import SettingsSource
 from planhop.core.record import Record
 from planhop.models.settings import ChatSettings
 
@@ -35,6 +35,6 @@ class TeamSettings(Record):
     """How replies are to sound, wherever a model writes them."""
     assist: bool = False
     """Makes each reply a draft for staff to send, and leaves `human_transfer` out."""
-    documents: dict[str, tuple[SettingsPath, ...]] = {}
-    """For each collection, its files and folders. They are indexed at first use."""
+    documents: dict[str, tuple[SettingsSource, ...]] = {}
+    """For each collection, its files, folders and URLs. They are indexed at first use."""
     agents: dict[str, AgentSettings] = {}

@@ -27,6 +27,8 @@ class Identity(Record):
     """Replies are drafts for staff."""
     shoppers: bool
     """The shopper routes are open for this brand."""
+    sources: bool
+    """It has sources that the server refreshes."""
 
 
 @router.get("/health")
@@ -51,4 +53,5 @@ async def who_am_i(caller: User, request: Request) -> Identity:
         shop=settings.shop is not None,
         assist=settings.team.assist,
         shoppers=gate_of(request).serves_shoppers(brand),
+        sources=request.app.state.refresher.has_sources(brand),
     )

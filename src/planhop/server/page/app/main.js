@@ -12,12 +12,14 @@ import { inboxScreen } from "./inbox.js";
 import { keyScreen } from "./key.js";
 import { createPanel } from "./panel.js";
 import { createSidebar } from "./sidebar.js";
+import { sourcesScreen } from "./sources.js";
 import { acceptDrops, Uploads } from "./uploads.js";
 
 const SCREENS = [
   [/^#\/runs\/([\w-]+)$/, conversationScreen],
   [/^#\/runs$/, historyScreen],
   [/^#\/documents$/, documentsScreen],
+  [/^#\/sources$/, sourcesScreen],
   [/^#\/inbox$/, inboxScreen],
   [/^/, conversationScreen],
 ];

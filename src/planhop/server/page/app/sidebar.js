@@ -50,10 +50,11 @@ export function createSidebar(api, forgetKey) {
   return { node, update };
 }
 
-function screensOf({ role, shop, assist, shoppers, brand }) {
+function screensOf({ role, shop, assist, shoppers, sources, brand }) {
   return [
     ["#/", "plus", "Ask"],
     ["#/documents", "file", "Documents"],
+    role !== "user" && sources && ["#/sources", "replan", "Sources"],
     ["#/runs", "clock", "Runs"],
     role !== "user" && (shop || assist) && ["#/inbox", "inbox", "Inbox"],
     shoppers && [`store?${new URLSearchParams({ brand })}`, "bag", "Storefront"],

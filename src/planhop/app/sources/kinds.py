@@ -48,6 +48,7 @@ def sources_of(brand: str, components: Components, teams: Teams) -> Iterator[Sou
         return Entry(brand, id, digest_of(minutes, names, *more).hex(), 60 * minutes)
 
     usual = settings.refresh_minutes
+    places: tuple[str, ...]
     for name, each in settings.sources.items():
         minutes, places = usual if each.minutes is None else each.minutes, (str(each.path),)
         own = entry(f"sources/{name}", minutes, [each.path], each.collection, each.metadata)

@@ -110,7 +110,7 @@ function failureOf({ failure, failures, tried, succeeded }) {
     `div.${inPart ? "warn" : "bad"}`,
     {},
     h("p", {}, h("strong", {}, what), " · ", moment(tried)),
-    failure.split("\n").map((line) => h("p", {}, sentence(line))),
+    failure.split("\n").map((line) => h("p", {}, line)),
     !inPart && succeeded && h("p.muted", {}, "Answers still come from what was last read."),
   );
 }

@@ -49,6 +49,15 @@ async def test_a_server_that_started_on_an_empty_shop_learns_what_is_imported(ma
     assert await knows_kazoos(server)
 
 
+async def test_and_a_category_that_another_process_imports_later(make_app, export, tmp_path):
+    (tmp_path / "first.csv").write_text("Handle,Title,Type,Variant Price\nd,Snare,Drums,5\n")
+    await (other := make_app(config=CONFIG)).shop.import_products(tmp_path / "first.csv")
+    assert not await knows_kazoos(server := make_app(config=CONFIG))
+    await other.shop.import_products(export)
+    await server.shop.products()
+    assert await knows_kazoos(server)
+
+
 async def test_so_does_one_that_started_while_the_platform_was_down(make_app, export, later, outage):
     app = make_app(config={"shop": CONFIG["shop"] | {"catalogue": {"products": [str(export)]}}})
     assert not await knows_kazoos(app)

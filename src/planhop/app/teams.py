@@ -150,7 +150,8 @@ class Teams:
                 await self._add_documents(self._components.settings.of_brand(brand).team, Scope(brand=brand))
                 self._rosters[brand] = roster
                 return roster
-        if time.monotonic() >= (roster := self._rosters[brand]).look_again_at:
+        is_outdated = brand in self._shops and self._shops[brand].sells_new_kinds()
+        if time.monotonic() >= (roster := self._rosters[brand]).look_again_at or is_outdated:
             # First, so that other messages don't wait for a platform that is still down.
             self._rosters[brand] = replace(roster, look_again_at=time.monotonic() + _LOOK_AGAIN_SECONDS)
             if (fresh := await self._new_roster(brand)).look_again_at == math.inf:

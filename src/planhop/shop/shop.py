@@ -51,6 +51,7 @@ class Shop:
         self.try_on = TryOnService(settings.try_on, services, open_image_model) if settings.try_on else None
         self.kinds_sold: list[str] = []
         """As `agents` last found them."""
+        self._kinds_from = self.catalogue.last_read
         self._opening, self._is_open = asyncio.Lock(), False
 
     @cached_property
@@ -86,6 +87,12 @@ class Shop:
             replace(agent, examples=(*agent.examples, *sold)) if agent.name == "product_search" else agent
             for agent in self.declared
         ]
+
+    def sells_new_kinds(self) -> bool:
+        """Whether the products have gained categories since this was last asked. It asks no platform."""
+        return self.catalogue.last_read is not self._kinds_from and bool(
+            {*self._kinds()} - {*self.kinds_sold}
+        )
 
     async def open(self) -> None:
         """Takes in the products and orders that the settings name, and sends what was left unsent."""
@@ -141,10 +148,15 @@ class Shop:
     async def _read_kinds(self) -> list[str]:
         try:
             await self.catalogue.refresh()
-            products = [each.product for each in (await self.catalogue.inventory()).listings]
+            await self.catalogue.inventory()
         except ToolError as error:  # help pages and staff can still be reached
             logging.getLogger(__name__).warning("the catalogue can't be read: %s", error)
             return []
+        return self._kinds()
+
+    def _kinds(self) -> list[str]:
+        self._kinds_from = self.catalogue.last_read
+        products = [each.product for each in self._kinds_from.listings]
         kinds = Counter(path[-1].lower() for product in products for path in product.categories if path)
         return [kind for kind, _ in kinds.most_common(_KINDS_TOLD)]
 

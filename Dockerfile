@@ -3,7 +3,7 @@ FROM python:3.11-slim
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists
 COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY src /source/src
-RUN pip install --no-cache-dir -c /source/constraints.txt "/source[opensearch,postgres,temporal]" \
+RUN pip install --no-cache-dir -c /source/constraints.txt "/source[opensearch,postgres,s3,temporal]" \
     && rm -r /source \
     && useradd --create-home --uid 1000 planhop \
     && install -d -o planhop /app /models

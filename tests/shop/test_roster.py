@@ -52,7 +52,8 @@ async def test_a_server_that_started_on_an_empty_shop_learns_what_is_imported(ma
 async def test_and_a_category_that_another_process_imports_later(make_app, export, tmp_path):
     (tmp_path / "first.csv").write_text("Handle,Title,Type,Variant Price\nd,Snare,Drums,5\n")
     await (other := make_app(config=CONFIG)).shop.import_products(tmp_path / "first.csv")
-    assert not await knows_kazoos(server := make_app(config=CONFIG))
+    server = make_app(config=CONFIG)
+    assert not await knows_kazoos(server)
     await other.shop.import_products(export)
     await server.shop.products()
     assert await knows_kazoos(server)

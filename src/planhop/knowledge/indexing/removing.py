@@ -78,7 +78,7 @@ def left_out(listing: Listing, known: Mapping[str, Source]) -> list[str]:
 def require_no_empty_mount(listing: Listing, known: Mapping[str, Source], gone: Sequence[str]) -> None:
     """A disk that is not mounted looks like a folder whose files were all deleted. It blocks."""
     for url in listing.remotes:
-        if any(Path(key).is_relative_to(url) for key in (*listing.found, *listing.closed)):
+        if any(Path(key).is_relative_to(url) for key in (*listing.found, *map(str, listing.closed))):
             continue
         if count := sum(Path(key).is_relative_to(url) for key in gone):
             raise InputError(

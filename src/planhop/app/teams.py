@@ -20,6 +20,7 @@ from planhop.core.scope import Scope
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
 from planhop.engine.resources import Member, Noting, Resources, Team, as_tool
+from planhop.knowledge.indexing.watching import at_hand
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
 from planhop.roles.consent import Consent
@@ -149,7 +150,8 @@ class Teams:
                 await self._add_documents(self._components.settings.of_brand(brand).team, Scope(brand=brand))
                 self._rosters[brand] = roster
                 return roster
-        if time.monotonic() >= (roster := self._rosters[brand]).look_again_at:
+        is_outdated = brand in self._shops and self._shops[brand].sells_new_kinds()
+        if time.monotonic() >= (roster := self._rosters[brand]).look_again_at or is_outdated:
             # First, so that other messages don't wait for a platform that is still down.
             self._rosters[brand] = replace(roster, look_again_at=time.monotonic() + _LOOK_AGAIN_SECONDS)
             if (fresh := await self._new_roster(brand)).look_again_at == math.inf:
@@ -170,7 +172,12 @@ class Teams:
     async def _add_documents(self, settings: TeamSettings, scope: Scope) -> None:
         """One unreadable page does not close the shop, but whoever runs it is told."""
         for collection, paths in settings.documents.items():
-            report = await self._components.knowledge.add(paths, scope, collection=collection)
+            knowledge = self._components.knowledge
+            if await knowledge.documents(scope, collection):  # nor does a source that is down for now
+                listing = await at_hand([*map(str, paths)])
+                report = await knowledge.add([listing], scope, collection=collection)
+            else:
+                report = await knowledge.add(paths, scope, collection=collection)
             for skipped in (each for each in report.skipped if each.failed):
                 logging.getLogger(__name__).warning(
                     "%s is left out of %s: %s", skipped.name, collection, skipped.reason

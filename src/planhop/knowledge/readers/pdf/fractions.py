@@ -35,7 +35,7 @@ def find_stacks(
             return None
         box, baseline = character(at)
         height = box.bottom - box.top
-        if not (
+        if height <= 0 or not (  # a space that pdfium made up has no height
             -0.75 < (baseline - bar.top) / height < 0
             if side < 0
             else 0.4 < (baseline - bar.top) / height < 1.3

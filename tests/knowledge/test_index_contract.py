@@ -123,6 +123,8 @@ async def test_a_title_weighs_more_than_the_text(index):
         Within(collections="rare"),
         Within(where={"Company": ["x", "ÉCLAIR"]}),
         Within(where={"date": 2022}),
+        Within(where={"date": "2021-02-03..2022-03"}),
+        Within(where={"date": ["..2020", "2022.."]}),
         Within(where={"path": "sub/*.md"}),
         Within(about={"kind": "memo"}),
         Within(documents="sub/wanted.md"),

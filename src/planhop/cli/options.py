@@ -28,7 +28,7 @@ Where = Annotated[
     typer.Option(
         metavar="KEY=VALUE",
         help="Only documents with this field. Repeatable: all keys must match, and a repeated key "
-        "matches either value.",
+        "matches either value. A date or year also takes a range, as in date=2021..2022-06.",
     ),
 ]
 Model = Annotated[
@@ -99,12 +99,12 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
 
 def within(collections: list[str] | None, where: list[str] | None) -> "Within":
     """A key that is given twice matches either value."""
-    from planhop.knowledge.within import Within
+    from planhop.knowledge.within import Within, as_within
 
     fields: dict[str, tuple[str, ...]] = {}
     for key, value in pairs("--where", where):
         fields[key] = (*fields.get(key, ()), value)
-    return Within(collections=tuple(collections or ()), where=fields)
+    return as_within(Within(collections=tuple(collections or ()), where=fields))
 
 
 def one_or_batch(name: str, text: str | None, batch: str | None) -> None:

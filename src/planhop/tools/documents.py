@@ -10,7 +10,7 @@ from textwrap import shorten
 
 from pydantic import ValidationError
 
-from planhop.core.errors import ToolError, did_you_mean
+from planhop.core.errors import InputError, ToolError, did_you_mean
 from planhop.core.scope import Scope
 from planhop.core.text import fold, words
 from planhop.core.tool import Arguments, ToolContext
@@ -20,7 +20,7 @@ from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.queries import LONG, documents_named_in
 from planhop.knowledge.tables import StoredTable
-from planhop.knowledge.within import Within
+from planhop.knowledge.within import Within, as_within, range_in
 
 _DEPTH_OF_NAMED = 24
 _ROWS_A_HIT = 3
@@ -68,8 +68,19 @@ class ReadableDocuments:
         try:
             where = Within.model_validate({"where": arguments.get("where") or {}}).where
         except ValidationError:
-            raise ToolError('where takes fields and values, as in where={"year": "2022"}') from None
-        within = self.within.model_copy(update={"where": {**where, **self.within.where}})
+            raise ToolError(
+                'where takes fields and values, as in where={"year": "2022"} or {"year": "2020..2022"}'
+            ) from None
+        try:
+            as_within({"where": where})
+        except InputError as error:
+            raise ToolError(str(error)) from None
+        # The run's own range of dates stays, and the step's is held beside it.
+        inside = {
+            field: where[field] for field in where if any(map(range_in, self.within.where.get(field, ())))
+        }
+        parts = {"where": where | self.within.where, "about": inside | self.within.about}
+        within = self.within.model_copy(update=parts)
         if name := arguments.get("document"):
             within = within.model_copy(update={"documents": tuple(await self.resolved(str(name), scope))})
         return replace(self, within=within)

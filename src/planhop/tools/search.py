@@ -10,6 +10,7 @@ from planhop.core.evidence import Evidence
 from planhop.core.plan import LOOKUP, READ, SEARCH
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.knowledge.passage import Passage
+from planhop.knowledge.within import date_in
 from planhop.models.chat import ChatModel
 from planhop.models.encoders import SpanReader
 from planhop.roles.guessing import Guess, guess_by_model, guess_by_span
@@ -32,6 +33,8 @@ _ABOUT = "The passages for one fact. Later steps get a guess at it."
 def where_parameter(fields: dict[str, list[str]]) -> dict[str, object]:
     """`fields` are the user's own metadata fields, with some of their values."""
     known = "; ".join(f"{name} is one of {', '.join(values)}" for name, values in fields.items())
+    if any(date_in(value) for values in fields.values() for value in values):
+        known += '. A date or year can be a range: "2021..2022-06", "2021.." or "..2022"'
     return {
         "type": "object",
         **({"description": f"only documents with these fields. {known}"} if known else {"x-hidden": True}),

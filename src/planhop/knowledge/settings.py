@@ -89,6 +89,8 @@ class ExistingIndexSettings(ClusterSettings):
     """The fields that are searched and read, in reading order."""
     title: _FieldName | None = None
     """The field that holds a document's title."""
+    date: _FieldName | None = None
+    """The field that holds a document's date, as in `2022-06-30`. Filters know it as `date`."""
     brand: str = Scope().brand
     """The brand that may search it."""
     collection: str | None = None

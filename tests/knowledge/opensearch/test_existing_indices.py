@@ -144,3 +144,15 @@ async def test_a_filter_finds_what_many_better_hits_bury(open_app, cluster):
     assert await names(app, "otters", where={"path": "notes/a.txt"}) == []
     with pytest.raises(StoreError, match="too many to filter"):
         await names(app, "otters", where={"path": "la*"})
+
+
+async def test_their_dates_are_filtered_as_the_stores_are(open_app, cluster, monkeypatch):
+    days = {"old": "2020-12-31T23:30:00-05:00", "mid": "2021-06-15", "new": "2023-01-01", "none": None}
+    index = cluster.fill(
+        "log", {key: {"page": {"body": f"Otter {key}"}, "on": day} for key, day in days.items()}
+    )
+    app = open_app(index=index, date="on")
+    monkeypatch.setattr("planhop.knowledge.opensearch.existing._FIRST_SIFTED", 1)  # as in a large index
+    assert await names(app, "otter", where={"date": "..2020"}) == ["old"]
+    assert sorted(await names(app, "otter", where={"date": "2021-06.."})) == ["mid", "new"]
+    assert sorted(await names(app, "otter", about={"date": "2021"})) == ["mid", "none"]

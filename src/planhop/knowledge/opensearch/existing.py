@@ -18,15 +18,15 @@ from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import Finding
 from planhop.knowledge.settings import ExistingIndexSettings, KnowledgeSettings
 from planhop.knowledge.terms import matches
-from planhop.knowledge.within import Within, has_wildcard, value_matches
+from planhop.knowledge.within import Within, date_in, has_wildcard, range_in, value_matches
 
 _MOST_CHARACTERS = 200_000
 """Of one document."""
 _MOST_HITS = 100
 _FIRST_SIFTED, _MOST_SIFTED = 1000, 10_000
-"""Hits whose name and title are held against a filter. OpenSearch gives no more than the second."""
+"""Hits whose name, title and date are held against a filter. OpenSearch gives no more than the second."""
 _LONGEST_TITLE = 300
-_FIELDS = ("path", "title")
+_FIELDS = ("path", "title", "date")
 """The metadata that such a document has."""
 
 
@@ -70,6 +70,7 @@ class _Index:
         self.cluster = Cluster(settings, self._table)
         self._chunk_characters = chunk_characters
         self._titles = [settings.title] if settings.title else []
+        self._described = [*filter(None, (settings.title, settings.date))]
 
     async def search(self, query: str, within: Within, k: int) -> list[Passage]:
         if self.collection not in (within.collections or [self.collection]) or any(
@@ -97,7 +98,7 @@ class _Index:
         names: dict[str, None] = {}
         narrowed = _filtered(query, self._narrowing(within))
         for each, most in ((query, _FIRST_SIFTED), (narrowed, _MOST_SIFTED)):
-            hits = await self._hits(each, most, self._titles)
+            hits = await self._hits(each, most, self._described)
             names |= dict.fromkeys(await asyncio.to_thread(self._passing, hits, within))
             if len(names) >= size or len(hits) < most:
                 return [*names][:size]
@@ -118,6 +119,8 @@ class _Index:
                 elif field.lower() == "title" and (self._titles or is_strict):
                     each = [clause for name in self._titles for clause in _titled(name, wanted, is_strict)]
                     clauses.append({"bool": {"should": each}} if each else {"match_none": {}})
+                elif field.lower() == "date" and is_strict:
+                    clauses.append(_dated(self.settings.date, wanted))
         return clauses
 
     async def read(self, documents: Collection[str]) -> list[Passage]:
@@ -139,12 +142,12 @@ class _Index:
         if not mappings:
             return Finding(problem=f"OpenSearch has no index {settings.index}", mend=mend)
         known = fields_in(mappings)
-        if lacking := [name for name in (*settings.text, *self._titles) if name not in known]:
+        if lacking := [name for name in (*settings.text, *self._described) if name not in known]:
             return Finding(problem=f"the index {settings.index} has no field {lacking[0]}", mend=mend)
         return None
 
     async def _documents(self, query: Mapping[str, Any], size: int) -> list[list[Passage]]:
-        hits = await self._hits(query, size, [*self.settings.text, *self._titles])
+        hits = await self._hits(query, size, [*self.settings.text, *self._described])
         return await asyncio.to_thread(lambda: [*filter(None, map(self._passages, hits))])
 
     async def _hits(self, query: Mapping[str, Any], size: int, fields: list[str]) -> list[Mapping[str, Any]]:
@@ -154,8 +157,11 @@ class _Index:
         return list(reply["hits"]["hits"])
 
     def _metadata(self, hit: Mapping[str, Any]) -> dict[str, str]:
-        title = " ".join(text for field, text in texts_in(hit.get("_source")) if field in self._titles)
-        return {"path": name_of(hit)} | ({"title": title[:_LONGEST_TITLE]} if title else {})
+        texts = [*texts_in(hit.get("_source"))]
+        title = " ".join(text for field, text in texts if field in self._titles)
+        date = next((date_in(text) for field, text in texts if field == self.settings.date), "")
+        metadata = {"path": name_of(hit), "title": title[:_LONGEST_TITLE], "date": date}
+        return {field: value for field, value in metadata.items() if value}
 
     def _passages(self, hit: Mapping[str, Any]) -> list[Passage]:
         texts = defaultdict(list)
@@ -221,6 +227,16 @@ def _titled(field: str, titles: Sequence[str], is_strict: bool) -> Iterator[dict
         yield {"term": {field: {"value": title, "case_insensitive": True}}}
     if not is_strict:
         yield {"bool": {"must_not": {"exists": {"field": field}}}}
+
+
+def _dated(field: str | None, wanted: Sequence[str]) -> dict[str, Any]:
+    """By whole years and a day more, whatever the field's precision and time zone."""
+    each = []
+    for first, last in filter(None, (range_in(one) or range_in(f"{one}..{one}") for one in wanted)):
+        bounds = {"gte": f"{int(first[:4]) - 1:04}-12-31"} if first else {}
+        bounds |= {"lte": f"{int(last[:4]) + 1:04}-01-02"} if "" < last < "9999" else {}
+        each.append({"range": {field: bounds | {"format": "uuuu-MM-dd"}}})
+    return {"bool": {"should": each}} if field and each else {"match_none": {}}
 
 
 def _passes(metadata: Mapping[str, str], within: Within) -> bool:

@@ -23,7 +23,7 @@ from planhop.http.client import HttpClient
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.indexing.jobs.job import Workers
 from planhop.knowledge.indexing.jobs.staged import Staged
-from planhop.knowledge.opening import open_index
+from planhop.knowledge.opening import open_index, open_originals
 from planhop.knowledge.within import Within
 from planhop.memory.sql import SqlMemory
 from planhop.memory.store import Memory
@@ -82,7 +82,13 @@ class Components:
         self.index = open_index(self.store, settings.knowledge)
         staged = Staged(self.store) if self.store.shared else None
         self.knowledge = Knowledge(
-            self.index, models.embedder, models.reranker, settings.knowledge, self.http.download, staged
+            self.index,
+            models.embedder,
+            models.reranker,
+            settings.knowledge,
+            self.http.download,
+            staged,
+            open_originals(self.store),
         )
         # A folder's workers are on this machine, so it gains nothing by indexing through them.
         self.indexers = _indexers(self.queue, self.store) if self.queue and staged else None

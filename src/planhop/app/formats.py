@@ -2,6 +2,7 @@
 
 from planhop.app.sources import records as sources
 from planhop.knowledge.indexing.jobs import schema as indexing
+from planhop.knowledge.originals import files as originals
 from planhop.memory import grids, vectors
 from planhop.memory import sql as memory
 from planhop.shop import embedded, importing
@@ -18,6 +19,7 @@ _OWNERS = (
     journal,
     memory,
     vectors,
+    originals,
     grids,
     tokens,
     registrations,

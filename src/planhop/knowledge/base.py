@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
 from planhop.core.errors import InputError, did_you_mean
@@ -20,6 +20,7 @@ from planhop.knowledge.indexing.jobs.job import Job, Workers
 from planhop.knowledge.indexing.jobs.staged import Staged
 from planhop.knowledge.indexing.removing import doomed
 from planhop.knowledge.opensearch.existing import ExistingIndices
+from planhop.knowledge.originals.files import NoOriginalError, Originals
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.privacy import is_private, private_collection
 from planhop.knowledge.queries import Glossary, Vocabulary, narrowed
@@ -50,6 +51,7 @@ class Knowledge:
         settings: KnowledgeSettings,
         fetch: Fetch | None = None,
         staged: Staged | None = None,
+        originals: Originals | None = None,
     ) -> None:
         self.glossary = Glossary(settings.glossary)
         self._index = index
@@ -59,6 +61,7 @@ class Knowledge:
         self._settings = settings
         self._fetch = fetch
         self._staged = staged
+        self._originals = originals
         self._writing: dict[str, asyncio.Lock] = {}
         self._vocabularies: dict[str, tuple[int, Vocabulary]] = {}
         self._listings: dict[str, tuple[int, list[StoredDocument]]] = {}
@@ -85,13 +88,14 @@ class Knowledge:
         call = *parts, scope, collection, given, on_progress, self._staged
         adding = AddingByWorkers(*call, workers) if workers else Adding(*call)
         async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
-            report = await adding.run(_as_sources(sources), remove_all=remove_all)
+            async with self._keeping(scope, listed := _as_sources(sources), collection):
+                report = await adding.run(listed, remove_all=remove_all)
             await table_database.drop_stale_databases(self._index, scope)
         return report
 
     async def remove(self, documents: Paths, scope: Scope, collection: str | None = None) -> list[str]:
         """Takes names of documents, files or folders, and gives the names of the documents that went."""
-        async with self._lock(scope):
+        async with self._lock(scope), self._keeping(scope):
             chosen = await self._doomed(_as_names(documents), scope, collection)
             await self._index.remove(scope, documents=chosen)
             await self._index.tidy(scope)
@@ -101,6 +105,8 @@ class Knowledge:
     async def erase(self, scope: Scope) -> None:
         """Removes the user's private documents."""
         own = private_collection(scope)
+        if self._originals:
+            await self._originals.erase(scope)
         if sources := await self._index.sources(scope, own):
             await self.remove([source.name for source in sources], scope, own)
             await self._index.scrub()
@@ -209,6 +215,22 @@ class Knowledge:
         stored = await self._index.passages(document, scope)
         return distinct(stored or await self._existing.passages([document], scope))
 
+    async def around(self, document: str, scope: Scope, passage_id: str, limit: int) -> list[Passage]:
+        """Up to `limit` passages with that one among them, or else the document's first."""
+        among = await self._index.collections(scope)
+        page = await self._index.page_of_passages(document, scope, among, passage_id, limit)
+        return page.items or await self._existing.passages([document], scope)
+
+    async def original(self, passage: Passage, scope: Scope) -> bytes:
+        """The file that it was read from, or a `NoOriginalError` that says why not."""
+        for source in await self._index.sources(scope, passage.collection):
+            if self._originals and source.name == passage.metadata["path"]:
+                return await self._originals.read(source, scope, self._settings.limits)
+        raise NoOriginalError("the document lies on another server; open it there")
+
+    async def collections(self, scope: Scope) -> list[str]:
+        return sorted({*await self._index.collections(scope), *self._existing.collections(scope)})
+
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
         return await self._index.documents(scope, collection)
 
@@ -278,6 +300,11 @@ class Knowledge:
             await self._staged.call_off(unwanted, scope)
             chosen, _ = await choose()  # as a worker may have just stored one
         return chosen
+
+    def _keeping(
+        self, scope: Scope, sources: Iterable[object] = (), collection: str = ""
+    ) -> AbstractAsyncContextManager[None]:
+        return self._originals.following(scope, sources, collection) if self._originals else nullcontext()
 
     def _lock(self, scope: Scope) -> asyncio.Lock:
         return self._writing.setdefault(scope.brand, asyncio.Lock())

@@ -1,6 +1,7 @@
 """Puts together the index that a store and the settings call for."""
 
 from planhop.knowledge.index import Index
+from planhop.knowledge.originals.files import Originals
 from planhop.knowledge.privacy import PrivateIndex
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.sqlite.index import SqliteIndex
@@ -17,6 +18,10 @@ def open_index(store: Store, settings: KnowledgeSettings) -> Index:
     from planhop.knowledge.opensearch.remote import Remote
 
     return PrivateIndex(OpenSearchIndex(kept, store.database(schema), Remote(store, settings.opensearch)))
+
+
+def open_originals(store: Store) -> Originals:
+    return Originals(store, store.database(_kept_in(store)[1]))
 
 
 def _kept_in(store: Store) -> tuple[Index, Schema]:

@@ -90,7 +90,7 @@ def _is_rule(line: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Supplied:
-    """A file that is on no disk, such as an upload. Only the text that is read from it is kept."""
+    """A file that is on no disk, such as an upload. The store keeps it for as long as it is indexed."""
 
     name: str
     content: bytes = field(repr=False)

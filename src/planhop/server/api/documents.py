@@ -145,7 +145,7 @@ async def remove_document(caller: Admin, document: DocumentName, collection: Nam
     if not is_document and all(
         each.name != document for each in await index.sources(caller.scope, collection)
     ):
-        raise _no_such(document)
+        raise no_such_document(document)
     await caller.planhop.remove(document, collection=collection)
 
 
@@ -168,7 +168,7 @@ async def list_passages(
         return Passages(total=page.total, offset=page.offset, passages=tuple(page.items))
     passages = await caller.components.knowledge.passages(document, caller.scope)  # of the user's own indices
     if not passages:
-        raise _no_such(document)
+        raise no_such_document(document)
     offset = next((max(0, at - limit // 2) for at, each in enumerate(passages) if each.id == around), offset)
     return Passages(total=len(passages), offset=offset, passages=tuple(passages[offset : offset + limit]))
 
@@ -204,5 +204,5 @@ def _frame(kind: str, record: Record) -> str:
     return frame(json.dumps({"type": kind, **record.model_dump(mode="json")}), kind)
 
 
-def _no_such(document: str) -> Problem:
+def no_such_document(document: str) -> Problem:
     return Problem(404, f"there is no document {document!r}; /api/documents lists them")

@@ -2,8 +2,10 @@
 
 import { button, h, sendOnEnter, set } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { kept } from "../shared/kept.js";
 import { stickToEnd } from "../shared/scroll.js";
 import { form, submitButton } from "./forms.js";
+import { scopePicker } from "./scope.js";
 import { turnView } from "./turn.js";
 import { filePicker } from "./uploads.js";
 import { counted } from "./words.js";
@@ -17,8 +19,11 @@ export async function conversationScreen(page, runId) {
   const [earlier, stored] = runId ? await runsAround(api, runId) : [[], []];
   const conversation = stored[0]?.conversation ?? randomName();
   const opening = runId ? [] : welcome(page, await api.get("files", { limit: 1 }));
+  // The last run has the conversation's scope. A change to it is kept here until a question is asked with it.
+  const unsent = () => kept("sessionStorage", `scope.${runId || turns.size ? conversation : "new"}`);
   const [turns, list] = [new Map(), h("div.turns")];
-  const composer = composerView(me, ask, () => [...turns.values()].find((turn) => turn.live)?.cancel());
+  const scope = scopePicker(api, unsent().get() ?? stored.at(-1)?.events[0].within, (within) => unsent().set(within));
+  const composer = composerView(me, scope, ask, () => [...turns.values()].find((turn) => turn.live)?.cancel());
   const more = form("earlier", showEarlier, submitButton("plain", "", "Show earlier questions"));
   more.hidden = earlier.length === 0;
   const node = h("div.screen.conversation", {}, opening[0], more, list, composer.node, opening[1]);
@@ -43,11 +48,13 @@ export async function conversationScreen(page, runId) {
   }
 
   async function ask(question, options) {
-    const { run_id } = await api.post("runs", { question, conversation, ...options }).catch((error) => {
+    const body = { question, conversation, within: scope.within, ...options };
+    const { run_id } = await api.post("runs", body).catch((error) => {
       if (!error.message.startsWith("the store is empty")) throw error;
       const mend = me.role === "admin" ? "Drop some files here first." : "An admin can add them.";
       throw new Error(`There are no documents to answer from yet. ${mend}`);
     });
+    if (body.within === scope.within) unsent().set(null);
     if (page.signal.aborted) return;
     // In a team, the message may have answered a waiting run, or called it off.
     for (const turn of turns.values()) if (turn.waiting) turn.follow();
@@ -104,7 +111,7 @@ function welcome({ me, uploads }, { total }) {
   return [h("header.welcome", {}, logo, h("h1", {}, "What do you want to know?"), h("p", {}, words)), shelf];
 }
 
-function composerView(me, ask, cancel) {
+function composerView(me, scope, ask, cancel) {
   const box = h("textarea", {
     name: "question",
     rows: 1,
@@ -146,6 +153,7 @@ function composerView(me, ask, cancel) {
     "asking",
     submit,
     h("p.working", {}, "Starting. The first question also loads the models."),
+    scope.node,
     h("div.composer", {}, box, send, stop),
     options,
   );

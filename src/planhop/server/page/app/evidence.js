@@ -1,12 +1,11 @@
 // What the side panel shows of a source and of a step.
 
 import { facts } from "../shared/blocks.js";
-import { fill, h, link, webAddress } from "../shared/dom.js";
+import { h, link, webAddress } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { isQuery, queryView, resultView, rowsView } from "./query.js";
+import { isQuery, queryView, resultView } from "./query.js";
 import { asText, cost, duration, onlyFetched, placeOf, resultOf, spaced, statusBadge, taskOf } from "./words.js";
 
-const PASSAGES_SHOWN = 3;
 const KINDS = { row: "Table row", tool: "Tool result", calculation: "Calculation" };
 
 export function sourceView(source) {
@@ -28,43 +27,6 @@ function marked({ text, span }) {
   const points = Array.from(text);
   const slice = (start, end) => points.slice(start, end).join("");
   return [slice(0, span[0]), h("mark", {}, slice(...span)), slice(span[1])];
-}
-
-/** The passage as the run read it, and what stands around it in the document, if that is still as it was. */
-export function citedView(source, api) {
-  if (isQuery(source)) return citedQuery(source, api);
-  const node = sourceView({ ...source, span: source.span ?? [0, Infinity] });
-  const quote = node.querySelector("blockquote");
-  const around = (passages) => passages.map(({ text }) => h("p.around", {}, text));
-  const widen = ({ passages }) => {
-    const at = passages.findIndex(({ id }) => id === source.passage_id);
-    if (at < 0) return outdated();
-    quote.before(...around(passages.slice(0, at)));
-    quote.after(...around(passages.slice(at + 1)));
-    quote.querySelector("mark").scrollIntoView({ block: "nearest" });
-  };
-  const outdated = () => node.before(outdatedNotice());
-  const query = { document: source.document, around: source.passage_id, limit: PASSAGES_SHOWN };
-  if (source.passage_id)
-    api.get("passages", query).then(widen, (error) => error.status === 404 && outdated());
-  return node;
-}
-
-function citedQuery(source, api) {
-  const [node, rows] = [sourceView(source), h("section")];
-  const outdated = () => node.before(outdatedNotice());
-  const show = (read) => (read.changed ? outdated() : read.columns.length && fill(rows, rowsView(read)));
-  // One of the user's own databases was never a file, and its name has no suffix.
-  const isFile = /[./]/.test(source.document);
-  if (isFile)
-    api
-      .post("rows", { document: source.document, text: source.text })
-      .then(show, (error) => error.status === 404 && outdated());
-  return [node, rows, section("The query", queryView(source))];
-}
-
-function outdatedNotice() {
-  return h("p.notice.warn", {}, "The document has since been changed or removed. This is what the run read.");
 }
 
 export function stepView(step) {

@@ -23,7 +23,7 @@ export function rowsView({ total, columns, rows }) {
 }
 
 /** Cells are data, and are not read as Markdown. */
-function grid(columns, rows) {
+export function grid(columns, rows) {
   const line = (tag) => (cells) =>
     h(
       "tr",

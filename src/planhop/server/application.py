@@ -72,6 +72,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     app.state.gate, app.state.runs, app.state.metrics = gate, runs, metrics
     app.state.responders, app.state.uploads = responders, Uploads()
     app.state.refresher = refresher
+    app.state.drawing = asyncio.Semaphore(2)  # each page that is drawn takes a process
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

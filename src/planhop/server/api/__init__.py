@@ -1,6 +1,6 @@
 """planhop's own routes."""
 
-from planhop.server.api import documents, rows, runs, shoppers, sources, staff, status
+from planhop.server.api import citations, documents, rows, runs, scope, shoppers, sources, staff, status
 
 ROUTERS = (
     runs.router,
@@ -10,4 +10,6 @@ ROUTERS = (
     sources.router,
     staff.router,
     status.router,
+    citations.router,
+    scope.router,
 )

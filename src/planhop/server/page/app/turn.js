@@ -7,6 +7,7 @@ import { graphView } from "./graph.js";
 import { replyView } from "./reply.js";
 import { requestView } from "./request.js";
 import { Run } from "./run.js";
+import { scopeChips } from "./scope.js";
 import { timelineView } from "./timeline.js";
 import { cost, duration, labelOf, sentence, spaced, statusBadge } from "./words.js";
 
@@ -86,9 +87,10 @@ export function turnView(summary, page, onChange) {
 
   function update() {
     const understood = run.root && run.root.question !== summary.question && run.root.question;
-    drawHeader(understood, () => [
+    drawHeader([understood, Boolean(run.root)], () => [
       h("h2", {}, summary.question),
       understood && h("p", {}, `Understood as: ${understood}`),
+      run.root && scopeChips(run.root.started.within),
     ]);
     showPlan(run.root?.plans.some(({ steps }) => steps.length) ? [run.root] : []);
     showEntries(run.entries);

@@ -54,6 +54,12 @@ def test_a_row_is_marked_on_its_own_line_and_by_whole_figures():
     assert marked(text, "2021: 30", written, cells, twins=1) == [("30", 4)]
 
 
+def test_of_rows_that_look_alike_none_is_guessed_at():
+    written = "Director 2023\nAda Lind\nsigned\nDirector 2023\nBo Ek\nsigned\nDirector 2023\nCy Roth"
+    assert marked("Bo Ek; Director; 2023", "2023", written, ["Bo Ek", "Director", "2023"]) == [("2023", 3)]
+    assert marked("Di Noor; Director; 2023", "2023", written, ["Di Noor", "Director", "2023"]) == []
+
+
 def test_a_label_is_found_without_its_footnotes_mark():
     text = "Net sales^(a); 2022: 12"
     found = marked(text, text, "(a)\nNet sales 12", ["Net sales^(a)", "12"])

@@ -139,9 +139,16 @@ def _in_row(quote: Quote, page: _Letters, band: Band) -> list[Span]:
 
     rows = {tuple(row.values()): row for row in map(on_the_line_of, sorted(bands)[: 10 * _MOST_PLACES])}
     most = max(map(weight, rows.values()), default=(0, 0))
-    if not most[0] or most[0] < _ENOUGH * sum(bool(_letters(quote.text[a:b]).text) for a, b in quote.cells):
+    filled = {cell for cell, (start, end) in enumerate(quote.cells) if _letters(quote.text[start:end]).text}
+    if not most[0] or most[0] < _ENOUGH * len(filled):
         return []
     best = [row for row in rows.values() if weight(row) == most]
+    if len(best) > 1 and most[0] < len(filled):
+        # The cell that tells these rows apart is on a line of its own, or else a mark would be a guess.
+        strays = [start for cell in filled - best[0].keys() for start, _ in places[cell]]
+        if not strays:
+            return []
+        best = [min(best, key=lambda row: min(abs(span[0] - at) for span in row.values() for at in strays))]
     row = best[min(quote.twins, len(best) - 1)]
     start, end = quote.span
     quoted = [

@@ -19,11 +19,9 @@ export function openCitation(page, citation, heading = `Source ${citation.number
 }
 
 /** For a run's evidence, which has the whole passage, and so can be shown when its document is gone. */
-export function openEvidence({ panel, api }, source, heading) {
-  panel.show(heading, () => {
-    if (isQuery(source)) return citedQuery(source, api);
-    return source.passage_id ? citedText(source, api) : textView(source);
-  });
+export function citedView(source, api) {
+  if (isQuery(source)) return citedQuery(source, api);
+  return source.passage_id ? citedText(source, api) : textView(source);
 }
 
 const textView = (source) => sourceView({ ...source, span: source.span ?? [0, Infinity] });

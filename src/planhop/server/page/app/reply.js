@@ -2,7 +2,7 @@
 
 import { part } from "../shared/blocks.js";
 import { button, h, redrawing, set } from "../shared/dom.js";
-import { openEvidence } from "./citation.js";
+import { citedView } from "./citation.js";
 import { placeOf } from "./words.js";
 
 export function replyView(reply, page) {
@@ -45,6 +45,6 @@ export function sourcesView(sources, page) {
   return sources.length > 0 && h("ul.sources", { "aria-label": "Sources" }, sources.map(chip));
 }
 
-function open(page, source, number) {
-  openEvidence(page, source, `Source ${number}`);
+function open({ panel, api }, source, number) {
+  panel.show(`Source ${number}`, () => citedView(source, api));
 }

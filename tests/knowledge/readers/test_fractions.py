@@ -73,3 +73,13 @@ def test_a_sum_under_its_line_is_no_fraction():
 
 def test_a_slanted_fraction_is_no_power():
     assert texts(read_one("<p>1<sup>1</sup>&frasl;<sub>2</sub> cups", "a.html")) == ["1 1/2 cups"]
+
+
+def test_a_rule_under_the_gap_between_two_words_is_no_fraction():
+    canvas = Canvas(file := io.BytesIO())
+    canvas.setFont("Helvetica", 10)
+    canvas.drawRightString(100, 500, "Net")
+    canvas.drawString(112, 500, "sales")
+    canvas.line(95, 495.5, 106, 495.5)
+    canvas.save()
+    assert texts(read_one(file.getvalue(), "a.pdf")) == ["Net sales"]

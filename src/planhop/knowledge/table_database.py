@@ -1,4 +1,4 @@
-"""A brand's typed tables in a SQLite file of their own, so that a query can reach nothing else."""
+"""The tables that a scope may read, in a SQLite file of their own, so that a query can reach nothing else."""
 
 import asyncio
 import sqlite3
@@ -8,10 +8,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from planhop.core.errors import StoreError
-from planhop.core.scope import Scope
+from planhop.core.scope import ALL, Scope, is_private
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.index import Index
-from planhop.knowledge.privacy import private_collection
 from planhop.knowledge.tables import StoredTable, TypedRow, unique_names
 from planhop.knowledge.within import EVERYTHING, Within
 
@@ -19,7 +18,7 @@ _FORMAT = 1
 
 
 async def named_tables(index: Index, scope: Scope) -> list[StoredTable]:
-    """The brand's tables, each under a name of its own."""
+    """The scope's tables, each under a name of its own."""
     tables = await index.tables(scope)
     names = unique_names(table.name for table in tables)
     return [table.model_copy(update={"name": name}) for table, name in zip(tables, names, strict=True)]
@@ -39,7 +38,7 @@ async def table_database(index: Index, scope: Scope) -> Path:
     """The file is named after what it holds, and never changes once it has that name."""
     while True:
         tables = await named_tables(index, scope)
-        path = _path(index, scope, tables)
+        path = await _path(index, scope, tables)
         try:
             if path.exists():
                 return path
@@ -55,31 +54,28 @@ async def table_database(index: Index, scope: Scope) -> Path:
 async def drop_stale_databases(index: Index, scope: Scope) -> None:
     """So that the rows of a removed file don't live on in a copy."""
     if index.cache_folder.exists():
-        current = _path(index, scope, await named_tables(index, scope))
-        shared, own = _shared_part(current), _own_mark(scope)
+        current = await _path(index, scope, ())
+        shared, user, private, _ = current.name.split("-")
         for path in current.parent.glob("*"):
-            is_replaced = own in path.name and not path.name.startswith(f"{current.stem}.")
-            if is_replaced or _shared_part(path) != shared:
+            is_replaced = f"-{user}-" in path.name and f"-{user}-{private}-" not in path.name
+            if is_replaced or not path.name.startswith(f"{shared}-"):
                 with suppress(OSError):  # Windows refuses while a query has it open
                     path.unlink()
 
 
-def _path(index: Index, scope: Scope, tables: Sequence[StoredTable]) -> Path:
-    """A user who has private tables has a copy of their own, which goes when a shared table changes."""
-    own = private_collection(scope)
-    shared = [table.id for table in tables if table.collection != own]
-    name = digest_of(_FORMAT, shared).hex()
-    if len(shared) < len(tables):
-        name += _own_mark(scope) + digest_of([(table.name, table.id) for table in tables]).hex()
+async def _path(index: Index, scope: Scope, tables: Sequence[StoredTable]) -> Path:
+    """Those who may read the same tables share a copy.
+
+    Its name starts with what makes it stale: all of the brand's shared tables, and the user's private ones.
+    """
+    whole = await index.tables(scope.model_copy(update={"granted": frozenset([ALL])}))
+    shared = [table.id for table in whole if not is_private(table.collection)]
+    private = [table.id for table in whole if is_private(table.collection)]
+    is_shared = bool(tables) and not any(is_private(table.collection) for table in tables)
+    owner = ("", "") if is_shared else (scope.user, private)
+    held = digest_of(_FORMAT, [(table.name, table.id) for table in tables]).hex()
+    name = "-".join([*(digest_of(part).hex()[:12] for part in (shared, *owner)), held])
     return index.cache_folder / f"tables-{digest_of(scope.brand).hex()}" / f"{name}.db"
-
-
-def _shared_part(path: Path) -> str:
-    return path.name.partition(".")[0].partition("-")[0]
-
-
-def _own_mark(scope: Scope) -> str:
-    return f"-{digest_of(scope.user).hex()}-"
 
 
 async def _build(path: Path, tables: Sequence[StoredTable], index: Index, scope: Scope) -> bool:

@@ -10,7 +10,7 @@ from planhop.app.settings import Settings
 from planhop.cluster.settings import TemporalSettings
 from planhop.core.errors import PlanhopError, SettingsError, did_you_mean, missing_extra
 from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES, Plan
-from planhop.core.scope import Scope
+from planhop.core.scope import EVERYONE, Access, AccessTable, Scope
 from planhop.core.tool import Tool
 from planhop.core.variation import Variation
 from planhop.engine.guarding import FailClosed, WatchedModel
@@ -77,9 +77,10 @@ class Components:
         self.http = HttpClient(settings.http)
         self.store = open_store(settings.store)
         self.queue = _queue(settings.temporal, self.store) if settings.temporal else None
-        self.journal: Journal = SqlJournal(self.store)
-        self.memory: Memory = SqlMemory(self.store, models.embedder)
-        self.index = open_index(self.store, settings.knowledge)
+        self.access = Access(partial(_access_table, settings))
+        self.journal: Journal = SqlJournal(self.store, self.access)
+        self.memory: Memory = SqlMemory(self.store, models.embedder, self.access)
+        self.index = open_index(self.store, settings.knowledge, self.access)
         staged = Staged(self.store) if self.store.shared else None
         self.knowledge = Knowledge(
             self.index,
@@ -89,6 +90,7 @@ class Components:
             self.http.download,
             staged,
             open_originals(self.store),
+            access=self.access,
         )
         # A folder's workers are on this machine, so it gains nothing by indexing through them.
         self.indexers = _indexers(self.queue, self.store) if self.queue and staged else None
@@ -223,6 +225,16 @@ class Components:
                 stack.push_async_callback(part.close)
             for toolbox in self._toolboxes.values():
                 stack.push_async_callback(toolbox.close)
+
+
+def _access_table(settings: Settings, brand: str) -> AccessTable | None:
+    """A shop indexes its own products, which are for the public."""
+    table = settings.access_of(brand)
+    if not (isinstance(table, Mapping) and settings.brands.get(brand, settings).shop):
+        return table
+    from planhop.shop.catalogue.catalogue import COLLECTION
+
+    return {**table, COLLECTION: EVERYONE}
 
 
 def _queue(settings: TemporalSettings, store: Store) -> "Queue":

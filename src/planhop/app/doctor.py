@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self
@@ -13,7 +13,7 @@ from planhop.app.sources.refresher import Refresher
 from planhop.app.teams import Teams
 from planhop.core.errors import PlanhopError
 from planhop.core.record import Record
-from planhop.core.scope import Scope
+from planhop.core.scope import Scope, is_private
 from planhop.knowledge.document import Paragraph
 from planhop.knowledge.indexing.files import list_sources, read_bytes
 from planhop.knowledge.readers import read
@@ -254,6 +254,7 @@ async def _store(components: Components, scope: Scope) -> list[Check]:
         documents = len(await components.knowledge.documents(scope))
         text = f"{components.settings.store} is whole and up to date (documents: {documents:,})"
         checks.append(Check(area="store", state="ok", text=text))
+        checks += await _unnamed(components, scope)
     for name, opening in (
         ("journal", components.journal.runs(scope, 1)),
         ("memory", components.memory.facts.list(scope)),
@@ -261,6 +262,19 @@ async def _store(components: Components, scope: Scope) -> list[Check]:
         opens = Check(area="store", state="ok", text=f"the {name} opens")
         checks.append(await _failure("store", opening) or opens)
     return checks
+
+
+async def _unnamed(components: Components, scope: Scope) -> list[Check]:
+    """A slip in `[access]` closes a collection, which nobody but the operator can tell."""
+    table = components.access.table_of(scope.brand)
+    if not isinstance(table, Mapping):
+        return []
+    held = await components.index.collections(scope)
+    return [
+        Check(area="store", state="note", text=f"only you can read {name}", mend="name it in [access]")
+        for name in held
+        if name not in table and not is_private(name)
+    ]
 
 
 async def _models(components: Components) -> list[Check]:

@@ -13,7 +13,7 @@ from planhop.cluster.settings import TemporalSettings
 from planhop.core.errors import SettingsError, did_you_mean
 from planhop.core.paths import SettingsSource
 from planhop.core.record import Record
-from planhop.core.scope import Scope
+from planhop.core.scope import ALL, AccessTable, Readers, Scope, is_private
 from planhop.engine.strategies import RunSettings
 from planhop.guards.settings import GuardSettings
 from planhop.http.settings import HttpSettings
@@ -44,6 +44,8 @@ class KeySettings(Record):
     """`staff` may also handle drafts and tickets. `admin` may also change documents and read metrics."""
     brand: str = "default"
     """The brand that the key gives access to."""
+    groups: tuple[str, ...] = ()
+    """The user's groups, which open the collections that `access` limits to them. A role opens none."""
 
 
 class ServerLimits(Record):
@@ -70,18 +72,71 @@ def _origin(text: str) -> str:
     return f"{url.scheme}://{url.netloc}".removesuffix(":443" if url.scheme == "https" else ":80")
 
 
+def _provider_url(text: str) -> str:
+    url = urlsplit(text)
+    is_local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
+    if not (is_local or (url.scheme == "https" and url.hostname)):
+        raise ValueError("it should start with https://, unless the provider is on this machine")
+    return text
+
+
+ProviderUrl = Annotated[str, AfterValidator(_provider_url)]
+
+
+class OidcSettings(Record):
+    """Sign-in with your company's OpenID Connect provider. It needs the `oidc` extra."""
+
+    issuer: ProviderUrl
+    """The provider's address, exactly as its tokens give it in `iss`."""
+    client_id: Annotated[str, Field(min_length=1)]
+    """The client that you registered there, with the page's address as its redirect URI."""
+    client_secret_env: str | None = None
+    """The environment variable that holds the client's secret. A public client has none."""
+    roles: Annotated[dict[KeyRole, Readers], Field(min_length=1)]
+    """For each role, the groups that have it, or `"everyone"`. Whoever has no role is refused."""
+    name: str = "your company account"
+    """What the page's button calls it, after "Sign in with"."""
+    brand: str = "default"
+    """The brand that its users have access to."""
+    audience: str | None = None
+    """What a bearer token's `aud` must hold. By default, `client_id`."""
+    scopes: tuple[str, ...] = ()
+    """What the page asks for beside `openid`. Some providers tell groups only with the scope `groups`."""
+    user_claim: str = "sub"
+    """The claim that names the user, who is known here as `oidc:NAME`. Choose one that users can't change."""
+    groups_claim: str = "groups"
+    """The claim that lists the user's groups. A dot leads into an object, as in `realm_access.roles`."""
+    roles_claim: str | None = None
+    """The claim whose values `roles` names. By default, `groups_claim`."""
+    session_hours: Annotated[float, Field(gt=0, le=720)] = 8
+    """How long a sign-in on the page lasts. A change of groups at the provider counts from the next one."""
+
+
 class ServerSettings(Record):
     """Who may use `planhop serve`, and from where."""
 
     keys: dict[str, KeySettings] = {}
     """By the name of the user whom each stands for."""
+    oidc: OidcSettings | None = None
+    """With it, people sign in with your company's provider, and the API takes that provider's tokens."""
     hosts: tuple[str, ...] = ()
     """The names that the server is reached by, besides localhost and its addresses."""
     origins: dict[str, tuple[Annotated[str, AfterValidator(_origin)], ...]] = {}
     """For each brand, the sites whose pages may show its widget."""
     secret_env: str | None = None
-    """The variable with the secret that signs shoppers' tokens. By default, one is kept in the store."""
+    """The variable with the secret that signs tokens and sign-ins. By default, one is kept in the store."""
     limits: ServerLimits = ServerLimits()
+
+    @property
+    def has_keys(self) -> bool:
+        """Whether callers must say who they are, with a key or a sign-in."""
+        return bool(self.keys or self.oidc)
+
+
+def _collection(name: str) -> str:
+    if name == ALL or is_private(name):
+        raise ValueError("name one shared collection; a private one is always its user's alone")
+    return name
 
 
 class SourceSettings(Record):
@@ -106,6 +161,10 @@ class BrandSettings(Record):
     sources: dict[str, SourceSettings] = {}
     refresh_minutes: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 15
     """How often the server refreshes sources, `[team.documents]` and exports. With 0, only on request."""
+    access: Literal["everyone"] | dict[Annotated[str, AfterValidator(_collection)], Readers] | None = None
+    """For each collection, the groups that may read it, or `"everyone"`. Once any brand has this table, a
+    collection that is not named is read only by the operator. `access = "everyone"` opens all of a brand's.
+    """
 
 
 class Settings(BrandSettings):
@@ -131,6 +190,13 @@ class Settings(BrandSettings):
         if self.brands and brand != Scope().brand:
             raise SettingsError(f"there is no brand {brand!r}; {did_you_mean(brand, self.brands)}")
         return self
+
+    def access_of(self, brand: str) -> AccessTable | None:
+        """A table under the wrong heading must not leave open the brand that it was meant for."""
+        for settings in (self.brands.get(brand, self), self):
+            if settings.access is not None:
+                return settings.access
+        return {} if any(isinstance(each.access, dict) for each in self.brands.values()) else None
 
 
 def load_settings(config: Config) -> Settings:

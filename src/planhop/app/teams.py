@@ -147,7 +147,8 @@ class Teams:
         async with self._opening.setdefault(brand, asyncio.Lock()):
             if brand not in self._rosters:
                 roster = await self._new_roster(brand)
-                await self._add_documents(self._components.settings.of_brand(brand).team, Scope(brand=brand))
+                operator = self._components.access.operator(brand)
+                await self._add_documents(self._components.settings.of_brand(brand).team, operator)
                 self._rosters[brand] = roster
                 return roster
         is_outdated = brand in self._shops and self._shops[brand].sells_new_kinds()
@@ -187,7 +188,8 @@ class Teams:
         self, agent: Agent, agents: Mapping[str, Agent], reader: Reader, scope: Scope, within: Within
     ) -> Member:
         components = self._components
-        collections = tuple(c for c in agent.knowledge if not within.collections or c in within.collections)
+        readable = (c for c in agent.knowledge if components.access.allows(scope, c))
+        collections = tuple(c for c in readable if not within.collections or c in within.collections)
         within = within.model_copy(update={"collections": collections})
         executor, solver = components.chat("executor", agent.model), components.chat("solver", agent.model)
         tools = await components.readers(scope, within, executor) if collections else []

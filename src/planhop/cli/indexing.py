@@ -11,8 +11,7 @@ from planhop.cli.footer import footer
 from planhop.cli.session import Session
 from planhop.cli.terminal import Stream, counted, one_line, styled
 from planhop.core.errors import InputError
-from planhop.core.scope import Scope
-from planhop.knowledge.privacy import private_collection
+from planhop.core.scope import Scope, private_collection
 from planhop.knowledge.report import AddReport, Progress
 from planhop.knowledge.within import Within
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from planhop.core.errors import InputError, did_you_mean
 from planhop.core.evidence import Evidence
-from planhop.core.scope import Scope
+from planhop.core.scope import NO_LIMITS, Access, Scope, is_private, private_collection
 from planhop.core.text import fold, printable
 from planhop.knowledge import table_database
 from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, without_copies
@@ -22,7 +22,6 @@ from planhop.knowledge.indexing.removing import doomed
 from planhop.knowledge.opensearch.existing import ExistingIndices
 from planhop.knowledge.originals.files import NoOriginalError, Originals
 from planhop.knowledge.passage import Passage
-from planhop.knowledge.privacy import is_private, private_collection
 from planhop.knowledge.queries import Glossary, Vocabulary, narrowed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
 from planhop.knowledge.settings import KnowledgeSettings
@@ -32,6 +31,8 @@ from planhop.knowledge.within import EVERYTHING, Within, matcher
 from planhop.models.encoders import Embedder, Reranker
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+_Readers = tuple[str, frozenset[str]]
+"""A brand and some grants. What is cached for them leaves out the private collections."""
 
 _RANKING_LENGTH = 30
 _DOCUMENTS_A_TITLE = 4
@@ -41,7 +42,7 @@ _SCANNED_FOR_TEXT = 500
 
 
 class Knowledge:
-    """Every method sees only the brand of its `scope`."""
+    """Every method sees only the collections that its `scope` may read."""
 
     def __init__(
         self,
@@ -52,10 +53,12 @@ class Knowledge:
         fetch: Fetch | None = None,
         staged: Staged | None = None,
         originals: Originals | None = None,
+        access: Access = NO_LIMITS,
     ) -> None:
         self.glossary = Glossary(settings.glossary)
         self._index = index
-        self._existing = ExistingIndices(settings)
+        self._existing = ExistingIndices(settings, access)
+        self._access = access
         self._embedder = embedder
         self._reranker = reranker
         self._settings = settings
@@ -63,8 +66,8 @@ class Knowledge:
         self._staged = staged
         self._originals = originals
         self._writing: dict[str, asyncio.Lock] = {}
-        self._vocabularies: dict[str, tuple[int, Vocabulary]] = {}
-        self._listings: dict[str, tuple[int, list[StoredDocument]]] = {}
+        self._vocabularies: dict[_Readers, tuple[int, Vocabulary]] = {}
+        self._listings: dict[_Readers, tuple[int, list[StoredDocument]]] = {}
 
     async def add(
         self,
@@ -81,8 +84,7 @@ class Knowledge:
 
         `metadata` replaces the fields that they were added with before; `None` keeps those.
         """
-        if not collection.strip():
-            raise InputError("the collection's name is empty; give it one, or leave it out")
+        self.require_may_add(scope, collection)
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
         parts = self._index, self._embedder, self._settings, self._fetch
         call = *parts, scope, collection, given, on_progress, self._staged
@@ -92,6 +94,14 @@ class Knowledge:
                 report = await adding.run(listed, remove_all=remove_all)
             await table_database.drop_stale_databases(self._index, scope)
         return report
+
+    def require_may_add(self, scope: Scope, collection: str) -> None:
+        """Adding tells what a collection holds, so it is for its readers."""
+        if not collection.strip():
+            raise InputError("the collection's name is empty; give it one, or leave it out")
+        if not self._access.allows(scope, collection):
+            why = "another user's" if is_private(collection) else "not one that [access] opens to you"
+            raise InputError(f"the collection {collection!r} is {why}; choose another")
 
     async def remove(self, documents: Paths, scope: Scope, collection: str | None = None) -> list[str]:
         """Takes names of documents, files or folders, and gives the names of the documents that went."""
@@ -240,10 +250,10 @@ class Knowledge:
     async def in_reach(self, scope: Scope, within: Within) -> list[StoredDocument]:
         """The stored documents that `within` lets a run read."""
         version = (await self._index.state(scope)).version
-        known = self._listings.get(scope.brand)
+        known = self._listings.get((scope.brand, scope.granted))
         if known is None or known[0] != version:
             shared = [each for each in await self._index.documents(scope) if not is_private(each.collection)]
-            known = self._listings[scope.brand] = version, shared
+            known = self._listings[scope.brand, scope.granted] = version, shared
         visible = known[1] + await self._index.documents(scope, private_collection(scope))
         return visible if within == EVERYTHING else await asyncio.to_thread(_passing, visible, within)
 
@@ -289,6 +299,7 @@ class Knowledge:
     async def _doomed(self, names: list[str], scope: Scope, collection: str | None) -> list[StoredDocument]:
         """No worker will bring any of them back."""
         awaited = await self._staged.awaited(scope, collection) if self._staged else []
+        awaited = [each for each in awaited if self._access.allows(scope, each.collection)]
 
         async def choose() -> tuple[list[StoredDocument], list[Source]]:
             sources = await self._index.sources(scope, collection)
@@ -311,11 +322,11 @@ class Knowledge:
 
     async def _vocabulary(self, scope: Scope) -> Vocabulary:
         version = (await self._index.state(scope)).version
-        known = self._vocabularies.get(scope.brand)
+        known = self._vocabularies.get((scope.brand, scope.granted))
         if known is None or known[0] != version:
             shared = [each for each in await self._index.sources(scope) if not is_private(each.collection)]
             vocabulary = await asyncio.to_thread(Vocabulary, shared)
-            known = self._vocabularies[scope.brand] = version, vocabulary
+            known = self._vocabularies[scope.brand, scope.granted] = version, vocabulary
         return known[1]
 
     async def _require_collections(self, names: Sequence[str], scope: Scope) -> None:

@@ -1,5 +1,6 @@
 """Puts together the index that a store and the settings call for."""
 
+from planhop.core.scope import NO_LIMITS, Access
 from planhop.knowledge.index import Index
 from planhop.knowledge.originals.files import Originals
 from planhop.knowledge.privacy import PrivateIndex
@@ -10,14 +11,15 @@ from planhop.store.database import Schema, Store
 from planhop.store.sqlite import SqliteStore
 
 
-def open_index(store: Store, settings: KnowledgeSettings) -> Index:
+def open_index(store: Store, settings: KnowledgeSettings, access: Access = NO_LIMITS) -> Index:
     kept, schema = _kept_in(store)
     if settings.opensearch is None:
-        return PrivateIndex(kept)
+        return PrivateIndex(kept, access, store)
     from planhop.knowledge.opensearch.index import OpenSearchIndex
     from planhop.knowledge.opensearch.remote import Remote
 
-    return PrivateIndex(OpenSearchIndex(kept, store.database(schema), Remote(store, settings.opensearch)))
+    mirrored = OpenSearchIndex(kept, store.database(schema), Remote(store, settings.opensearch))
+    return PrivateIndex(mirrored, access, store)
 
 
 def open_originals(store: Store) -> Originals:

@@ -13,3 +13,8 @@ async def kept_token(store: Store, name: str) -> str:
         return str(db.execute("SELECT value FROM tokens WHERE name = ?", (name,)).fetchone()[0])
 
     return await store.database(SCHEMA).write(keep, durable=True)
+
+
+async def has_token(store: Store, name: str) -> bool:
+    database, sql = store.database(SCHEMA), "SELECT 1 FROM tokens WHERE name = ?"
+    return database.exists and bool(await database.read(lambda db: db.execute(sql, (name,)).fetchone()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from planhop.core.errors import InputError, PlanhopError, UnreadableFileError, UnwantedFileError
+from planhop.core.errors import PlanhopError, UnreadableFileError, UnwantedFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.index import Entry, Index, Source, VectorsLostError
@@ -31,7 +31,6 @@ from planhop.knowledge.indexing.jobs.staged import Outcome, Staged
 from planhop.knowledge.indexing.reader_process import ReaderProcess, is_slight
 from planhop.knowledge.indexing.remote import RemoteFile, is_remote, of_content
 from planhop.knowledge.indexing.removing import left_out, require_no_empty_mount
-from planhop.knowledge.privacy import may_see
 from planhop.knowledge.readers import can_read, suffix_for
 from planhop.knowledge.report import AddReport, Moved, OnProgress, Progress, Skipped
 from planhop.knowledge.settings import KnowledgeSettings
@@ -80,8 +79,6 @@ class Adding:
         self, sources: Sequence[str | Supplied | Listing], *, remove_all: bool = False
     ) -> AddReport:
         """`remove_all` lets a folder that has become empty take all of its documents with it."""
-        if not may_see(self.scope, self.collection):
-            raise InputError(f"the collection {self.collection!r} is another user's; choose another")
         try:
             return await self._run(await asyncio.to_thread(list_sources, sources), remove_all)
         finally:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from planhop.core.errors import PlanhopError
-from planhop.core.scope import Scope
+from planhop.core.scope import Access, Scope
 from planhop.knowledge.chunking import cut
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.opensearch.cluster import Cluster
@@ -31,9 +31,10 @@ _FIELDS = ("path", "title", "date")
 
 
 class ExistingIndices:
-    """Every method sees only the indices of its `scope`'s brand. One that can't be read is a `StoreError`."""
+    """Every method sees only the indices that its `scope` may read. One that is down is a `StoreError`."""
 
-    def __init__(self, settings: KnowledgeSettings) -> None:
+    def __init__(self, settings: KnowledgeSettings, access: Access) -> None:
+        self._access = access
         self._all = [_Index(name, each, settings.chunk_characters) for name, each in settings.indices.items()]
 
     def collections(self, scope: Scope) -> set[str]:
@@ -59,7 +60,8 @@ class ExistingIndices:
         await asyncio.gather(*(index.cluster.close() for index in self._all))
 
     def _of(self, scope: Scope) -> list["_Index"]:
-        return [index for index in self._all if index.settings.brand == scope.brand]
+        of_brand = (index for index in self._all if index.settings.brand == scope.brand)
+        return [index for index in of_brand if self._access.allows(scope, index.collection)]
 
 
 class _Index:

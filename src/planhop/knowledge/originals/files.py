@@ -12,12 +12,11 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from planhop.core.errors import InputError, UnreadableFileError
-from planhop.core.scope import Scope
+from planhop.core.scope import Scope, private_collection
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.index import Source
 from planhop.knowledge.indexing.files import Supplied, is_path, read_bytes
 from planhop.knowledge.indexing.jobs.staged import Staged
-from planhop.knowledge.privacy import private_collection
 from planhop.knowledge.readers import ReadLimits
 from planhop.store.database import Connection, Database, Schema, Store
 

@@ -15,7 +15,7 @@ from collections.abc import (
 )
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from planhop.app.awaitables import Background, call, run_call
 from planhop.app.components import Components
@@ -62,6 +62,8 @@ from planhop.store.journal.holds import Claim
 from planhop.store.journal.store import RunSummary
 from planhop.store.location import location_of
 
+_App = TypeVar("_App", bound="Planhop")
+
 
 class Planhop:
     """Answers questions from a store of documents, and from tools.
@@ -94,15 +96,16 @@ class Planhop:
         models = model if isinstance(model, Models) else Models(settings.models, chat=model)
         self._components = Components(settings, models, tools, guardrails)
         self._teams = Teams(self._components, agents)
-        self._scope = Scope()
+        self._scope = self._components.access.operator()
         self._served = False
         self._background = Background()
 
-    def for_user(self, user: str, *, brand: str = "default") -> Self:
-        """A view of the same store that sees only this user's runs and memory, and this brand's documents."""
-        view = copy.copy(self)
-        view._scope = Scope(brand=brand, user=user)
-        return view
+    def for_user(self, user: str, *, brand: str = "default", groups: Iterable[str] = ()) -> Self:
+        """A view of the same store that sees only this user's runs and memory, and this brand's documents.
+
+        Where `[access]` limits collections, it reads those that are open to everyone or to one of `groups`.
+        """
+        return with_scope(self, self._components.access.scope(user, brand, groups))
 
     @call
     async def add(
@@ -199,7 +202,7 @@ class Planhop:
         earlier = None if history is None else await heard(history, resources.guardrails, self._scope)
         refusal = None
         if resources.team:
-            here = ToolContext(self._scope, conversation=conversation)
+            here = ToolContext(self._runner.scope, conversation=conversation)
             question = await resources.team.screened(stated(question), here)
         try:
             question = await resources.guardrails.on_input(stated(question), self._scope)
@@ -331,7 +334,8 @@ class Planhop:
         await Log(journal, self._scope, run_id, state).append(Rated(good=good))
         learn = self._components.settings.run.learn
         if good is not None or [each.good for each in history if isinstance(each, Rated)][-1:] == [True]:
-            await remember_rating(state, self._components.memory, self._scope, good=bool(good), learn=learn)
+            scope = await journal.owner(run_id) or self._scope
+            await remember_rating(state, self._components.memory, scope, good=bool(good), learn=learn)
 
     @call
     async def drafts(self) -> list[ReplyDraft]:
@@ -343,7 +347,7 @@ class Planhop:
         """Sends a draft, and posts it if it is a public reply. An edit becomes an example for its agent."""
         memory, learn = self._components.memory, self._components.settings.run.learn
         draft = await unsent_draft(memory, self._scope, run_id)
-        text, theirs = to_be_sent(draft, text), self.for_user(draft.user, brand=self._scope.brand)
+        text, theirs = to_be_sent(draft, text), await self._as_author_of(draft)
 
         def again(conversation: str) -> AsyncIterable[Event]:
             return theirs.ask(draft.request, agent=draft.agent, conversation=conversation, approve_plan=False)
@@ -359,14 +363,14 @@ class Planhop:
     async def discard(self, run_id: str) -> None:
         """Deletes a draft that is not to be sent. Its run stays."""
         draft = await unsent_draft(self._components.memory, self._scope, run_id)
-        theirs = self.for_user(draft.user, brand=self._scope.brand)
+        theirs = await self._as_author_of(draft)
         async with theirs._runner.holding(run_id):  # not while it is being posted
             await self._components.memory.drafts.discard(theirs._scope, run_id)
 
     @property
     def shop(self) -> ShopCalls:
         """This brand's shop."""
-        return ShopCalls(self._teams.shop(self._scope.brand), self._scope, self._background)
+        return ShopCalls(self._teams.shop(self._scope.brand), self._scope.owner, self._background)
 
     @call
     async def verify(self, source: str, response: str) -> list[Span]:
@@ -389,7 +393,7 @@ class Planhop:
         """Deletes this user's memory, conversations, private documents and runs, and counts the runs."""
         await GridStore(self._components.store).erase(self._scope)
         await self._components.knowledge.erase(self._scope)
-        await self._teams.erase(self._scope)
+        await self._teams.erase(self._scope.owner)
         await self._components.memory.erase(self._scope)
         return await self._components.journal.erase(self._scope)
 
@@ -430,9 +434,15 @@ class Planhop:
         self.close().wait()
         self._background.stop()
 
+    async def _as_author_of(self, draft: ReplyDraft) -> Self:
+        began = await self._components.journal.owner(draft.run_id)
+        return with_scope(self, began or Scope(brand=self._scope.brand, user=draft.user))
+
     @property
     def _runner(self) -> Runner:
-        return Runner(self._components, self._teams, self._scope)
+        """A shop's runs have no groups, since their words go on to tickets, help desks and public replies."""
+        is_shop = bool(self._scope.granted and self._components.settings.of_brand(self._scope.brand).shop)
+        return Runner(self._components, self._teams, self._scope.owner if is_shop else self._scope)
 
 
 @dataclass(frozen=True)
@@ -453,6 +463,13 @@ class Internals:
 
     def runner(self, scope: Scope) -> Runner:
         return Runner(self.components, self.teams, scope)
+
+
+def with_scope(planhop: _App, scope: Scope) -> _App:
+    """For planhop's own faces: a view for a scope that they have worked out."""
+    view = copy.copy(planhop)
+    view._scope = scope
+    return view
 
 
 def with_components(planhop: Planhop, components: Components) -> Planhop:

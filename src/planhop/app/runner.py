@@ -62,19 +62,20 @@ class Runner:
     async def holding(
         self, run_id: str, claim: Claim = NO_CLAIM, *, new: bool = False
     ) -> AsyncIterator[Held]:
-        journal = self.components.journal
+        journal, scope = self.components.journal, self.scope
         if not new:
             await journal.events(self.scope, run_id, start=sys.maxsize)  # another's run is not ours to lock
+            scope = await journal.owner(run_id) or scope  # it gains nothing from whoever takes it on
         async with AsyncExitStack() as stack:
             hold = await stack.enter_async_context(journal.holding(run_id, claim))
             state = RunState.of(() if new else await journal.events(self.scope, run_id))
-            yield Held(Log(journal, self.scope, run_id, state, hold), stack.aclose)
+            yield Held(Log(journal, scope, run_id, state, hold), stack.aclose)
 
     async def reopened(self, log: Log) -> Run:
         started = log.state.root.started
         components = VariedComponents(self.components, started.variation or Variation())
         maker = self.teams if started.team else components
-        return Run.of(await maker.resources(self.scope, Within.model_validate(started.within)), log)
+        return Run.of(await maker.resources(log.scope, Within.model_validate(started.within)), log)
 
     async def warm(self, resources: Resources, tools: Collection[str], plan: Plan | None) -> None:
         # Agents that plan in code may never need the chat model.
@@ -155,7 +156,7 @@ class Runner:
         async with aclosing(drive(replace(run, pause=self.components.pause))) as events:
             async for event in events:
                 if isinstance(event, RunEnded):
-                    await self.remember(run.state)
+                    await replace(self, scope=run.log.scope).remember(run.state)
                 yield event
 
     async def _follow(self, run_id: str, after: int, queue: "Queue") -> AsyncGenerator[Event]:

@@ -70,7 +70,7 @@ def evaluate(
 
     Run it again with the same --out to go on after a stop, or to add columns, questions or a judge.
     """
-    from planhop.app.api import Planhop
+    from planhop.app.api import Internals, Planhop, with_scope
     from planhop.cli.inputs import read_text
     from planhop.engine.strategies import strategy_named
     from planhop.evaluation.judge import JOBS, Judge
@@ -92,12 +92,13 @@ def evaluate(
         settings = _settings(session.settings, model)
         here = {"store": session.store, "temporal": None}  # a worker has its own model
         app = (session.build or Planhop)(None, config=dict(settings) | here, model=model or None)
-        failures = 0
+        asker, failures = Internals.of(session.app).scope, 0
         try:
             for strategy in strategies:
                 name = ", ".join(filter(None, [strategy, without_secrets(model)]))
                 user = f"eval-{digest([str(folder.resolve()), name])}"
-                users = [app.for_user(f"{user}-{job}", brand=session.brand) for job in range(jobs)]
+                scopes = (asker.model_copy(update={"user": f"{user}-{job}"}) for job in range(jobs))
+                users = [with_scope(app, scope) for scope in scopes]
                 system = StrategySystem(name, users, strategy, settings, _narrate)
                 work = runner.measure(system, first=first, per_type=per_type, without_gold=without_gold)
                 failures += session.wait(work)

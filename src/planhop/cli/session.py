@@ -42,13 +42,18 @@ class Session:
 
     @cached_property
     def app(self) -> Planhop:
-        from planhop.app.api import Planhop
+        from planhop.app.api import Internals, Planhop, with_scope
 
         given = self._given
         app = (self.build or Planhop)(given["store"], config=given["config"], model=given["model"])
         self._open.enter_context(self._runner)
         self._open.callback(lambda: self.wait(app.close()))
-        return app.for_user(self.user, brand=self.brand)
+        components = Internals.of(app).components
+        if not given["user"]:
+            return with_scope(app, components.access.operator(self.brand))
+        key = components.settings.server.keys.get(self.user)
+        groups = key.groups if key and key.brand == self.brand else ()
+        return app.for_user(self.user, brand=self.brand, groups=groups)
 
     @property
     def user(self) -> str:

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from planhop.core.scope import Scope
+from planhop.core.scope import NO_LIMITS, Access, Scope
 from planhop.memory.conversations import Conversation, Turn
 from planhop.memory.facts import Fact, Facts
 from planhop.memory.lessons import LearnedPlan, Lesson, ReplyDraft
 from planhop.models.encoders import Embedder
 from planhop.store.database import Connection, Database, Row, Schema, Store
+from planhop.store.grants import columns_of, covered
 
 # Version 1 kept a question's shape as JSON, as `[1, "who", "founded", [0, "name"]]`, with ⟨0⟩ in its plan,
 # or "⟨0#⟩" for a number. Each rated shape stays under another origin, and gains a copy with made-up values.
@@ -57,14 +58,18 @@ _VERSION_1 = (
             text TEXT NOT NULL, sent TEXT, UNIQUE (brand, run_id))""",
     "CREATE INDEX drafts_unsent ON drafts (brand) WHERE sent IS NULL",
 )
-SCHEMA = Schema("memory", (_VERSION_1, VERSION_2))
 _TABLES = ("turns", "facts", "plans", "lessons", "drafts")
+_VERSION_3 = tuple(
+    f"ALTER TABLE {table} ADD COLUMN granted TEXT NOT NULL DEFAULT ''"
+    for table in ("turns", "facts", "plans", "lessons", "drafts")
+)
+SCHEMA = Schema("memory", (_VERSION_1, VERSION_2, _VERSION_3))
 _MINE = "brand = :brand AND user = :user"
 
 
 class SqlMemory:
-    def __init__(self, store: Store, embedder: Embedder) -> None:
-        self._rows = _Rows(store.database(SCHEMA))
+    def __init__(self, store: Store, embedder: Embedder, access: Access = NO_LIMITS) -> None:
+        self._rows = _Rows(store.database(SCHEMA), access)
         self.conversations = _Conversations(self._rows)
         self.facts = Facts(_FactStore(self._rows), embedder)
         self.plans = _LearnedPlans(self._rows)
@@ -84,15 +89,19 @@ class SqlMemory:
 
 
 class _Rows:
-    """Runs statements with a scope's `:brand` and `:user` bound."""
+    """Runs statements with a scope's `:brand`, `:user` and `:granted` bound."""
 
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    def __init__(self, database: Database, access: Access) -> None:
+        self.database, self._access = database, access
 
-    async def select(self, scope: Scope, sql: str, **values: object) -> list[Row]:
-        if not self.database.exists:
-            return []
-        return await self.database.read(lambda db: db.execute(sql, values | dict(scope)).fetchall())
+    async def select(self, scope: Scope, sql: str, rows: str, **values: object) -> list[Row]:
+        """In `sql`, `{rows}` stands for those of `rows`, a table with a condition, that the scope may see."""
+
+        def load(db: Connection) -> list[Row]:
+            seen, bound = covered(db, self._access, scope, rows, values)
+            return db.execute(sql.format(rows=f"{rows} AND {seen}"), bound).fetchall()
+
+        return await self.database.read(load) if self.database.exists else []
 
     async def change(self, scope: Scope, sql: str, *each: Mapping[str, object]) -> int:
         return await self.database.write(
@@ -121,7 +130,7 @@ class _Rows:
 
 
 def _bound(scope: Scope, each: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:
-    return [{**values, **dict(scope)} for values in each]
+    return [{**values, **columns_of(scope)} for values in each]
 
 
 class _Conversations:
@@ -132,9 +141,9 @@ class _Conversations:
         sql = """
             INSERT INTO turns
                 (brand, user, run_id, conversation, question, standalone_question, answer, short_answer,
-                 agent, about)
+                 agent, about, granted)
             VALUES (:brand, :user, :run_id, :conversation,
-                :question, :standalone_question, :answer, :short_answer, :agent, :about)
+                :question, :standalone_question, :answer, :short_answer, :agent, :about, :granted)
             ON CONFLICT (brand, user, run_id) DO UPDATE SET question = :question,
                 standalone_question = :standalone_question, answer = :answer, short_answer = :short_answer,
                 agent = :agent, about = :about"""
@@ -143,19 +152,20 @@ class _Conversations:
         )
 
     async def recent(self, scope: Scope, conversation: str, limit: int) -> Sequence[Turn]:
-        sql = f"""
-            SELECT run_id, question, standalone_question, answer, short_answer, agent, about FROM turns
-            WHERE {_MINE} AND conversation = :conversation ORDER BY position DESC LIMIT :limit"""
-        rows = await self._rows.select(scope, sql, conversation=conversation, limit=max(limit, 0))
+        sql = """
+            SELECT run_id, question, standalone_question, answer, short_answer, agent, about FROM {rows}
+            ORDER BY position DESC LIMIT :limit"""
+        turns = f"turns WHERE {_MINE} AND conversation = :conversation"
+        rows = await self._rows.select(scope, sql, turns, conversation=conversation, limit=max(limit, 0))
         return [Turn(**{**row, "about": json.loads(row["about"])}) for row in reversed(rows)]
 
     async def list(self, scope: Scope) -> Sequence[Conversation]:
-        sql = f"""
+        sql = """
             SELECT id, question AS title, length AS turns FROM turns JOIN (
                 SELECT conversation AS id, count(*) AS length, min(position) AS first, max(position) AS last
-                FROM turns WHERE {_MINE} GROUP BY conversation
+                FROM {rows} GROUP BY conversation
             ) AS spans ON position = first ORDER BY last DESC"""
-        return [Conversation(**row) for row in await self._rows.select(scope, sql)]
+        return [Conversation(**row) for row in await self._rows.select(scope, sql, f"turns WHERE {_MINE}")]
 
 
 class _FactStore:
@@ -164,21 +174,22 @@ class _FactStore:
 
     async def put(self, scope: Scope, fact: Fact) -> None:
         sql = """
-            INSERT INTO facts (brand, user, run_id, id, subject, text)
-            VALUES (:brand, :user, :run_id, :id, :subject, :text)"""
+            INSERT INTO facts (brand, user, run_id, id, subject, text, granted)
+            VALUES (:brand, :user, :run_id, :id, :subject, :text, :granted)"""
         older = f"DELETE FROM facts WHERE {_MINE} AND subject = :subject"
         await self._rows.replace(scope, older, sql, dict(fact))
 
     async def list(self, scope: Scope) -> Sequence[Fact]:
-        sql = f"SELECT id, text, run_id, subject FROM facts WHERE {_MINE} ORDER BY position"
-        return [Fact(**row) for row in await self._rows.select(scope, sql)]
+        sql = "SELECT id, text, run_id, subject FROM {rows} ORDER BY position"
+        return [Fact(**row) for row in await self._rows.select(scope, sql, f"facts WHERE {_MINE}")]
 
     async def delete(self, scope: Scope, id: str) -> bool:
         return await self._rows.erase(scope, ["facts"], "id = :id", [{"id": id}]) > 0
 
     async def vectors(self, scope: Scope, embedder: str) -> Mapping[str, bytes]:
-        sql = f"SELECT id, vector FROM facts WHERE {_MINE} AND embedder = :embedder"
-        return {row["id"]: row["vector"] for row in await self._rows.select(scope, sql, embedder=embedder)}
+        facts = f"facts WHERE {_MINE} AND embedder = :embedder"
+        rows = await self._rows.select(scope, "SELECT id, vector FROM {rows}", facts, embedder=embedder)
+        return {row["id"]: row["vector"] for row in rows}
 
     async def put_vectors(self, scope: Scope, embedder: str, vectors: Mapping[str, bytes]) -> None:
         sql = f"UPDATE facts SET embedder = :embedder, vector = :vector WHERE {_MINE} AND id = :id"
@@ -194,16 +205,15 @@ class _LearnedPlans:
 
     async def save(self, scope: Scope, plan: LearnedPlan) -> None:
         sql = """
-            INSERT INTO plans (brand, user, run_id, shape, plan, origin)
-            VALUES (:brand, :user, :run_id, :question, :plan, 'rated')"""
+            INSERT INTO plans (brand, user, run_id, shape, plan, origin, granted)
+            VALUES (:brand, :user, :run_id, :question, :plan, 'rated', :granted)"""
         older = f"DELETE FROM plans WHERE {_MINE} AND shape = :question"
         await self._rows.replace(scope, older, sql, dict(plan))
 
     async def all(self, scope: Scope) -> Sequence[LearnedPlan]:
-        sql = f"""
-            SELECT shape AS question, plan, run_id FROM plans
-            WHERE {_MINE} AND origin = 'rated' ORDER BY position"""
-        return [LearnedPlan(**row) for row in await self._rows.select(scope, sql)]
+        sql = "SELECT shape AS question, plan, run_id FROM {rows} ORDER BY position"
+        plans = f"plans WHERE {_MINE} AND origin = 'rated'"
+        return [LearnedPlan(**row) for row in await self._rows.select(scope, sql, plans)]
 
     async def retire(self, scope: Scope, question: str, run_id: str) -> None:
         sql = f"DELETE FROM plans WHERE {_MINE} AND (shape = :question OR run_id = :run_id)"
@@ -216,8 +226,8 @@ class _Lessons:
 
     async def save(self, scope: Scope, lesson: Lesson) -> None:
         sql = """
-            INSERT INTO lessons (brand, user, run_id, agent, request, reply)
-            VALUES (:brand, :user, :run_id, :agent, :request, :reply)
+            INSERT INTO lessons (brand, user, run_id, agent, request, reply, granted)
+            VALUES (:brand, :user, :run_id, :agent, :request, :reply, :granted)
             ON CONFLICT (brand, run_id, agent) DO UPDATE SET request = :request, reply = :reply
             WHERE :reply != '' OR lessons.reply = ''"""
         await self._rows.change(scope, sql, dict(lesson))
@@ -226,31 +236,32 @@ class _Lessons:
         await self._rows.change(scope, f"DELETE FROM lessons WHERE {_MINE} AND run_id = :id", {"id": run_id})
 
     async def of_brand(self, scope: Scope, limit: int) -> Sequence[Lesson]:
-        sql = """
-            SELECT run_id, agent, request, reply FROM lessons
-            WHERE brand = :brand ORDER BY position DESC LIMIT :limit"""
-        return [Lesson(**row) for row in reversed(await self._rows.select(scope, sql, limit=limit))]
+        sql = "SELECT run_id, agent, request, reply FROM {rows} ORDER BY position DESC LIMIT :limit"
+        rows = await self._rows.select(scope, sql, "lessons WHERE brand = :brand", limit=limit)
+        return [Lesson(**row) for row in reversed(rows)]
 
 
 class _Drafts:
-    _SELECT = "SELECT run_id, user, conversation, agent, request, text, sent FROM drafts WHERE brand = :brand"
+    _SELECT = "SELECT run_id, user, conversation, agent, request, text, sent FROM {rows} ORDER BY position"
 
     def __init__(self, rows: _Rows) -> None:
         self._rows = rows
 
     async def save(self, scope: Scope, draft: ReplyDraft) -> None:
         sql = """
-            INSERT INTO drafts (brand, user, run_id, conversation, agent, request, text, sent)
-            VALUES (:brand, :user, :run_id, :conversation, :agent, :request, :text, :sent)"""
+            INSERT INTO drafts (brand, user, run_id, conversation, agent, request, text, sent, granted)
+            VALUES (:brand, :user, :run_id, :conversation, :agent, :request, :text, :sent, :granted)"""
         older = "DELETE FROM drafts WHERE brand = :brand AND run_id = :run_id"
         await self._rows.replace(scope, older, sql, dict(draft))
 
     async def get(self, scope: Scope, run_id: str) -> ReplyDraft | None:
-        rows = await self._rows.select(scope, f"{self._SELECT} AND run_id = :id", id=run_id)
+        rows = await self._rows.select(
+            scope, self._SELECT, "drafts WHERE brand = :brand AND run_id = :id", id=run_id
+        )
         return ReplyDraft(**rows[0]) if rows else None
 
     async def unsent(self, scope: Scope) -> Sequence[ReplyDraft]:
-        rows = await self._rows.select(scope, f"{self._SELECT} AND sent IS NULL ORDER BY position")
+        rows = await self._rows.select(scope, self._SELECT, "drafts WHERE brand = :brand AND sent IS NULL")
         return [ReplyDraft(**row) for row in rows]
 
     async def mark_sent(self, scope: Scope, run_id: str, text: str) -> bool:

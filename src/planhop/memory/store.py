@@ -10,7 +10,10 @@ from planhop.memory.lessons import Drafts, LearnedPlans, Lessons
 
 
 class Memory(Protocol):
-    """Every row belongs to one user of one brand, and knows the run that it came from."""
+    """Every row belongs to one user of one brand, and knows the run that it came from.
+
+    It is read only by a scope that may read all that the one which stored it could.
+    """
 
     @property
     def conversations(self) -> Conversations: ...

@@ -80,8 +80,8 @@ class Runs:
 
     async def resume(self, caller: Caller, run_id: str, decision: Decision | None = None) -> Started:
         await self.summary(caller, run_id)
-        await self._catch_up(self._by_id.get((caller.scope, run_id)))
-        if (caller.scope, run_id) in self._by_id or run_id in self._cancelling:
+        await self._catch_up(self._by_id.get((caller.scope.owner, run_id)))
+        if (caller.scope.owner, run_id) in self._by_id or run_id in self._cancelling:
             raise Problem(409, f"run {run_id} is still going; wait for it to stop")
         return await self._started(caller, aiter(caller.planhop.resume(run_id, decision)), run_id)
 
@@ -96,8 +96,8 @@ class Runs:
 
     async def has_more(self, caller: Caller, run_id: str, after: int) -> bool:
         """Whether `follow` has anything to say. Ask before a stream opens, while a 404 can still be sent."""
-        local = self._by_id.get((caller.scope, run_id))
-        if local and local.caller.conversation == caller.conversation:
+        local = self._by_id.get((caller.scope.owner, run_id))
+        if local and (local.caller.scope, local.caller.conversation) == (caller.scope, caller.conversation):
             return True
         if (await self.summary(caller, run_id)).status in ("running", "interrupted"):
             return True
@@ -105,7 +105,9 @@ class Runs:
 
     async def follow(self, caller: Caller, run_id: str, after: int = -1) -> AsyncGenerator[Sequence[Event]]:
         """The events past number `after`, in batches as they come, until the run has ended or waits."""
-        if local := self._by_id.get((caller.scope, run_id)):
+        if local := self._by_id.get((caller.scope.owner, run_id)):
+            if local.caller.scope != caller.scope:
+                await self.summary(caller, run_id)  # they may have lost a group since
             async with aclosing(self._from_memory(local, run_id, after)) as batches:
                 async for batch in batches:
                     yield batch
@@ -129,7 +131,7 @@ class Runs:
             raise Problem(409, f"run {run_id} is being cancelled; follow its events to see it end")
         self._cancelling.add(run_id)
         try:
-            if local := self._by_id.get((caller.scope, run_id)):
+            if local := self._by_id.get((caller.scope.owner, run_id)):
                 await _stop([local.task])
             answer = await to_its_end(caller.planhop.cancel(run_id))
         finally:
@@ -194,7 +196,7 @@ class Runs:
     def _require_share(self, scope: Scope) -> None:
         """Where there are others, the last places are kept from a user who has most of the rest."""
         is_tight = self._shared and len(self._tasks) >= self._most - self._most // 8
-        if is_tight and sum(owner == scope for owner, _ in self._by_id) > self._most // 2:
+        if is_tight and sum(owner == scope.owner for owner, _ in self._by_id) > self._most // 2:
             raise too_many("you have most of the server's runs; try again when some have ended")
 
     def _own(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -204,7 +206,7 @@ class Runs:
         return task
 
     def _is_ours(self, scope: Scope, run_id: str) -> bool:
-        return (scope, run_id) in self._by_id or run_id in self._cancelling
+        return (scope.owner, run_id) in self._by_id or run_id in self._cancelling
 
     async def _started(self, caller: Caller, events: AsyncGenerator[Event], run_id: str | None) -> Started:
         await self._catch_up(self._by_conversation.get(caller.conversation or ""))
@@ -229,7 +231,7 @@ class Runs:
                     async for event in events:
                         if not local.events:
                             local.run_id = event.run_id
-                            self._by_id[caller.scope, event.run_id] = local
+                            self._by_id[caller.scope.owner, event.run_id] = local
                         local.events.append(event)
                         local.wake()
                         if not isinstance(event, RunEnded) or len(local.events) > 1:  # else an old answer
@@ -241,14 +243,14 @@ class Runs:
                     logger.error("run %s was interrupted: %s", local.run_id, error, exc_info=trace)
 
         def let_go(_: object) -> None:
-            if self._by_id.get(key := (caller.scope, local.run_id or "")) is local:
+            if self._by_id.get(key := (caller.scope.owner, local.run_id or "")) is local:
                 del self._by_id[key]
             self._by_conversation.pop(caller.conversation or "", None)
             self._metrics.running.dec()
             local.wake()
 
         if run_id:
-            self._by_id[caller.scope, run_id] = local
+            self._by_id[caller.scope.owner, run_id] = local
         if caller.conversation:
             self._by_conversation[caller.conversation] = local
         self._metrics.running.inc()

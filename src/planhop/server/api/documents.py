@@ -73,6 +73,7 @@ async def upload_documents(
 ) -> Response:
     """Streams `progress` events and then a `report`. Indexing goes on if the client leaves."""
     runs_of(request).require_room()
+    caller.components.knowledge.require_may_add(caller.scope, collection)
     async with request.form(max_fields=0) as form:  # read here, so that no stranger's files reach the disk
         files = await _files_in(form, collection, gate_of(request).settings.limits.reading_seconds)
     held = {} if existing == "replace" else await _held(caller, request, collection)

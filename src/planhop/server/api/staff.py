@@ -5,7 +5,6 @@ from dataclasses import replace
 from fastapi import Request, Response
 
 from planhop.core.errors import InputError
-from planhop.core.scope import Scope
 from planhop.memory.lessons import ReplyDraft
 from planhop.server.access import Caller, Staff
 from planhop.server.api.bodies import After, Body, Deciding, LastEventId, Limit, Text, routes
@@ -94,4 +93,4 @@ async def _customer_of(run_id: str, staff: Caller) -> Caller:
     draft = await staff.components.memory.drafts.get(staff.scope, run_id)
     if draft is None:
         raise Problem(404, f"there is no draft {run_id!r}; /api/staff/drafts lists them")
-    return replace(staff, scope=Scope(brand=staff.scope.brand, user=draft.user))
+    return replace(staff, scope=staff.scope.model_copy(update={"user": draft.user}))

@@ -10,8 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from planhop.core.errors import ConflictError, InputError, PlanError, StoreError
 from planhop.core.events import Event, RunEnded, RunResumed, RunStarted, WriteStarted
-from planhop.core.scope import Scope
-from planhop.store.database import Connection, Schema, Store
+from planhop.core.scope import NO_LIMITS, Access, Scope
+from planhop.store.database import Connection, Row, Schema, Store
+from planhop.store.grants import columns_of, covered, grants_in
 from planhop.store.journal.file_holds import FileHolds
 from planhop.store.journal.holds import NO_CLAIM, Claim, Hold, Holds
 from planhop.store.journal.leases import Leases
@@ -37,12 +38,13 @@ _VERSION_1 = (
         until REAL NOT NULL, recalled INTEGER NOT NULL)""",
 )
 _VERSION_2 = ()  # events have new fields, which an older planhop can't read
-SCHEMA = Schema("journal", (_VERSION_1, _VERSION_2))
+_VERSION_3 = ("ALTER TABLE runs ADD COLUMN granted TEXT NOT NULL DEFAULT ''",)
+SCHEMA = Schema("journal", (_VERSION_1, _VERSION_2, _VERSION_3))
 _MINE = "brand = :brand AND user = :user"
 _IS_NEXT = f"""
     SELECT 1 FROM runs WHERE id = :run AND {_MINE}
     AND :sequence = (SELECT coalesce(max(sequence) + 1, 0) FROM events WHERE run_id = :run)"""
-_GOING = "SELECT id, brand, user FROM runs WHERE status = 'running' ORDER BY started_at"
+_GOING = "SELECT id, brand, user, granted FROM runs WHERE status = 'running' ORDER BY started_at"
 _ALL = 2**62
 _RELEASE_TRIES, _RELEASE_PAUSE = 100, 0.02
 
@@ -88,7 +90,7 @@ def _insert(db: Connection, scope: Scope, events: tuple[Event, ...]) -> None:
     first = events[0]
     if isinstance(first, RunStarted) and first.sequence == 0:
         db.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
             (
                 first.run_id,
                 scope.brand,
@@ -97,6 +99,7 @@ def _insert(db: Connection, scope: Scope, events: tuple[Event, ...]) -> None:
                 _status(first),
                 first.at,
                 first.conversation,
+                columns_of(scope)["granted"],
             ),
         )
     in_order = all((e.run_id, e.sequence) == (first.run_id, first.sequence + n) for n, e in enumerate(events))
@@ -116,8 +119,13 @@ def _status(event: RunStarted | RunResumed | RunEnded) -> str:
     return "queued" if event.queued else "running"
 
 
+def _scope_in(row: Row) -> Scope:
+    return Scope(brand=row["brand"], user=row["user"], granted=grants_in(row["granted"]))
+
+
 class SqlJournal:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, access: Access = NO_LIMITS) -> None:
+        self._access = access
         self._database, place = store.database(SCHEMA), store.location
         self._holds: Holds = (
             FileHolds(place / "running") if isinstance(place, Path) else Leases(self._database)
@@ -136,7 +144,8 @@ class SqlJournal:
     async def events(self, scope: Scope, run_id: str, start: int = 0) -> list[Event]:
         def load(db: Connection) -> list[Event]:
             values = {"run": run_id, "start": start, **dict(scope)}
-            if not db.execute(f"SELECT 1 FROM runs WHERE id = :run AND {_MINE}", values).fetchone():
+            row = db.execute(f"SELECT granted FROM runs WHERE id = :run AND {_MINE}", values).fetchone()
+            if not (row and self._access.covers(scope, grants_in(row[0]))):
                 raise InputError(f"there is no run {run_id!r}; `planhop runs` lists them")
             sql = "SELECT body FROM events WHERE run_id = :run AND sequence >= :start ORDER BY sequence"
             try:
@@ -170,13 +179,13 @@ class SqlJournal:
         return next(iter(await self._summaries(scope, "id = :run", run=run_id, limit=1)), None)
 
     async def owner(self, run_id: str) -> Scope | None:
-        sql = "SELECT brand, user FROM runs WHERE id = ?"
+        sql = "SELECT brand, user, granted FROM runs WHERE id = ?"
         row = await self._database.read(lambda db: db.execute(sql, [run_id]).fetchone())
-        return Scope(**row) if row else None
+        return _scope_in(row) if row else None
 
     async def interrupted(self) -> list[tuple[Scope, str]]:
         def load(db: Connection) -> list[tuple[Scope, str]]:
-            going = {run_id: Scope(brand=brand, user=user) for run_id, brand, user in db.execute(_GOING)}
+            going = {row["id"]: _scope_in(row) for row in db.execute(_GOING)}
             held = self._holds.held(db, going)
             return [(scope, run_id) for run_id, scope in going.items() if run_id not in held]
 
@@ -225,10 +234,12 @@ class SqlJournal:
 
     async def _summaries(self, scope: Scope, condition: str, **values: object) -> list[RunSummary]:
         def load(db: Connection) -> list[RunSummary]:
+            among = f"runs WHERE {_MINE} AND {condition}"
+            seen, bound = covered(db, self._access, scope, among, values)
             sql = f"""
-                SELECT id AS run_id, question, status, started_at, conversation FROM runs
-                WHERE {_MINE} AND {condition} ORDER BY started_at DESC, id LIMIT :limit"""
-            rows = [dict(row) for row in db.execute(sql, values | dict(scope))]
+                SELECT id AS run_id, question, status, started_at, conversation
+                FROM {among} AND {seen} ORDER BY started_at DESC, id LIMIT :limit"""
+            rows = [dict(row) for row in db.execute(sql, bound)]
             held = self._holds.held(db, [row["run_id"] for row in rows if row["status"] == "running"])
             for row in rows:
                 if row["status"] == "queued":

@@ -20,7 +20,10 @@ class RunSummary(Record):
 
 
 class Journal(Protocol):
-    """A run is visible only within the scope that started it. Only our own code asks without one."""
+    """A run is visible only to the user who started it, and only while they may read all that it could.
+
+    Only our own code asks without a scope.
+    """
 
     async def append(self, scope: Scope, *events: Event, hold: Hold | None = None) -> None:
         """Stores all or none, of one run.
@@ -44,7 +47,8 @@ class Journal(Protocol):
 
     async def run(self, scope: Scope, run_id: str) -> RunSummary | None: ...
 
-    async def owner(self, run_id: str) -> Scope | None: ...
+    async def owner(self, run_id: str) -> Scope | None:
+        """The scope that it began with."""
 
     async def interrupted(self) -> list[tuple[Scope, str]]:
         """The runs that have not ended and that nobody drives or is to drive, oldest first."""

@@ -9,24 +9,29 @@ import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar, get_args
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from planhop.app.api import Internals, Planhop
+from planhop.app.api import Internals, Planhop, with_scope
 from planhop.app.components import Components
-from planhop.app.settings import BrandSettings, KeyRole, ServerSettings
-from planhop.core.errors import SettingsError
+from planhop.app.settings import BrandSettings, KeyRole, OidcSettings, ServerSettings
+from planhop.core.errors import SettingsError, missing_extra
 from planhop.core.record import Record
-from planhop.core.scope import Scope
+from planhop.core.scope import ALL, EVERYONE, Scope
 from planhop.http.secrets import read_token
 from planhop.server.problems import Problem, too_many
 from planhop.server.sites import is_loopback, is_own_origin
 from planhop.store.tokens import kept_token
 
+if TYPE_CHECKING:
+    from planhop.server.oidc import Person, Provider
+
 TOKEN_LIFETIME = 7 * 24 * 3600
-_TOKEN_VERSION = "s1"
+_OIDC_USER = "oidc:"
+_LONGEST_TOKEN = 16_000
+_SIGN_INS_A_MINUTE = 240
 
 _MINUTE = 60.0
 _SHORTEST_KEY = 16
@@ -55,21 +60,40 @@ class Visit(Record):
     expires: int
 
 
-def token_for(visit: Visit, secret: bytes) -> str:
-    claims = base64.urlsafe_b64encode(visit.model_dump_json().encode()).decode().rstrip("=")
-    return _signed(f"{_TOKEN_VERSION}.{claims}", secret)
+class _Session(Record):
+    """A sign-in on the page. What its groups are worth is read from the settings at each request."""
+
+    issuer: str
+    name: str
+    groups: frozenset[str]
+    roles: frozenset[str]
+    expires: int
+
+
+_Claims = TypeVar("_Claims", Visit, _Session)
+_VERSIONS = {Visit: "s1", _Session: "o1"}
+"""They are signed too, so neither kind of token passes for the other."""
+
+
+def token_for(claimed: Visit | _Session, secret: bytes) -> str:
+    claims = base64.urlsafe_b64encode(claimed.model_dump_json().encode()).decode().rstrip("=")
+    return _signed(f"{_VERSIONS[type(claimed)]}.{claims}", secret)
 
 
 def visit_in(token: str, secret: bytes) -> Visit | None:
+    return _claims_in(token, secret, Visit)
+
+
+def _claims_in(token: str, secret: bytes, kind: type[_Claims]) -> _Claims | None:
     """`None` unless we made it and it is still good. Nothing is parsed before the signature holds."""
     signed = token.rpartition(".")[0]
     version, _, claims = signed.partition(".")
     if not (
-        token.isascii() and version == _TOKEN_VERSION and hmac.compare_digest(token, _signed(signed, secret))
+        token.isascii() and version == _VERSIONS[kind] and hmac.compare_digest(token, _signed(signed, secret))
     ):
         return None
-    visit = Visit.model_validate_json(base64.urlsafe_b64decode(f"{claims}=="))
-    return visit if visit.expires > time.time() else None
+    claimed = kind.model_validate_json(base64.urlsafe_b64decode(f"{claims}=="))
+    return claimed if claimed.expires > time.time() else None
 
 
 def _signed(text: str, secret: bytes) -> str:
@@ -113,8 +137,8 @@ class Caller:
 
     @property
     def planhop(self) -> Planhop:
-        """Sees this caller's brand and runs, and no others."""
-        return self.internals.planhop.for_user(self.scope.user, brand=self.scope.brand)
+        """Sees this caller's brand, collections and runs, and no others."""
+        return with_scope(self.internals.planhop, self.scope)
 
     @property
     def components(self) -> Components:
@@ -126,22 +150,30 @@ class Caller:
 
 
 class Gate:
-    """Without keys, whoever calls from this machine is the admin of the `Planhop`'s own brand and user."""
+    """Without keys, whoever calls from this machine is the admin of the `Planhop`'s own brand and user.
+
+    That is not the operator, who reads every collection: a proxy may be passing on strangers unmarked.
+    """
 
     def __init__(self, internals: Internals, settings: ServerSettings) -> None:
         self.internals, self.settings = internals, settings
-        if settings.hosts and not settings.keys:
+        if settings.hosts and not settings.has_keys:
             raise SettingsError("server.hosts opens the server to others, so it needs keys; add server.keys")
         for brand in (*settings.origins, *(key.brand for key in settings.keys.values())):
             internals.components.settings.of_brand(brand)
+        self._access = internals.components.access
+        self._provider = _provider(settings.oidc, internals.components) if settings.oidc else None
         self._holders: dict[bytes, Caller] = {}
         for user, key in settings.keys.items():
-            holder = Caller(Scope(brand=key.brand, user=user), key.role, internals)
+            if settings.oidc and user.startswith(_OIDC_USER):
+                raise SettingsError(f"the name {user} is for someone who signs in; give that key another")
+            holder = Caller(self._access.scope(user, key.brand, key.groups), key.role, internals)
             if self._holders.setdefault(_digest(_long_secret(key.env)), holder) is not holder:
                 raise SettingsError(f"{key.env} holds the same key as another; give each user their own")
         self._secret = _long_secret(settings.secret_env).encode() if settings.secret_env else b""
         self._key_rate = Rate(settings.limits.requests_a_minute)
         self._shopper_rate = Rate(settings.limits.shopper_requests_a_minute)
+        self._sign_ins = Rate(_SIGN_INS_A_MINUTE, what="steps of a sign-in")
         self._wrong_keys = Rate(_WRONG_KEYS_A_MINUTE, what="wrong keys")
         self._seen: dict[bool, dict[tuple[str, bytes], None]] = {True: {}, False: {}}
         """The latest right and wrong keys, each with the address that sent it."""
@@ -150,12 +182,36 @@ class Gate:
         )
         """A key's further searches wait behind its own, and not ahead of everyone else's."""
 
-    def key_holder(self, request: Request, least: KeyRole) -> Caller:
-        caller = self._holder(request) if self._holders else self._local(request)
+    async def key_holder(self, request: Request, least: KeyRole) -> Caller:
+        if self.settings.has_keys:
+            caller = await self._signed_in(_credential(request)) or self._holder(request)
+        else:
+            caller = self._local(request)
         self._key_rate.count(caller.scope.user)
         if caller.role not in _ROLES[_ROLES.index(least) :]:
             raise Problem(403, f"this key's role is {caller.role}; use one whose role is {least}")
         return caller
+
+    def provider_for(self, request: Request) -> "Provider":
+        if self._provider is None:
+            raise Problem(404, "this server has no sign-in provider; use a key, or add server.oidc")
+        self._sign_ins.count(request.client.host if request.client else "")
+        return self._provider
+
+    async def session_for(self, person: "Person") -> str:
+        """It holds only the groups that the settings name, as a person's may not fit in a header."""
+        oidc = self.settings.oidc
+        assert oidc
+        self._caller_for(person, oidc)
+        readers = {group for groups in self._access.limited(oidc.brand).values() for group in groups}
+        session = _Session(
+            issuer=oidc.issuer,
+            name=person.name,
+            groups=person.groups & readers,
+            roles=person.roles & {group for groups in oidc.roles.values() for group in groups},
+            expires=int(time.time() + oidc.session_hours * 3600),
+        )
+        return token_for(session, await self.secret())
 
     async def shopper(self, request: Request) -> Caller:
         visit = visit_in(_credential(request), await self.secret())
@@ -169,7 +225,7 @@ class Gate:
     def admit_to(self, brand: str | None, request: Request) -> str:
         """Lets the public in to a brand, by default the server's own, and gives its name."""
         self._shopper_rate.count(request.client.host if request.client else "")
-        if not self._holders:
+        if not self.settings.has_keys:
             self._local(request)
         brand = brand or self.internals.scope.brand
         if not self.serves_shoppers(brand):
@@ -188,13 +244,41 @@ class Gate:
         settings = self.internals.components.settings
         if brand not in (*settings.brands, *self.settings.origins, self.internals.scope.brand):
             return False
-        is_open = settings.of_brand(brand).shop or brand in self.settings.origins or not self._holders
+        is_open = (
+            settings.of_brand(brand).shop or brand in self.settings.origins or not self.settings.has_keys
+        )
         return bool(is_open) and self.internals.teams.has_team(brand)
 
     async def secret(self) -> bytes:
         if not self._secret:
             self._secret = (await kept_token(self.internals.components.store, "shoppers")).encode()
         return self._secret
+
+    async def _signed_in(self, token: str) -> Caller | None:
+        """`None` for what may be a key. A signature can't be guessed, so a bad one counts as no wrong key."""
+        oidc, provider = self.settings.oidc, self._provider
+        if not (oidc and provider) or token.count(".") != 2 or _digest(token) in self._holders:
+            return None
+        if token.startswith(f"{_VERSIONS[_Session]}."):
+            session = _claims_in(token, await self.secret(), _Session)
+            if session is None or session.issuer != oidc.issuer:
+                raise Problem(401, "the sign-in has ended or is not valid; sign in again", _CHALLENGE)
+            return self._caller_for(session, oidc)
+        if not token.startswith("ey"):  # as a JSON object's start is encoded
+            return None
+        if len(token) > _LONGEST_TOKEN:
+            raise Problem(
+                401, f"the token is over {_LONGEST_TOKEN:,} characters; get a shorter one", _CHALLENGE
+            )
+        return self._caller_for(await provider.bearer(token), oidc)
+
+    def _caller_for(self, person: "Person | _Session", oidc: OidcSettings) -> Caller:
+        for role in reversed(_ROLES):
+            holders = oidc.roles.get(role, ())
+            if holders == EVERYONE or not person.roles.isdisjoint(holders):
+                scope = self._access.scope(_OIDC_USER + person.name, oidc.brand, person.groups)
+                return Caller(scope, role, self.internals)
+        raise Problem(403, "you are in no group that may use this server; ask whoever runs it")
 
     def _holder(self, request: Request) -> Caller:
         """An address that guesses is not told when it is right. A key that it has sent before is no guess."""
@@ -215,7 +299,17 @@ class Gate:
         is_passed_on = any(name.startswith(_OF_PROXIES) for name in request.headers)
         if is_passed_on or not (request.client and is_loopback(request.client.host)):
             raise Problem(403, "without keys the server answers only its own machine; add server.keys")
-        return Caller(self.internals.scope, "admin", self.internals)
+        scope = self.internals.scope
+        return Caller(scope.owner if ALL in scope.granted else scope, "admin", self.internals)
+
+
+def _provider(settings: OidcSettings, components: Components) -> "Provider":
+    components.settings.of_brand(settings.brand)
+    try:
+        from planhop.server.oidc import Provider
+    except ImportError:
+        raise missing_extra("[server.oidc]", "oidc") from None
+    return Provider(settings, components.http)
 
 
 def _long_secret(variable: str) -> str:
@@ -255,8 +349,8 @@ class _Needs(HTTPBearer):
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
         gate = gate_of(request)
-        return (
-            await gate.shopper(request) if self._role == "shopper" else gate.key_holder(request, self._role)
+        return await (
+            gate.shopper(request) if self._role == "shopper" else gate.key_holder(request, self._role)
         )
 
 

@@ -34,7 +34,9 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     internals = Internals.of(planhop)
     settings = settings or internals.components.settings.server
     gate, metrics = Gate(internals, settings), Metrics()
-    runs = Runs(internals, settings.limits.runs, metrics, shared=len(settings.keys) > 1)
+    runs = Runs(
+        internals, settings.limits.runs, metrics, shared=len(settings.keys) > 1 or bool(settings.oidc)
+    )
     responders = webhooks.responders_of(planhop)
     served = [internals.scope.brand, *internals.components.settings.brands, *settings.origins]
     served += [key.brand for key in settings.keys.values()]

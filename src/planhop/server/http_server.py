@@ -20,7 +20,7 @@ class HttpServer(uvicorn.Server):
     def __init__(
         self, app: FastAPI, host: str, port: int, on_ready: Callable[[], None] = lambda: None
     ) -> None:
-        if not (is_loopback(host) or app.state.gate.settings.keys):
+        if not (is_loopback(host) or app.state.gate.settings.has_keys):
             raise SettingsError(
                 f"without keys, anyone who can reach {host} could use the server; "
                 "add server.keys to the settings, or leave out --host"

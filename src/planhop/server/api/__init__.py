@@ -1,6 +1,17 @@
 """planhop's own routes."""
 
-from planhop.server.api import citations, documents, rows, runs, scope, shoppers, sources, staff, status
+from planhop.server.api import (
+    citations,
+    documents,
+    rows,
+    runs,
+    scope,
+    shoppers,
+    sign_in,
+    sources,
+    staff,
+    status,
+)
 
 ROUTERS = (
     runs.router,
@@ -12,4 +23,5 @@ ROUTERS = (
     status.router,
     citations.router,
     scope.router,
+    sign_in.router,
 )

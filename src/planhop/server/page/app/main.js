@@ -9,7 +9,7 @@ import { documentsScreen } from "./documents.js";
 import { emptyState } from "./forms.js";
 import { historyScreen } from "./history.js";
 import { inboxScreen } from "./inbox.js";
-import { keyScreen } from "./key.js";
+import { keyScreen, returningToken } from "./key.js";
 import { createPanel } from "./panel.js";
 import { createSidebar } from "./sidebar.js";
 import { sourcesScreen } from "./sources.js";
@@ -89,10 +89,10 @@ function useKey(given) {
 }
 
 function askForKey() {
-  if (main.querySelector("[name=key]")) return;
   leave();
+  if (main.querySelector("[data-signed-out]")) return;
   sidebar.update((page.me = null));
-  fill(main, keyScreen(api.base, useKey)).querySelector("input").focus();
+  fill(main, keyScreen(api.base, useKey));
 }
 
 const skip = button(
@@ -109,4 +109,4 @@ acceptDrops(
   },
 );
 addEventListener("hashchange", show);
-useKey(key.get());
+returningToken(api.base).then((token) => useKey(token ?? key.get()));

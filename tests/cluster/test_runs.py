@@ -12,6 +12,7 @@ from planhop import Approve, Planhop, PlanhopError
 from planhop.app.api import Internals
 from planhop.app.runner import MOST_RESTARTS
 from planhop.core.events import RunResumed, WriteStarted
+from planhop.knowledge.indexing.files import Supplied
 from tests.cluster.kit import RUN, paid, tools_in, until_it_says
 from tests.engine.kit import Shop, of_type, prompted
 from tests.integrations.kit import roles
@@ -198,3 +199,19 @@ async def test_a_worker_that_was_given_up_for_dead_adds_nothing_when_it_wakes(
     assert await frozen.wait() == 0
     assert paid(tmp_path) == ["1"]
     assert journals == [await app.events(answer.run_id) for answer in (before_its_write, in_its_write)]
+
+
+async def test_a_worker_gives_a_run_the_groups_that_it_began_with(make_app, temporal, start_worker):
+    config = temporal | {"access": {"pay": ["hr"], "board": ["directors"]}}
+    for name in ("pay", "board"):
+        await make_app(config={"access": config["access"]}).add(
+            [Supplied(f"{name}.md", b"Text.")], collection=name
+        )
+    await start_worker(make_app(config=config, model=lambda _: "Done."))
+    app = make_app(config=config)
+    waiting = await app.for_user("ann", groups=["hr"]).ask(
+        "Which?", plan="E1 = documents()", approve_plan=True
+    )
+    promoted = app.for_user("ann", groups=["hr", "directors"])
+    await promoted.resume(waiting.run_id, Approve())
+    assert of_type(await promoted.events(waiting.run_id), "step_ended")[0].outcome.value == ["pay.md"]

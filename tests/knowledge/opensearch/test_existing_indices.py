@@ -156,3 +156,13 @@ async def test_their_dates_are_filtered_as_the_stores_are(open_app, cluster, mon
     assert await names(app, "otter", where={"date": "..2020"}) == ["old"]
     assert sorted(await names(app, "otter", where={"date": "2021-06.."})) == ["mid", "new"]
     assert sorted(await names(app, "otter", about={"date": "2021"})) == ["mid", "none"]
+
+
+async def test_their_collection_can_be_limited_to_groups(make_app, cluster, wiki):
+    indices = {"wiki": {"url": cluster.url, "index": wiki, "text": ["page.body"]}}
+    app = make_app(config={"knowledge": {"indices": indices}, "access": {"wiki": ["staff"]}})
+    [best, *_] = await app.for_user("ann", groups=["staff"]).search("otters swim")
+    knowledge = app._components.knowledge
+    assert await knowledge.is_empty(SCOPE)
+    assert await knowledge.passages(best.document, SCOPE) == await knowledge.containing("Otters", SCOPE) == []
+    assert await knowledge.current([best.id], SCOPE) == set()

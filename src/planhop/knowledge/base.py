@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from planhop.core.errors import InputError, did_you_mean
 from planhop.core.evidence import Evidence
@@ -39,6 +40,7 @@ _DOCUMENTS_A_TITLE = 4
 _SAMPLE_VALUES = 12
 _ROUNDS_PAST_COPIES = 3
 _SCANNED_FOR_TEXT = 500
+_READERS_CACHED = 256
 
 
 class Knowledge:
@@ -254,6 +256,7 @@ class Knowledge:
         if known is None or known[0] != version:
             shared = [each for each in await self._index.documents(scope) if not is_private(each.collection)]
             known = self._listings[scope.brand, scope.granted] = version, shared
+            _trim(self._listings)
         visible = known[1] + await self._index.documents(scope, private_collection(scope))
         return visible if within == EVERYTHING else await asyncio.to_thread(_passing, visible, within)
 
@@ -327,6 +330,7 @@ class Knowledge:
             shared = [each for each in await self._index.sources(scope) if not is_private(each.collection)]
             vocabulary = await asyncio.to_thread(Vocabulary, shared)
             known = self._vocabularies[scope.brand, scope.granted] = version, vocabulary
+            _trim(self._vocabularies)
         return known[1]
 
     async def _require_collections(self, names: Sequence[str], scope: Scope) -> None:
@@ -334,6 +338,12 @@ class Knowledge:
         known |= self._existing.collections(scope)
         if known.isdisjoint(names):
             raise InputError(f"there is no collection {names[0]!r}; {did_you_mean(names[0], known)}")
+
+
+def _trim(cache: dict[_Readers, Any]) -> None:
+    """A company's people may be in very many combinations of groups."""
+    if len(cache) > _READERS_CACHED:
+        del cache[next(iter(cache))]
 
 
 def _passing(documents: Sequence[StoredDocument], within: Within) -> list[StoredDocument]:

@@ -43,6 +43,6 @@ async def test_a_rated_shape_becomes_an_example_and_every_row_stays(location, st
         ("sales of Müller AG in 2001", "E1 = What did Müller AG sell in 2001?"),
     ]
     after = dumps.contents(location)["memory", "plans"]
-    assert {row[:-1] for row in before} <= {row[:-1] for row in after}
+    assert {row[:6] for row in before} <= {row[:6] for row in after}
     await plans.retire(ann, "Refund 30 on INV-7", "r0")
     assert len(await plans.all(ann)) == 2

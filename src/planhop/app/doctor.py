@@ -215,7 +215,7 @@ async def _unreachable(components: Components) -> Check | None:
 async def _sources(components: Components, teams: Teams, scope: Scope) -> list[Check]:
     """By what the server recorded. None of them is read."""
     try:
-        standings = await Refresher(components, teams, [scope.brand]).standings(scope.brand)
+        standings = await Refresher(components, teams, [scope.brand]).standings(scope)
     except PlanhopError as error:
         return [Check.failed("sources", str(error))]
     checks = []

@@ -8,6 +8,7 @@ import fsspec
 from planhop.app.api import Internals
 from planhop.app.settings import Settings
 from planhop.app.sources.refresher import Refresher
+from planhop.core.scope import Scope
 
 BRAND = "sourced"
 """Its own, so that no other brand's documents change."""
@@ -26,10 +27,10 @@ async def fill(app):
     refresher = _refresher(app)
     async with refresher.running(), asyncio.timeout(60):
         await refresher.request(BRAND, "sources/wiki")
-        while (await refresher.standings(BRAND))[0].state == "refreshing":
+        while (await refresher.standings(Scope(brand=BRAND)))[0].state == "refreshing":
             await asyncio.sleep(0.05)
 
 
 async def check(app):
-    (wiki,) = await _refresher(app).standings(BRAND)
+    (wiki,) = await _refresher(app).standings(Scope(brand=BRAND))
     assert (wiki.state, wiki.changes.added.names) == ("current", ("memory://release-wiki/dyes.md",))

@@ -41,7 +41,7 @@ class Source:
 
 
 def sources_of(brand: str, components: Components, teams: Teams) -> Iterator[Source]:
-    settings, scope = components.settings.of_brand(brand), Scope(brand=brand)
+    settings, scope = components.settings.of_brand(brand), components.access.operator(brand)
 
     def entry(id: str, minutes: float, places: Sequence[str | Path], *more: object) -> Entry:
         names = [masked(each) if isinstance(each, str) else each.name for each in places]  # alike everywhere

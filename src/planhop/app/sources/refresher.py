@@ -13,6 +13,7 @@ from planhop.app.sources.records import Changes, Lease, Outcome, SourceRecords, 
 from planhop.app.teams import Teams
 from planhop.core.errors import PlanhopError, StoreError
 from planhop.core.record import Record
+from planhop.core.scope import Scope
 from planhop.core.text import printable
 from planhop.http.secrets import masked
 from planhop.store.database import Row
@@ -54,7 +55,7 @@ class SourceStanding(Record):
 
 class Refresher:
     def __init__(self, components: Components, teams: Teams, brands: Iterable[str]) -> None:
-        self._records = SourceRecords(components.store)
+        self._records, self._access = SourceRecords(components.store), components.access
         self._sources = {
             brand: {each.entry.id: each for each in sources_of(brand, components, teams)} for brand in brands
         }
@@ -64,11 +65,16 @@ class Refresher:
     def has_sources(self, brand: str) -> bool:
         return bool(self._sources.get(brand))
 
-    async def standings(self, brand: str) -> list[SourceStanding]:
-        if not self.has_sources(brand):
+    async def standings(self, scope: Scope) -> list[SourceStanding]:
+        """They name files, so a collection's sources are shown only to its readers."""
+        if not self.has_sources(scope.brand):
             return []
-        rows, now = await self._records.of_brand(brand)
-        return [_standing(source, rows.get(id), now) for id, source in self._sources[brand].items()]
+        rows, now = await self._records.of_brand(scope.brand)
+        return [
+            _standing(source, rows.get(id), now)
+            for id, source in self._sources[scope.brand].items()
+            if not source.collection or self._access.allows(scope, source.collection)
+        ]
 
     async def request(self, brand: str, id: str) -> bool:
         """False if there is no such source. One that is being refreshed is refreshed again afterwards."""

@@ -18,13 +18,14 @@ class Refreshing(Body):
 @router.get("")
 async def list_sources(caller: Staff, request: Request) -> list[SourceStanding]:
     """Each with its last refresh, what last changed, and any failure."""
-    return await _refresher(request).standings(caller.scope.brand)
+    return await _refresher(request).standings(caller.scope)
 
 
 @router.post("/refresh", status_code=202)
 async def refresh_source(body: Refreshing, caller: Admin, request: Request) -> list[SourceStanding]:
     """Its state is `refreshing` until one of the replicas has done it."""
-    if not await _refresher(request).request(caller.scope.brand, body.id):
+    is_listed = any(each.id == body.id for each in await list_sources(caller, request))
+    if not (is_listed and await _refresher(request).request(caller.scope.brand, body.id)):
         raise Problem(404, f"there is no source {body.id!r}; /api/sources lists them")
     return await list_sources(caller, request)
 

@@ -1,5 +1,6 @@
 """Collections that are limited to groups. tests/server/test_no_leaks.py tries every way around them."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 
@@ -12,8 +13,10 @@ from planhop.core.errors import InputError, SettingsError
 from planhop.core.scope import Access
 from planhop.knowledge.indexing.files import Supplied
 from tests.engine.team.kit import Store, doing
-from tests.server.conftest import serve  # noqa: F401
+from tests.server import conftest as server
 from tests.server.kit import bearer, key_of, keys
+
+serve = server.serve
 
 ACCESS = {"help": "everyone", "board": ["directors"], "pay": ["hr", "directors"]}
 LISTING = "E1 = documents()"
@@ -100,7 +103,7 @@ async def test_opening_a_collection_shows_its_runs_again(app, make_app):
     assert await make_app(config={"access": {"pay": ["board"]}}).for_user("ann", groups=["hr"]).runs() == []
 
 
-async def test_a_role_opens_nothing_and_nor_does_a_server_without_keys(app, serve, monkeypatch):  # noqa: F811
+async def test_a_role_opens_nothing_and_nor_does_a_server_without_keys(app, serve, monkeypatch):
     keyed = await serve(app, ServerSettings(keys=keys(monkeypatch, ann="admin")))
     for client in (keyed, await serve(app)):
         listed = await client.get("/api/files", headers=bearer(key_of("ann")))
@@ -154,3 +157,21 @@ async def test_a_shops_runs_read_only_what_shoppers_may(make_app):
     ann = app.for_user("ann", groups=["hr"])
     events = await ann.events((await ann.ask("rope", agent="pay")).run_id)
     assert ("help.csv" in repr(events), "pay.csv" in repr(events)) == (True, False)
+
+
+async def test_a_source_fills_a_limited_collection_and_is_shown_to_its_readers(
+    make_app, serve, monkeypatch, tmp_path
+):
+    (file := tmp_path / "bonus.md").write_text("The bonus is tulips.")
+    held = keys(monkeypatch, ann="admin", bob="admin")
+    held["ann"]["groups"] = ["hr"]
+    sources = {"bonus": {"path": str(file), "collection": "pay"}}
+    client = await serve(make_app(config={"access": ACCESS, "sources": sources, "server": {"keys": held}}))
+    ann, bob = bearer(key_of("ann")), bearer(key_of("bob"))
+    while not (standing := (await client.get("/api/sources", headers=ann)).json()[0])["tried"]:
+        await asyncio.sleep(0.05)
+    assert standing["state"] == "current"
+    assert (await client.get("/api/sources", headers=bob)).json() == []
+    assert (
+        await client.post("/api/sources/refresh", json={"id": standing["id"]}, headers=bob)
+    ).status_code == 404

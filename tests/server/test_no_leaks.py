@@ -214,8 +214,17 @@ class Trial:
                 await client.call_tool("ask", {"question": self.pick(WORDS), "conversation": "a"})
             )
 
+    async def remember(self):
+        """A user may well repeat what they have read."""
+        told = " ".join(f"zq{each}text" for each in self.groups) or "nothing"
+        await self.app.ask(told, plan=f'E1 = remember(subject="{self.pick("abc")}", words="{told}")')
+
     async def in_python(self):
         self.seen += [await self.app.facts(), await self.app.documents(), await self.app.check()]
+        with suppress(PlanhopError):
+            self.seen.append(
+                await self.app.grid(WORDS[0], within=self.pick([{}, {"documents": DOCUMENTS[2:4]}]))
+            )
         with suppress(PlanhopError):
             self.seen.append(
                 await planhop_graph(self.app).ainvoke({"messages": [HumanMessage(self.pick(WORDS))]})
@@ -236,7 +245,7 @@ async def test_no_marker_reaches_a_prompt_or_a_response_outside_its_group(
         )
         for groups in MEMBERSHIPS
     }
-    actions = [trial.ask] * 5 + [trial.go_back] * 2 + [trial.browse, trial.change]
+    actions = [trial.ask] * 5 + [trial.go_back] * 2 + [trial.browse, trial.change, trial.remember]
     actions += [trial.chat, trial.as_opensearch, trial.as_mcp, trial.in_python]
     prompted, answered = set(), set()
     for step in range(STEPS):

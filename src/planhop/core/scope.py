@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Final, Literal
 
 from planhop.core.record import Record
 
-EVERYONE = "everyone"
+EVERYONE: Final = "everyone"
 ALL = "*"
 """The operator's grant."""
 _PRIVATE = "private:"

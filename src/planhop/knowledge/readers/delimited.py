@@ -14,6 +14,7 @@ from planhop.knowledge.readers.decoding import decode, wrong_kind
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.readers.notation import is_number
 from planhop.knowledge.readers.outline import Outline
+from planhop.knowledge.readers.page_exports import pages_in
 from planhop.knowledge.readers.sheets import Rows, write_sheet
 
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, since it may be a decimal comma.
@@ -29,10 +30,13 @@ def read_delimited(data: bytes, name: str, limits: ReadLimits) -> Iterator[Docum
     text = _unfenced(text)
     declared = _DECLARED.match(text)
     text = text[declared.end() :] if declared else text
-    separator = declared[1] if declared else _separator(text[:50_000])
+    separator = declared[1] if declared else separator_of(text[:50_000])
     outline = Outline(warnings)
     rows = _rows(text, separator, limits)
     ragged = _ragged(rows, separator)
+    if not ragged and (pages := [*pages_in(rows, name, limits)]):
+        yield from pages
+        return
     outline.warnings += ragged
     notes = [f"{warning.partition(';')[0].capitalize()}." for warning in ragged]
     write_sheet(outline, rows, PurePath(name).stem, comma_is_likely=separator == ";", notes=notes)
@@ -44,7 +48,7 @@ def _unfenced(text: str) -> str:
     return _FENCE.sub("", text) if "```" in text or "~~~" in text else text
 
 
-def _separator(sample: str) -> str:
+def separator_of(sample: str) -> str:
     """The one that gives most rows the same number of cells."""
     first, *rest = sample.strip().split("\n")
     if "," not in first and all(is_number(line.strip()) for line in rest if line.strip()):

@@ -70,10 +70,14 @@ def read_sheet(path: Path, is_header: Callable[[Collection[str]], object], other
     for separator in ",;\t|":
         with suppress(csv.Error):
             for number, cells in enumerate(islice(split_rows(text, separator), _ROWS_ABOVE_HEADER), 1):
-                columns = tuple(" ".join(normalize("NFKC", _cleaned(cell)).lower().split()) for cell in cells)
+                columns = tuple(map(column_name, cells))
                 if is_header(columns):
                     return Sheet(columns, _rows(text, separator, columns, number), separator, warnings)
     raise UnreadableFileError(otherwise)
+
+
+def column_name(heading: str) -> str:
+    return " ".join(normalize("NFKC", _cleaned(heading)).lower().split())
 
 
 def _cleaned(cell: str) -> str:

@@ -91,6 +91,7 @@ class Components:
             staged,
             open_originals(self.store),
             access=self.access,
+            visit=self.http.visit,
         )
         # A folder's workers are on this machine, so it gains nothing by indexing through them.
         self.indexers = _indexers(self.queue, self.store) if self.queue and staged else None

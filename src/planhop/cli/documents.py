@@ -14,7 +14,10 @@ _Collection = Annotated[str | None, typer.Option(metavar="NAME", help="Only this
 def add(
     session: Session,
     paths: Annotated[
-        list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders and URLs.")
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH...", help="Files, folders and URLs. A URL that ends in * is a whole site."
+        ),
     ] = None,
     collection: Annotated[str, typer.Option(metavar="NAME", help="The collection to add to.")] = "default",
     meta: Annotated[

@@ -61,11 +61,15 @@ class HttpClient:
     async def download(self, url: str) -> tuple[bytes, str]:
         """The body and content type at a URL that the user typed. Its host needs no place in `allow`."""
         try:
-            target = _parse(url)
-            response = await self._follow(_Call("GET", target, typed_host=_host(target)))
+            response = await self.visit(url)
         except ToolError as error:
             raise InputError(str(error)) from None
         return response.body, response.content_type
+
+    async def visit(self, url: str) -> Response:
+        """Reads a URL on a host that the user typed."""
+        target = _parse(url)
+        return await self._follow(_Call("GET", target, typed_host=_host(target)))
 
     async def call(
         self, service: Service, method: str, path: str = "", **options: Unpack[Options]

@@ -16,6 +16,7 @@ from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, with
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.indexing import embedding, health
 from planhop.knowledge.indexing.adding import Adding, AddingByWorkers, Fetch
+from planhop.knowledge.indexing.crawling import Crawler, Visit
 from planhop.knowledge.indexing.files import Listing, Supplied
 from planhop.knowledge.indexing.jobs.job import Job, Workers
 from planhop.knowledge.indexing.jobs.staged import Staged
@@ -56,6 +57,7 @@ class Knowledge:
         staged: Staged | None = None,
         originals: Originals | None = None,
         access: Access = NO_LIMITS,
+        visit: Visit | None = None,
     ) -> None:
         self.glossary = Glossary(settings.glossary)
         self._index = index
@@ -64,7 +66,7 @@ class Knowledge:
         self._embedder = embedder
         self._reranker = reranker
         self._settings = settings
-        self._fetch = fetch
+        self._fetch, self._visit = fetch, visit
         self._staged = staged
         self._originals = originals
         self._writing: dict[str, asyncio.Lock] = {}
@@ -89,7 +91,7 @@ class Knowledge:
         self.require_may_add(scope, collection)
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
         parts = self._index, self._embedder, self._settings, self._fetch
-        call = *parts, scope, collection, given, on_progress, self._staged
+        call = *parts, scope, collection, given, on_progress, self._staged, Crawler(self._visit)
         adding = AddingByWorkers(*call, workers) if workers else Adding(*call)
         async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
             async with self._keeping(scope, listed := _as_sources(sources), collection):

@@ -11,6 +11,7 @@ from planhop.core.errors import PlanhopError, UnreadableFileError, UnwantedFileE
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
 from planhop.knowledge.index import Entry, Index, Source, VectorsLostError
+from planhop.knowledge.indexing.crawling import Crawler
 from planhop.knowledge.indexing.embedding import embed_and_keep, texts_of, without_vectors
 from planhop.knowledge.indexing.entries import Change, fields_of, make_entry, reason_in, recipe_of
 from planhop.knowledge.indexing.files import (
@@ -62,6 +63,7 @@ class Adding:
     on_progress: OnProgress | None
     staged: Staged | None
     """In a store where workers may be storing what an earlier call handed over."""
+    crawler: Crawler
 
     def __post_init__(self) -> None:
         self._before: dict[str, Source] = {}
@@ -100,7 +102,7 @@ class Adding:
             self._by_digest[of_content(known[key].digest)].append(known[key])
         if not remove_all:
             await asyncio.to_thread(require_no_empty_mount, listing, known, gone)
-        await self._drop(gone)
+        await self._drop([*gone, *await self.crawler.expand(listing, known, self._tell)])
         pending = list(listing.found.values())
         for _ in range(_ATTEMPTS):
             await self._index_all(pending)
@@ -182,7 +184,7 @@ class Adding:
             if self.fetch is None:
                 raise PlanhopError("web pages can't be fetched here; save it as a file and add that")
             name = PurePosixPath(unquote(urlsplit(found.key).path)).name or "index"
-            data, content_type = await self.fetch(found.key)
+            data, content_type = self.crawler.pages.get(found.key) or await self.fetch(found.key)
         except (PlanhopError, OSError, ValueError) as error:
             self._skipped[found.key] = Skipped(
                 name=found.name, reason=str(error) or "it did not answer in time"

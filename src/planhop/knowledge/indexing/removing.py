@@ -50,7 +50,7 @@ def _at(name: str, sources: Sequence[Source]) -> list[Source]:
     if named := [source for source in sources if source.name == name]:
         return named
     if not name or is_url(name):
-        return [source for source in sources if source.key == name]
+        return [source for source in sources if name in (source.key, source.root)]
     files, place = [source for source in sources if not is_url(source.key)], resolved(name)
     return [s for s in files if Path(s.key).is_relative_to(place) or Path(s.root) == place] or [
         s for s in files if Path(name).parts and Path(s.name).is_relative_to(name)

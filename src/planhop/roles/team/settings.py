@@ -36,5 +36,7 @@ class TeamSettings(Record):
     assist: bool = False
     """Makes each reply a draft for staff to send, and leaves `human_transfer` out."""
     documents: dict[str, tuple[SettingsSource, ...]] = {}
-    """For each collection, its files, folders and URLs. They are indexed at first use."""
+    """For each collection, its files, folders and URLs. A URL that ends in `*` is a whole site. They are
+    indexed at first use.
+    """
     agents: dict[str, AgentSettings] = {}

@@ -1,4 +1,4 @@
-"""Imports product exports of Shopify, WooCommerce and Magento, each recognised by its columns."""
+"""Imports product exports of Shopify, WooCommerce and Magento, and any other whose columns are mapped."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,7 @@ from planhop.core.record import Record
 from planhop.shop.catalogue.sheet import naming, read_sheet
 from planhop.shop.commerce import Product
 from planhop.shop.embedded import EmbeddedShop
-from planhop.shop.importing import magento, shopify, woocommerce
+from planhop.shop.importing import magento, mapped, shopify, woocommerce
 from planhop.shop.importing.cut_short import require_whole
 from planhop.shop.importing.reading import Platform, Reading, SkippedRow
 from planhop.shop.services import Services
@@ -25,7 +25,7 @@ from planhop.store.database import Schema
 _PLATFORMS = (shopify.PLATFORM, woocommerce.PLATFORM, magento.PLATFORM)
 _UNKNOWN = (
     "its columns are not those of a Shopify, WooCommerce or Magento product export; "
-    "export the products as CSV, with all columns and their English names"
+    "name them in [shop.catalogue.columns], which `planhop shop init` proposes"
 )
 
 _VERSION_1 = (
@@ -50,12 +50,15 @@ def read_products(
     path: str | os.PathLike[str], currency: str, settings: CatalogueSettings | None = None
 ) -> ImportedProducts:
     """`settings` give the addresses that an export's relative links are completed with."""
+    settings = settings or CatalogueSettings()
     with naming(Path(path)):
-        sheet = read_sheet(Path(path), _platform_of, _UNKNOWN)
-        platform = _platform_of(sheet.columns)
-        assert platform
+        if settings.columns and not is_known(Path(path)):
+            sheet, platform = mapped.read_any(Path(path))[0], mapped.platform_for(settings.columns)
+        else:
+            sheet = read_sheet(Path(path), _platform_of, _UNKNOWN)
+            platform = next(each for each in _PLATFORMS if each.wrote(sheet.columns))
         sheet.use_decimal_points([column for column in platform.prices if column in sheet.columns])
-        reading = Reading(sheet, currency, settings or CatalogueSettings())
+        reading = Reading(sheet, currency, settings)
         platform.read(reading)
         skipped = tuple(sorted(reading.skipped, key=lambda each: each.row))
         if not (reading.products or reading.unpublished):
@@ -68,6 +71,17 @@ def read_products(
         skipped=skipped,
         warnings=(*sheet.warnings, *reading.warnings),
     )
+
+
+def is_known(path: Path) -> bool:
+    """Whether it needs no mapping."""
+    try:
+        read_sheet(path, _platform_of, _UNKNOWN)
+    except UnreadableFileError as error:
+        if str(error) != _UNKNOWN:
+            raise
+        return False
+    return True
 
 
 def _platform_of(columns: Collection[str]) -> Platform | None:
@@ -175,4 +189,5 @@ class ProductImporter:
         except OSError:
             return ""  # reading it will name the trouble
         links = self._settings.catalogue
-        return f"{content} {date.today()} {self._settings.currency} {links.site_url} {links.image_url}"
+        stamp = f"{content} {date.today()} {self._settings.currency} {links.site_url} {links.image_url}"
+        return f"{stamp} {links.columns.model_dump_json()}" if links.columns else stamp

@@ -12,6 +12,7 @@ from planhop.cli.terminal import Stream, counted, one_line
 from planhop.core.errors import InputError
 
 if TYPE_CHECKING:
+    from planhop.shop.importing import ImportReport
     from planhop.shop.support.inbox import Ticket
 
 
@@ -83,6 +84,44 @@ def reviews(session: Session, as_json: options.Json = False) -> None:
         session.fail(problem)
 
 
+def init(
+    session: Session,
+    products: Annotated[str | None, typer.Option(metavar="FILE", help="A product export, as CSV.")] = None,
+    pages: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATH|URL",
+            help="Help pages: a folder, a file, or a site's start page or sitemap. Repeatable.",
+        ),
+    ] = None,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="The shop's name.")] = "",
+    site: Annotated[
+        str, typer.Option(metavar="URL", help="The shop's address, for links, pictures and the widget.")
+    ] = "",
+    currency: Annotated[
+        str, typer.Option(metavar="CODE", help="The prices' currency.  [default: the export's, or USD]")
+    ] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm the proposed columns and rules.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the settings file, if there is one.")
+    ] = False,
+    allow_private: Annotated[
+        bool, typer.Option("--allow-private", help="The site of help pages may be on a private network.")
+    ] = False,
+    model: options.Model = None,
+) -> None:
+    """Set up a shop from a product export and help pages, and write its settings."""
+    if not (products or pages):
+        raise typer.BadParameter("give --products FILE, --pages PATH, or both")
+    from planhop.cli.shop_init import SetUp, as_source, hosts_in
+    from planhop.shop.setup.settings_file import NewShop
+
+    sources = [*map(as_source, pages or ())]
+    private = hosts_in(sources) if allow_private else []
+    shop = NewShop(session.brand, name, currency.upper(), products, sources, site, model, private)
+    SetUp(session, shop, yes=yes).run(session.settings_file, force=force)
+
+
 def import_products(
     session: Session,
     file: Annotated[str, typer.Argument(metavar="FILE", help="A product export, as CSV.")],
@@ -91,7 +130,7 @@ def import_products(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Import products from Shopify, WooCommerce or Magento."""
+    """Import products from Shopify, WooCommerce or Magento, or by the settings' columns."""
     from planhop.cli.footer import footer
 
     with footer(session.terminal, "Importing"):
@@ -99,14 +138,21 @@ def import_products(
     out = session.terminal.out
     if as_json:
         out.json(report.model_dump(mode="json"))
-        return
+    else:
+        tell_import(out, report)
+
+
+def tell_import(out: Stream, report: "ImportReport", most: int | None = None) -> None:
+    """With up to `most` of the rows left out, and of the warnings."""
     amounts = f"{counted(report.products, 'product')} with {counted(report.variants, 'variant')}"
     out.say(f"Imported {amounts} from a {report.platform} export")
     if gone := report.withdrawn:
         out.say(f"Withdrew {counted(len(gone), 'product')}: {one_line(', '.join(gone), 500)}")
     for label, lines in (("Skipped ", report.skipped), ("Warning: ", report.warnings)):
-        for line in lines:
+        for line in lines[:most]:
             out.say((label, "yellow"), one_line(line))
+        if most and len(lines) > most:
+            out.say((f"and {len(lines) - most:,} more, which `planhop shop import` lists", "dim"))
 
 
 def remove(
@@ -218,6 +264,7 @@ def leads(
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
+    "init": init,
     "import": import_products,
     "remove": remove,
     "token": token,

@@ -41,6 +41,7 @@ REPLIES = {
         'E1 = order(part="bell", quantity=50)',
     ],
     "shop.md": [
+        '{"terms": [{"sentence": 3, "term": "return_days", "value": "14", "only": ""}]}',
         'en\nask_help(question="How long does delivery take?")',
         "Delivery takes 3 to 5 business days [S1].",
         'en\nsearch_products(kind="teapots", max_price=40)',
@@ -58,6 +59,7 @@ FACTS = {
     "Order 20 saddles": "Done",
     "Order 50 bells": "Declined",
     "cat orders.csv": r"\Asaddle,20\n\Z",
+    "shop init": "Rule: returns within 14 days\n",
     "How long does delivery": "3 to 5",
     "teapots under": r"(?s)\A(?!.*Iron).*Clay Teapot",
     "cancel order 1001": "65",

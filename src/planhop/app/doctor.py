@@ -14,7 +14,6 @@ from planhop.app.teams import Teams
 from planhop.core.errors import PlanhopError
 from planhop.core.record import Record
 from planhop.core.scope import Scope, is_private
-from planhop.knowledge.document import Paragraph
 from planhop.knowledge.indexing.files import list_sources, read_bytes
 from planhop.knowledge.readers import read
 from planhop.knowledge.readers.limits import ReadLimits
@@ -163,7 +162,8 @@ async def _shop(teams: Teams, scope: Scope) -> list[Check]:
 
 async def _policy(components: Components, scope: Scope, *, is_ready: bool) -> list[Check]:
     """A model's reading may be wrong, so what it finds is a note."""
-    from planhop.shop.health import disagreements, stated_policy
+    from planhop.shop.health import disagreements
+    from planhop.shop.setup.policy import indexed_pages, stated_terms, text_of_files
     from planhop.shop.support.help_pages import HELP
 
     settings = components.settings.of_brand(scope.brand)
@@ -179,8 +179,16 @@ async def _policy(components: Components, scope: Scope, *, is_ready: bool) -> li
     if not is_ready:
         return [unread]
     try:
-        paragraphs = await asyncio.to_thread(list, _paragraphs(pages, components.settings.knowledge.limits))
-        stated = await stated_policy(paragraphs, components.knowledge.score, components.chat("solver"))
+        knowledge, limits = components.knowledge, components.settings.knowledge.limits
+        if all(isinstance(each, Path) for each in pages):
+            text = await asyncio.to_thread(list, text_of_files(map(str, pages), limits))
+        elif await _holds(components, scope, HELP):
+            text = await indexed_pages(knowledge, scope)
+        else:
+            return [unread.model_copy(update={"mend": "run `planhop doctor` again once they are indexed"})]
+        stated = await stated_terms(
+            text, components.models.embedder, knowledge.score, components.chat("solver")
+        )
     except PlanhopError:
         return [unread]
     return [
@@ -189,12 +197,6 @@ async def _policy(components: Components, scope: Scope, *, is_ready: bool) -> li
         )
         for what, name in disagreements(stated, settings.shop.orders)
     ] or [Check(area="shop", state="ok", text="the model finds nothing in the help pages against the rules")]
-
-
-def _paragraphs(paths: Sequence[Path | str], limits: ReadLimits) -> Iterator[str]:
-    for found in list_sources([str(path) for path in paths]).found.values():
-        for document in read(read_bytes(found.key, limits), found.name, limits):
-            yield from (block.text for block in document.blocks if isinstance(block, Paragraph))
 
 
 def _fault_of_folder(store: Path) -> Check | None:

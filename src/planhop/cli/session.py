@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import shlex
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from planhop.cli.terminal import Terminal
 from planhop.core.errors import InputError, PlanhopError
@@ -39,14 +39,18 @@ class Session:
         self._given = given
         self.build = build
         self._open = ExitStack()
+        self._tables: Mapping[str, Any] | None = None
 
     @cached_property
     def app(self) -> Planhop:
         from planhop.app.api import Internals, Planhop, with_scope
 
         given = self._given
-        app = (self.build or Planhop)(given["store"], config=given["config"], model=given["model"])
-        self._open.enter_context(self._runner)
+        app = (self.build or Planhop)(
+            given["store"], config=self._tables or given["config"], model=given["model"]
+        )
+        if not self._tables:
+            self._open.enter_context(self._runner)
         self._open.callback(lambda: self.wait(app.close()))
         components = Internals.of(app).components
         if not given["user"]:
@@ -54,6 +58,18 @@ class Session:
         key = components.settings.server.keys.get(self.user)
         groups = key.groups if key and key.brand == self.brand else ()
         return app.for_user(self.user, brand=self.brand, groups=groups)
+
+    def reopen(self, tables: Mapping[str, Any]) -> None:
+        """From now on, `app` has these settings in place of the file's."""
+        if opened := vars(self).pop("app", None):
+            self.wait(opened.close())
+        elif not self._tables:
+            self._open.enter_context(self._runner)
+        self._tables = tables
+
+    @property
+    def settings_file(self) -> Path:
+        return Path(self._given["config"] or "planhop.toml")
 
     @property
     def user(self) -> str:

@@ -1,6 +1,9 @@
 """Countries by their ISO codes, so that "USA", "US" and "United States" are one."""
 
+import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from planhop.core.text import words
 
@@ -16,6 +19,25 @@ def country_code(name: str) -> str:
 
 def country_name(code: str) -> str:
     return _territories()[code]
+
+
+def is_named(code: str, text: str) -> bool:
+    """Whether the text has the country's code, or its name in any country's language."""
+    if code in map(country_code, re.findall(r"\b[A-Z]{2,3}\b", text.replace(".", ""))):
+        return True
+    said = " ".join(words(text))
+    names = [name for name, its in _english().items() if its == code]
+    return any(name and " ".join(name) in said for name in chain(names, _translations(code)))
+
+
+def _translations(code: str) -> Iterator[list[str]]:
+    from babel import Locale, localedata
+    from babel.languages import get_official_languages
+
+    languages = {each for place in _territories() for each in get_official_languages(place, de_facto=True)}
+    for language in filter(localedata.exists, sorted(languages)):
+        if len(name := Locale.parse(language).territories.get(code, "")) > 3 or not name.isascii():
+            yield words(name)
 
 
 @cache

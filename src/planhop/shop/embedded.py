@@ -166,6 +166,9 @@ class EmbeddedShop:
 
         await self._database.write(add)
 
+    async def has_customers(self) -> bool:
+        return bool(await self._read("SELECT id FROM customers WHERE brand = ? LIMIT 1"))
+
     async def customer(self, customer_id: str) -> Customer | None:
         return await self._database.read(lambda connection: self._customer(connection, customer_id))
 

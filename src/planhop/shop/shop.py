@@ -24,6 +24,8 @@ from planhop.shop.importing import ImportReport, ProductImporter
 from planhop.shop.leads.agent import lead_generation
 from planhop.shop.orders.agent import order_management
 from planhop.shop.orders.customers import Customers
+from planhop.shop.orders.tools import ORDER_MANAGEMENT
+from planhop.shop.orders.unconnected import without_orders
 from planhop.shop.reviews.agents import PublicReplies
 from planhop.shop.services import Closable, Connector, Services
 from planhop.shop.settings import ShopSettings
@@ -83,10 +85,13 @@ class Shop:
         """As `declared`, and ready to work. The router is told what this shop sells."""
         await self.open()
         self.kinds_sold = sold = await self._read_kinds()
-        return [
+        agents = [
             replace(agent, examples=(*agent.examples, *sold)) if agent.name == "product_search" else agent
             for agent in self.declared
         ]
+        if self.commerce is self._embedded and not await self._embedded.has_customers():
+            return [without_orders(each) if each.name == ORDER_MANAGEMENT else each for each in agents]
+        return agents
 
     def sells_new_kinds(self) -> bool:
         """Whether the products have gained categories since this was last asked. It asks no platform."""

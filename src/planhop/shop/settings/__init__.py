@@ -6,6 +6,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints, model
 
 from planhop.core.paths import SettingsPath
 from planhop.core.record import Record
+from planhop.shop.settings.columns import ColumnSettings
 from planhop.shop.settings.orders import OrderSettings
 from planhop.shop.settings.platforms import PlatformSettings
 
@@ -38,7 +39,8 @@ class CatalogueSettings(Record):
     """The shop's products."""
 
     products: tuple[SettingsPath, ...] = ()
-    """Exports from Shopify, WooCommerce or Magento. Each is imported at first use, and when it changes."""
+    """Product exports, as CSV. Each is imported at first use, and when it changes."""
+    columns: ColumnSettings | None = None
     size_chart: SettingsPath | None = None
     """A CSV file of sizes and their measurements."""
     ingredient_rules: SettingsPath | None = None

@@ -41,7 +41,7 @@ REPLIES = {
         'E1 = order(part="bell", quantity=50)',
     ],
     "shop.md": [
-        '{"terms": [{"sentence": 3, "term": "return_days", "value": "14", "only": ""}]}',
+        "3 return_days 14",
         'en\nask_help(question="How long does delivery take?")',
         "Delivery takes 3 to 5 business days [S1].",
         'en\nsearch_products(kind="teapots", max_price=40)',

@@ -1,7 +1,5 @@
 """The terms that a model reads in the help pages, and where `doctor` finds them against the rules."""
 
-import json
-
 import pytest
 
 from planhop import ScriptedModel
@@ -19,8 +17,8 @@ RULES = {
 
 
 def reading(*terms):
-    keys = ("sentence", "term", "value", "only")
-    return json.dumps({"terms": [dict(zip(keys, (*term, ""), strict=False)) for term in terms]})
+    lines = (f"{number} {term} {' | '.join(said)}" for number, term, *said in terms)
+    return "\n".join(lines) or "none"
 
 
 async def read(text, model):

@@ -26,7 +26,8 @@ def read_any(path: Path) -> tuple[Sheet, dict[str, str]]:
     """With each column's heading as it is written. The header is the first row that is mostly filled."""
     with path.open("rb") as file:
         start = file.read(200_000)
-    text, rows = decode(start.rpartition(b"\n")[0] if len(start) == 200_000 else start)[0], []
+    text, _ = decode(start.rpartition(b"\n")[0] if len(start) == 200_000 else start)
+    rows: list[list[str]] = []
     with suppress(csv.Error):
         rows += islice(split_rows(text, separator_of(text[:50_000])), 20)
     filled = [sum(map(bool, row)) for row in rows]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, create_model
+from pydantic import BaseModel, Field, create_model
 
 from planhop.core.errors import UnreadableFileError
 from planhop.core.usage import Meter
@@ -114,7 +114,7 @@ async def proposed_columns(sheet: Sheet, headings: Mapping[str, str], model: Cha
     currency = read.pop("currency")
     chosen = _borne_out({role: each for role, each in read.items() if each != _NONE}, filled, len(sheet.rows))
     for role, (setting, yes, no) in _MEANINGS.items():
-        cells = filled[chosen[role]] if role in chosen else ()
+        cells = filled[chosen[role]] if role in chosen else []
         if words := sorted({cell for cell in cells if role == "status" or not is_quantity(cell)}):
             told = (
                 f"Give JSON that says what each value in the column {chosen[role]} of a product export means."
@@ -133,7 +133,8 @@ async def proposed_columns(sheet: Sheet, headings: Mapping[str, str], model: Cha
 
 async def _asked(model: ChatModel, told: str, shown: str, fields: dict[str, Any]) -> dict[str, Any]:
     prompt = Prompt((Message("system", told), Message("user", defused(shown))), 600)
-    return (await ask_json(model, prompt, create_model("Reply", **fields), Meter())).model_dump(by_alias=True)
+    reply: BaseModel = await ask_json(model, prompt, create_model("Reply", **fields), Meter())
+    return reply.model_dump(by_alias=True)
 
 
 def _borne_out(chosen: dict[str, str], filled: Mapping[str, Cells], rows: int) -> dict[str, Any]:

@@ -1,21 +1,21 @@
 """The terms for returns and shipping that a model reads in the help pages, each held to its sentence."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, Field
-
+from planhop.core.errors import BadReplyError
 from planhop.core.scope import Scope
-from planhop.core.text import fold, sentence_spans
+from planhop.core.text import fold, sentence_spans, words
 from planhop.core.usage import Meter
 from planhop.guards.numbers import stated_in
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.chunking import chunks
 from planhop.knowledge.indexing.files import list_sources, read_bytes
 from planhop.knowledge.readers import ReadLimits, read
-from planhop.models.asking import ask_json
+from planhop.models.asking import ask_text, unfence
 from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.models.encoders import Embedder
 from planhop.roles import prompts
@@ -38,6 +38,9 @@ _PASSAGE_CHARACTERS = 2000
 _ALL_READ = 120
 """A capable model reads up to so many sentences, whatever they are about."""
 _DAYS_IN = {"return_days": 1, "return_weeks": 7, "return_months": 30}
+_FEES = ("return_fee", "return_percent")
+_NONE = "none"
+_LINE = re.compile(r"^\W*(\d{1,4})\W+([a-z]+_[a-z]+):?([^|\n]*)\|?(.*)$", re.MULTILINE)
 
 Kind = Literal[
     "return_days", "return_fee", "return_percent", "refund_takes", "final_sale", "store_credit", "ships_to"
@@ -58,17 +61,6 @@ class Term(NamedTuple):
     only: str
     """The items or the case that it is limited to, in the page's words."""
     source: Excerpt
-
-
-class _Read(BaseModel):
-    sentence: int
-    term: Literal[Kind, "return_weeks", "return_months", "other"]
-    value: str = Field(max_length=200)
-    only: str = Field(max_length=100)
-
-
-class _Reply(BaseModel):
-    terms: list[_Read] = Field(max_length=40)
 
 
 def text_of_files(paths: Iterable[str], limits: ReadLimits) -> Iterator[Excerpt]:
@@ -99,11 +91,31 @@ async def stated_terms(
     terms: dict[tuple[object, ...], Term] = {}
     for batch in filter(None, [sentences] if model.capable else [[each] for each in sentences]):
         text = "\n".join(f"{number}. {defused(str(each))}" for number, each in enumerate(batch, 1))
-        prompt = Prompt((*shown, Message("user", text)), 2000 if model.capable else 160, stable=len(shown))
-        for each in (await ask_json(model, prompt, _Reply, Meter())).terms:
-            if 0 < each.sentence <= len(batch) and (term := _checked(each, batch[each.sentence - 1])):
+        room, grammar = (2000, None) if model.capable else (60, _grammar(batch[0].text))
+        prompt = Prompt((*shown, Message("user", text)), room, stable=len(shown), grammar=grammar)
+        reply = unfence((await ask_text(model, prompt, Meter())).text)
+        if not ((lines := _LINE.findall(reply)) or words(reply)[:1] == [_NONE]):
+            raise BadReplyError(f"{model.name} did not reply in the form asked for; try another model")
+        for number, *said in lines:
+            if 0 < int(number) <= len(batch) and (term := _checked(batch[int(number) - 1], *said)):
                 terms.setdefault((term.kind, term.value, fold(term.only)), term)
     return [*terms.values()]
+
+
+def _grammar(sentence: str) -> str:
+    """Only the figures that the sentence has."""
+    figures = sorted({f"{each:f}" for figure in stated_in(sentence) for each in figure.readings})
+    terms = ['"final_sale"', '"store_credit"', '"ships_to" (" " [A-Z] [A-Z])+']
+    if figures:
+        names, values = (" | ".join(map(json.dumps, some)) for some in ([*_DAYS_IN, *_FEES], figures))
+        terms += [f'({names}) " " ({values})', '"refund_takes " text']
+    return "\n".join(
+        [
+            f'root ::= "{_NONE}" | line ("\\n" line)? ("\\n" line)?',
+            f'line ::= "1 " ({" | ".join(terms)}) (" | " text)?',
+            "text ::= [^|\\n]{2,60}",
+        ]
+    )
 
 
 def _sentences(pages: Iterable[Excerpt]) -> Iterator[Excerpt]:
@@ -124,26 +136,28 @@ async def _nearest(sentences: Sequence[Excerpt], embedder: Embedder, score: Scor
     return [sentences[n] for n in sorted(chosen)]
 
 
-def _checked(read: _Read, source: Excerpt) -> Term | None:
+def _checked(source: Excerpt, name: str, value: str, only: str) -> Term | None:
     """None, if its figure, its words or its countries are not in the sentence."""
     said = {reading for figure in stated_in(source.text) for reading in figure.readings}
-    figures = [next((r for r in each.readings if r in said), None) for each in stated_in(read.value)]
+    figures = [next((r for r in each.readings if r in said), None) for each in stated_in(value)]
     figure = figures[0] if len(set(figures)) == 1 else None
-    only, value = read.only.strip(), read.value.strip()
-    match read.term:
+    only, value = only.strip()[:100], value.strip()
+    match name:
         case "return_days" | "return_weeks" | "return_months" if figure and figure % 1 == 0:
-            return Term("return_days", int(figure) * _DAYS_IN[read.term], only, source)
+            return Term("return_days", int(figure) * _DAYS_IN[name], only, source)
         case "return_fee" | "return_percent" if figure and figure == round(figure, 2):
             is_share = any(each.unit == "%" and figure in each.readings for each in stated_in(source.text))
-            kind = "return_percent" if is_share else read.term
+            kind: Kind = "return_percent" if is_share or name == "return_percent" else "return_fee"
             return Term(kind, figure, only, source) if kind == "return_fee" or figure <= 100 else None
         case "refund_takes" if figures and fold(value) in fold(source.text):
-            return Term(read.term, value, only, source)
-        case "final_sale" | "store_credit":
-            return Term(read.term, "", only, source)
+            return Term("refund_takes", value, only, source)
+        case "final_sale":
+            return Term("final_sale", "", only or value, source)
+        case "store_credit":
+            return Term("store_credit", "", only or value, source)
         case "ships_to":
             codes = tuple(sorted({country_code(each) for each in re.findall(r"\w+", value.upper())}))
             # Half a list would have addresses in the other half refused.
             is_borne_out = codes and all(code and is_named(code, source.text) for code in codes)
-            return Term(read.term, codes, only, source) if is_borne_out else None
+            return Term("ships_to", codes, only, source) if is_borne_out else None
     return None

@@ -35,8 +35,8 @@ def init(cli):
         '# Returns\n\nYou have 45 days. A "hat" can\'t come back. Collecting sofas costs $7.\n'
     )
 
-    def run(*words, replies=(TERMS,), **options):
-        return cli("shop", "init", *words, replies=replies, alone=True, **options)
+    def run(*words, replies=(TERMS,), alone=True, **options):
+        return cli("shop", "init", *words, replies=replies, alone=alone, **options)
 
     return run
 
@@ -80,6 +80,13 @@ def test_in_a_terminal_each_rule_is_asked_about(init):
 def test_pages_that_differ_confirm_neither_rule(init):
     init(*KNOWN, "--yes", replies=[reading((1, "return_days", "45"), (3, "return_days", "7"))])
     assert orders().return_days == 30
+
+
+def test_yes_does_not_confirm_a_small_models_rule_that_has_no_figure(init, monkeypatch):
+    Path("help/returns.md").write_text("Parcels to Canada cost more.\n")
+    monkeypatch.setattr("tests.cli.conftest.answer_from", lambda prompt: reading((1, "ships_to", "CA")))
+    assert "may have misread" in init(*KNOWN, "--yes", alone=False).out
+    assert orders().ships_to == ()
 
 
 def test_a_model_that_fails_costs_only_the_rules(init):

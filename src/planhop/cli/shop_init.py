@@ -179,6 +179,8 @@ class SetUp:
         if not terms:
             out.say("The model found no terms for returns or shipping in the help pages")
         for rule in rules_from(terms, session.wait(inside.teams.shop(session.brand).commerce.products())):
+            if self._yes and not (model.capable or rule.has_figure or rule.doubt):
+                rule = rule._replace(doubt="a small model may have misread it")
             out.say(("Rule: ", "bold"), one_line(str(rule)))
             out.say((one_line(f'"{rule.term.source.text}"'), "dim"), indent=2)
             is_asked = self._terminal.is_interactive and not (self._yes or rule.doubt)
@@ -193,6 +195,8 @@ class SetUp:
         out.say(
             f"Wrote {file}. Prices are in {shop.currency}. No orders are connected, and shoppers are told so."
         )
+        if shop.export and not shop.site:
+            self._terminal.note("Without --site, products may lack links and pictures; see site_url there.")
         brand = "" if shop.brand == Scope().brand else f' data-brand="{escape(shop.brand)}"'
         store = "http://127.0.0.1:8000/store" + (f"?brand={quote(shop.brand)}" if brand else "")
         out.say()

@@ -30,6 +30,8 @@ async def read(text, model):
     [
         ("You have 2 weeks.", "return_weeks", "2", ("return_days", "14")),
         ("You have 2 weeks.", "return_days", "14", None),
+        ("Wir brauchen 3 bis 5 Tage.", "return_days", "5", None),
+        ("You have thirty (30) days.", "return_days", "30", ("return_days", "30")),
         ("Das Etikett kostet 3,90 €.", "return_fee", "3.90", ("return_fee", "3.90")),
         ("We keep 15% of the price.", "return_fee", "15", ("return_percent", "15")),
         ("Refunds take 3 to 5 days.", "refund_takes", "3 to 5 days", ("refund_takes", "3 to 5 days")),

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from planhop.core.errors import BadReplyError
@@ -25,20 +27,21 @@ from planhop.shop.countries import country_code, is_named
 from planhop.shop.support.help_pages import HELP
 
 _TOPICS = {
-    "Within how many days can an item be returned?": True,
-    "How much is the fee for a return?": True,
-    "How many days does a refund take?": True,
-    "Which items are final sale and can't be returned?": False,
-    "Is a refund given as store credit?": False,
-    "Which countries do you ship to?": False,
+    "Within how many days can an item be returned?": "",
+    "How much is the fee for a return?": "",
+    "How many days does a refund take?": "",
+    "Which items are final sale and can't be returned?": '"final_sale"',
+    "Is a refund given as store credit?": '"store_credit"',
+    "Which countries do you ship to?": '"ships_to" (" " [A-Z] [A-Z])+',
 }
-"""What is searched for, and whether its answer has a figure."""
+"""What is searched for. Where the answer has no figure, with the grammar of its term."""
 _MOST_SENTENCES, _LONGEST_SENTENCE, _SHORTLIST = 5000, 400, 16
 _PASSAGE_CHARACTERS = 2000
 _ALL_READ = 120
 """A capable model reads up to so many sentences, whatever they are about."""
 _DAYS_IN = {"return_days": 1, "return_weeks": 7, "return_months": 30}
 _FEES = ("return_fee", "return_percent")
+_BETWEEN = re.compile(r"\s?[-–—~]\s?| [^\W\d]{1,3} ")
 _NONE = "none"
 _LINE = re.compile(r"^\W*(\d{1,4})\W+([a-z]+_[a-z]+):?([^|\n]*)\|?(.*)$", re.MULTILINE)
 
@@ -85,13 +88,15 @@ async def stated_terms(
 ) -> list[Term]:
     """A small model is given one sentence at a time, and only the nearest on each topic."""
     sentences = [*{each.text: each for each in _sentences(pages)}.values()][:_MOST_SENTENCES]
+    topics: dict[Excerpt, list[str]] = {}
     if sentences and not (model.capable and len(sentences) <= _ALL_READ):
-        sentences = await _nearest(sentences, embedder, score, 10 if model.capable else 2)
+        topics = await _nearest(sentences, embedder, score, 10 if model.capable else 2)
+        sentences = [*topics]
     shown = prompts.load("policy", __package__)
     terms: dict[tuple[object, ...], Term] = {}
     for batch in filter(None, [sentences] if model.capable else [[each] for each in sentences]):
         text = "\n".join(f"{number}. {defused(str(each))}" for number, each in enumerate(batch, 1))
-        room, grammar = (2000, None) if model.capable else (60, _grammar(batch[0].text))
+        room, grammar = (2000, None) if model.capable else (60, _grammar(batch[0].text, topics[batch[0]]))
         prompt = Prompt((*shown, Message("user", text)), room, stable=len(shown), grammar=grammar)
         reply = unfence((await ask_text(model, prompt, Meter())).text)
         if not ((lines := _LINE.findall(reply)) or words(reply)[:1] == [_NONE]):
@@ -102,13 +107,13 @@ async def stated_terms(
     return [*terms.values()]
 
 
-def _grammar(sentence: str) -> str:
-    """Only the figures that the sentence has."""
-    figures = sorted({f"{each:f}" for figure in stated_in(sentence) for each in figure.readings})
-    terms = ['"final_sale"', '"store_credit"', '"ships_to" (" " [A-Z] [A-Z])+']
-    if figures:
+def _grammar(sentence: str, topics: Sequence[str]) -> str:
+    """Only the figures that the sentence has, and of terms without one, those that it was found for."""
+    terms = [_TOPICS[topic] for topic in topics if _TOPICS[topic]]
+    terms += ['"refund_takes " text'] * bool(stated_in(sentence))
+    if figures := sorted(f"{each:f}" for each in _single_figures(sentence)):
         names, values = (" | ".join(map(json.dumps, some)) for some in ([*_DAYS_IN, *_FEES], figures))
-        terms += [f'({names}) " " ({values})', '"refund_takes " text']
+        terms.append(f'({names}) " " ({values})')
     return "\n".join(
         [
             f'root ::= "{_NONE}" | line ("\\n" line)? ("\\n" line)?',
@@ -118,32 +123,48 @@ def _grammar(sentence: str) -> str:
     )
 
 
+def _single_figures(sentence: str) -> set[Decimal]:
+    """Not the ends of a range, such as 3-5 or 3 bis 5, which is an estimate and no limit or fee."""
+    figures = sorted(stated_in(sentence), key=lambda each: each.span)
+    ends = {
+        each
+        for low, high in pairwise(figures)
+        if low.readings < high.readings and _BETWEEN.fullmatch(sentence[low.span[1] : high.span[0]])
+        for each in (low, high)
+    }
+    return {reading for each in figures if each not in ends for reading in each.readings}
+
+
 def _sentences(pages: Iterable[Excerpt]) -> Iterator[Excerpt]:
     for heading, text in pages:
         spans = (span for span in sentence_spans(text) if span[1] - span[0] <= _LONGEST_SENTENCE)
         yield from (Excerpt(heading[:80], text[slice(*span)]) for span in spans)
 
 
-async def _nearest(sentences: Sequence[Excerpt], embedder: Embedder, score: Score, k: int) -> list[Excerpt]:
+async def _nearest(
+    sentences: Sequence[Excerpt], embedder: Embedder, score: Score, k: int
+) -> dict[Excerpt, list[str]]:
+    """Each with the topics that it is near."""
     texts = [f"{each.heading}: {each.text}" for each in sentences]
     likeness = await embedder.embed([*_TOPICS], "query") @ (await embedder.embed(texts, "passage")).T
-    chosen: set[int] = set()
-    for (topic, has_figure), row in zip(_TOPICS.items(), likeness, strict=True):
-        near = [int(n) for n in (-row).argsort() if not has_figure or stated_in(sentences[n].text)]
+    chosen: defaultdict[int, list[str]] = defaultdict(list)
+    for (topic, wordy), row in zip(_TOPICS.items(), likeness, strict=True):
+        near = [int(n) for n in (-row).argsort() if wordy or stated_in(sentences[n].text)]
         near = near[:_SHORTLIST]
         scores = await score(topic, [texts[n] for n in near]) if near else []
-        chosen.update(n for _, n in sorted(zip(scores, near, strict=True), reverse=True)[:k])
-    return [sentences[n] for n in sorted(chosen)]
+        for _, n in sorted(zip(scores, near, strict=True), reverse=True)[:k]:
+            chosen[n].append(topic)
+    return {sentences[n]: chosen[n] for n in sorted(chosen)}
 
 
 def _checked(source: Excerpt, name: str, value: str, only: str) -> Term | None:
     """None, if its figure, its words or its countries are not in the sentence."""
-    said = {reading for figure in stated_in(source.text) for reading in figure.readings}
+    said = _single_figures(source.text)
     figures = [next((r for r in each.readings if r in said), None) for each in stated_in(value)]
     figure = figures[0] if len(set(figures)) == 1 else None
     only, value = only.strip()[:100], value.strip()
     match name:
-        case "return_days" | "return_weeks" | "return_months" if figure and figure % 1 == 0:
+        case "return_days" | "return_weeks" | "return_months" if figure and figure % 1 == 0 and figure < 1000:
             return Term("return_days", int(figure) * _DAYS_IN[name], only, source)
         case "return_fee" | "return_percent" if figure and figure == round(figure, 2):
             is_share = any(each.unit == "%" and figure in each.readings for each in stated_in(source.text))

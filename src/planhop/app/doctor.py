@@ -18,6 +18,7 @@ from planhop.knowledge.indexing.files import list_sources, read_bytes
 from planhop.knowledge.readers import read
 from planhop.knowledge.readers.limits import ReadLimits
 from planhop.knowledge.within import EVERYTHING
+from planhop.models.library import ModelStatus
 from planhop.tools.settings import ToolSettings
 from planhop.tools.toolbox import Toolbox
 
@@ -69,9 +70,11 @@ async def examine(components: Components, scope: Scope, teams: Teams | None = No
     team = await _team(components, teams, scope) if teams.has_team(scope.brand) else []
     if team:  # it stocks the store by itself, at first use
         store = [check for check in store if check.state != "note" or "planhop add" not in check.mend]
-    models = await _models(components)
+    statuses = await components.models.check()
+    models = _models(statuses)
     if team and all(check.state != "problem" for check in team):
-        team += await _policy(components, scope, is_ready=all(check.state == "ok" for check in models))
+        needed = [each for each in statuses if each.part in ("solver", "embedder", "reranker")]
+        team += await _policy(components, scope, is_ready=all(each.state == "ready" for each in needed))
     sources = [] if fault else await _sources(components, teams, scope)
     return [valid, *tools, *team, *store, *sources, *await _workers(components), *models]
 
@@ -279,9 +282,9 @@ async def _unnamed(components: Components, scope: Scope) -> list[Check]:
     ]
 
 
-async def _models(components: Components) -> list[Check]:
+def _models(statuses: Sequence[ModelStatus]) -> list[Check]:
     uses = defaultdict(list)
-    for status in await components.models.check():
+    for status in statuses:
         uses[status.name, status.state, status.detail].append(status.part)
     checks = []
     for (name, state, detail), users in uses.items():

@@ -71,7 +71,7 @@ def text_of_files(paths: Iterable[str], limits: ReadLimits) -> Iterator[Excerpt]
     for found in list_sources([*paths]).found.values():
         for document in read(read_bytes(found.key, limits), found.name, limits):
             for chunk in chunks(document, _PASSAGE_CHARACTERS, 0):
-                yield Excerpt("".join(chunk.headings[-1:]) or document.title, chunk.text)
+                yield Excerpt(chunk.location.rpartition(" > ")[2] or document.title, chunk.text)
 
 
 async def indexed_pages(knowledge: Knowledge, scope: Scope) -> list[Excerpt]:

@@ -93,7 +93,7 @@ def _each_tool(settings: ToolSettings) -> Iterator[tuple[str, ToolSettings]]:
         if isinstance(value, dict):
             for name, one in value.items():
                 yield f"tools.{kind}.{name}", ToolSettings().model_copy(update={kind: {name: one}})
-        elif value and kind != "tables":
+        elif value and kind not in ("tables", "timeout"):
             yield f"tools.{kind}", ToolSettings().model_copy(update={kind: value})
 
 

@@ -1,0 +1,114 @@
+"""Keeps a brand's conversations up to date with its runs."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from planhop.app.components import Components
+from planhop.app.teams import Teams
+from planhop.conversations.records import Entry, id_of, is_shopper, name_of
+from planhop.conversations.runs import entries_in, is_for_staff, reply_of
+from planhop.conversations.store import ALL_READ
+from planhop.core.errors import InputError, PlanhopError, StoreError
+from planhop.core.events import Event
+from planhop.core.scope import Scope
+from planhop.engine.state import RunState
+
+_BATCH = 200
+_FRESH_SECONDS = 60
+"""What was sent longer ago than this is being read back from the journal, and is not to be e-mailed now."""
+
+_logger = logging.getLogger("planhop")
+
+
+@dataclass(frozen=True)
+class Recorder:
+    components: Components
+    teams: Teams
+
+    async def is_taken(self, scope: Scope, conversation: str | None) -> bool:
+        store = self.components.conversations
+        found = await store.get(scope.brand, id_of(scope, conversation)) if conversation else None
+        return bool(found and found.taken)
+
+    async def record(self, scope: Scope, run_id: str, *, discarded_by: str | None = None) -> None:
+        """Call it whenever a team's run has begun, ended, been rated, or had its draft seen to."""
+        events = await self.components.journal.events(scope, run_id)
+        key, by = f"{run_id}:{len(events)}:discarded", discarded_by or ""
+        discarded = Entry(key=key, at=time.time(), kind="discarded", by=by, run_id=run_id)
+        await self._record(scope, events, *[discarded] * (discarded_by is not None))
+
+    async def catch_up(self, brand: str) -> None:
+        """Takes in the runs and tickets of an earlier planhop. It goes on where it was cut off."""
+        store, journal = self.components.conversations, self.components.journal
+        moment, run_id = await store.read_up_to(brand), ""
+        if moment == ALL_READ or not self.teams.has_team(brand):
+            return
+        while runs := await journal.begun_after(brand, moment, run_id, _BATCH):
+            for scope, each, _ in runs:
+                if await store.of_run(brand, each) is None:
+                    await self._take_in(scope, each)
+            _, run_id, moment = runs[-1]
+            await store.note_read(brand, moment)
+        if self._has_own_tickets(brand):  # one outlives its runs
+            for ticket in await self.teams.shop(brand).inbox.tickets(Scope(brand=brand)):
+                scope, opened = Scope(brand=brand, user=ticket.user), ticket.opened.timestamp()
+                facts = await self._facts(scope, ticket.conversation, identify=True)
+                await store.record(scope, ticket.conversation, opened, None, (), **facts)
+        if moment:  # a store with nothing in it must stay so, to be migrated into
+            await store.note_read(brand, ALL_READ)
+
+    async def _take_in(self, scope: Scope, run_id: str) -> None:
+        try:
+            events = await self.components.journal.events(scope, run_id)
+        except (InputError, StoreError) as error:
+            if await self.components.journal.run(scope, run_id):  # it has not been erased meanwhile
+                _logger.warning("a run is left out of the conversations: %s", error)
+        else:
+            await self._record(scope, events)
+
+    async def _record(self, scope: Scope, events: Sequence[Event], *more: Entry) -> None:
+        state, settings = RunState.of(events), self.components.settings.of_brand(scope.brand)
+        started = state.root.started
+        # A team that is no shop's may be for colleagues, whose questions are their own.
+        if not (started.team and (settings.shop or is_for_staff(state) or is_shopper(scope))):
+            return
+        name = name_of(started.conversation, started.run_id)
+        facts = await self._facts(scope, name, identify=state.answer is not None and not started.internal)
+        if started.internal and not facts.get("ticket"):
+            return
+        if not self.teams.direct_agents(scope.brand).isdisjoint(started.tools):
+            facts["channel"] = "public"
+        draft = await self.components.memory.drafts.get(scope, started.run_id)
+        reply = reply_of(events, state, has_draft=draft is not None and draft.sent is None)
+        entries = [
+            each.model_copy(update={"delivery": "pending"})
+            if each.kind == "sent" and is_shopper(scope) and each.at > time.time() - _FRESH_SECONDS
+            else each
+            for each in entries_in(events, state)
+        ]
+        await self.components.conversations.record(scope, name, started.at, reply, [*entries, *more], **facts)
+
+    async def _facts(self, scope: Scope, name: str, *, identify: bool) -> dict[str, str]:
+        """What the shop knows: the open ticket, and who the customer is."""
+        if not self.components.settings.of_brand(scope.brand).shop:
+            return {}
+        shop, facts = self.teams.shop(scope.brand), {}
+        if self._has_own_tickets(scope.brand):
+            ticket = await shop.inbox.open_for(scope, name)
+            facts["ticket"] = ticket.id if ticket else ""
+            facts |= {"contact": ticket.contact} if ticket and ticket.contact else {}
+        known = await self.components.conversations.get(scope.brand, id_of(scope, name)) if identify else None
+        if identify and not (known and known.customer):
+            try:
+                if customer := await shop.customers.known(scope, name):
+                    facts = {"customer": customer.name or customer.email, "contact": customer.email} | facts
+            except PlanhopError as error:  # the next reply tries again
+                _logger.warning("a conversation's customer could not be looked up: %s", error)
+        return facts
+
+    def _has_own_tickets(self, brand: str) -> bool:
+        """Those that go to a help desk are answered there."""
+        shop = self.components.settings.of_brand(brand).shop
+        return shop is not None and not (shop.support.zendesk or shop.support.chatwoot)

@@ -1,0 +1,1 @@
+"""A brand's conversations with its customers, as its staff see them. The runs are in the journal."""

@@ -1,13 +1,46 @@
 """What becomes of a draft when staff send or discard it."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
 from planhop.core.errors import InputError
+from planhop.core.events import Event, RunEnded
+from planhop.core.plan import Plan, single_step
 from planhop.core.scope import Scope
+from planhop.core.statements import Statement
+from planhop.core.tool import Outcome
 from planhop.engine.guarding import storable
 from planhop.guards.personal_data import FINDERS, masked
+from planhop.memory.conversations import Turn
 from planhop.memory.lessons import Lesson, ReplyDraft
 from planhop.memory.store import Memory
+from planhop.roles.team.agent import Agent, Call, Task
 
 _TURNS_SEARCHED = 100
+_CHANGED = "draft {} has changed since it was read; read it again"
+
+
+def in_place_of(transfer: Agent) -> Iterator[Agent]:
+    """In Agent Assist nothing is transferred, but a request for a person is still to be understood."""
+
+    async def person_here() -> Outcome:
+        """Tells the customer that they have reached a person."""
+        return Outcome(
+            value="staff", reply=(Statement("You are talking to one of our staff. How can I help?"),)
+        )
+
+    async def steps(calls: Sequence[Call], task: Task) -> Plan:
+        return single_step(person_here.__name__)
+
+    if transfer.menu:
+        yield Agent(
+            name="staff",
+            purpose=transfer.purpose,
+            examples=transfer.examples,
+            tools=[person_here],
+            menu=replace(transfer.menu, steps=steps),
+            listed=False,
+        )
 
 
 async def unsent_draft(memory: Memory, scope: Scope, run_id: str) -> ReplyDraft:
@@ -17,6 +50,16 @@ async def unsent_draft(memory: Memory, scope: Scope, run_id: str) -> ReplyDraft:
     if draft.sent is not None:
         raise InputError(f"draft {run_id} has been sent already")
     return draft
+
+
+def require_unchanged(read: ReplyDraft, now: ReplyDraft) -> None:
+    if read != now:
+        raise InputError(_CHANGED.format(read.run_id))
+
+
+def require_version(events: Sequence[Event], version: int | None) -> None:
+    if version not in (None, max(each.sequence for each in events if isinstance(each, RunEnded))):
+        raise InputError(_CHANGED.format(events[0].run_id))
 
 
 def to_be_sent(draft: ReplyDraft, edited: str | None) -> str:
@@ -30,10 +73,13 @@ async def record_sent(memory: Memory, customer: Scope, draft: ReplyDraft, text: 
     run_id = draft.run_id
     if not await memory.drafts.mark_sent(customer, run_id, text):
         raise InputError(f"draft {run_id} has been sent or discarded already")
-    turns = await memory.conversations.recent(customer, draft.conversation or "", _TURNS_SEARCHED)
-    for turn in (each for each in turns if each.run_id == run_id):
+    if draft.conversation:
+        turns = await memory.conversations.recent(customer, draft.conversation, _TURNS_SEARCHED)
+        # A message that the assistant declined has no turn yet.
+        declined = Turn(run_id=run_id, question=draft.request, standalone_question=draft.request, answer="")
+        turn = next((each for each in turns if each.run_id == run_id), declined)
         await memory.conversations.append(
-            customer, draft.conversation or "", turn.model_copy(update={"answer": text})
+            customer, draft.conversation, turn.model_copy(update={"answer": text})
         )
     if learn and text != draft.text.strip():
         request, reply = (masked(each, FINDERS) for each in (draft.request, text))

@@ -1,5 +1,6 @@
 """The routes that the public reaches. A token stands for one conversation, so none of them names it."""
 
+import hashlib
 import secrets
 import time
 from collections.abc import AsyncGenerator
@@ -10,6 +11,8 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from pydantic import StringConstraints
 
+from planhop.app.recording import Recorder
+from planhop.conversations.records import Delivery, Entry, id_of
 from planhop.core.blocks import Card
 from planhop.core.decision import Approve, Decision, Reject, Reply
 from planhop.core.errors import InputError, SettingsError
@@ -18,8 +21,9 @@ from planhop.core.scope import Scope
 from planhop.engine.state import RunState
 from planhop.server.access import TOKEN_LIFETIME, Caller, Shopper, Visit, gate_of, token_for
 from planhop.server.api.bodies import After, Body, LastEventId, Name, Rating, routes
-from planhop.server.api.chat import Chat, ChatEvent, public_id
+from planhop.server.api.chat import Chat, ChatEvent, public_id, told_by_staff
 from planhop.server.api.runs import rate
+from planhop.server.inbox import changed_frame, watcher_of
 from planhop.server.problems import Problem
 from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream, frame, problem_frame
@@ -29,6 +33,7 @@ router = routes("/api/shop", "shoppers")
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 _RUNS_SHOWN = 100
+_UNSEEN: tuple[Delivery, ...] = ("pending", "unseen", "failed")
 _A_PICTURE = {"schema": {"type": "string", "format": "binary"}}
 
 
@@ -63,6 +68,7 @@ class Choice(Body):
 
 class Exchange(Record):
     run_id: str
+    """For what staff wrote or did outside any run, a name of its own."""
     running: bool
     """Follow it from its last event."""
     events: tuple[ChatEvent, ...]
@@ -139,7 +145,7 @@ async def choose(run_id: str, body: Choice, caller: Shopper, request: Request) -
     """An amendment calls the waiting run off, and starts another with the change."""
     runs = runs_of(request)
     await runs.summary(caller, run_id)
-    if caller.brand_settings.team.assist:
+    if await _is_with_staff(caller):
         raise Problem(403, "our staff will see to this; please write a message instead")
     state = RunState.of(await caller.planhop.events(run_id))
     asked = next((each for each in state.requests.values() if public_id(each) == body.request), None)
@@ -165,9 +171,15 @@ async def rate_reply(run_id: str, body: Rating, caller: Shopper, request: Reques
 
 @router.get("/conversation")
 async def get_transcript(caller: Shopper) -> list[Exchange]:
-    """The latest hundred, oldest first, with the events that their streams gave."""
+    """The latest hundred, oldest first, with the events that their streams gave, and what staff wrote.
+
+    What has been read here is not e-mailed.
+    """
     planhop, assist = caller.planhop, caller.brand_settings.team.assist
-    return [
+    entries = await _entries(
+        caller
+    )  # first, so that nothing counts as seen that came after the runs were read
+    exchanges = [
         Exchange(
             run_id=run.run_id,
             running=run.status in ("running", "interrupted"),
@@ -175,6 +187,34 @@ async def get_transcript(caller: Shopper) -> list[Exchange]:
         )
         for run in reversed(await planhop.runs(limit=_RUNS_SHOWN, conversation=caller.conversation))
     ]
+    exchanges += [
+        Exchange(
+            run_id=f"staff-{hashlib.sha256(each.key.encode()).hexdigest()[:16]}",
+            running=False,
+            events=(told,),
+        )
+        for each in entries
+        if (told := told_by_staff(each))
+    ]
+    if unseen := [each.key for each in entries if each.delivery in _UNSEEN]:
+        await caller.components.conversations.deliver(
+            caller.scope.brand, _id(caller), _UNSEEN, "seen", unseen
+        )
+    return sorted(exchanges, key=lambda exchange: exchange.events[0].at)
+
+
+@router.get("/conversation/events", response_class=EventStream)
+async def follow_conversation(caller: Shopper, request: Request) -> Response:
+    """A `changed` event whenever staff have done something, even earlier. Get the conversation then."""
+
+    async def frames() -> AsyncGenerator[str]:
+        known: set[str] = set()
+        async with aclosing(watcher_of(request).changes(caller.scope.brand, _id(caller))) as versions:
+            async for _ in versions:
+                if known != (known := {each.key for each in await _entries(caller)}):
+                    yield changed_frame(len(known))
+
+    return EventStream(frames(), partial(problem_frame, public=True))
 
 
 @router.get("/photos/terms")
@@ -191,6 +231,8 @@ async def give_photo(caller: Shopper, request: Request, consent: bool = False) -
     """The body is a JPEG, PNG or WebP. It starts a try-on of the product that was last spoken of."""
     if not (caller.conversation and _photo_terms(caller)):
         raise Problem(404, "this shop takes no photos; write a message instead")
+    if await _is_with_staff(caller):
+        raise Problem(409, "you are talking to our staff, who can't be sent a photo; write a message instead")
     planhop, conversation = caller.planhop, caller.conversation
     try:  # not a form, whose parser would put a large file on the disk
         await planhop.shop.give_photo(conversation, await request.body(), consent=consent)
@@ -219,6 +261,21 @@ async def list_products(
     guest = _guest(brand, "visitor:", request)
     cards = await guest.planhop.shop.products(limit=limit) if guest.brand_settings.shop else []
     return Storefront(shop=_shop_name(guest), products=tuple(cards))
+
+
+def _id(caller: Caller) -> str:
+    return id_of(caller.scope, caller.conversation or "")
+
+
+async def _entries(caller: Caller) -> list[Entry]:
+    """Those that show in the chat."""
+    entries = await caller.components.conversations.entries(_id(caller))
+    return [each for each in entries if each.kind == "sent" or told_by_staff(each)]
+
+
+async def _is_with_staff(caller: Caller) -> bool:
+    recorder = Recorder(caller.components, caller.internals.teams)
+    return caller.brand_settings.team.assist or await recorder.is_taken(caller.scope, caller.conversation)
 
 
 def _guest(brand: str | None, user: str, request: Request) -> Caller:

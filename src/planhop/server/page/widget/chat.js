@@ -3,7 +3,7 @@
 import { Client } from "../shared/client.js";
 import { kept } from "../shared/kept.js";
 
-const STAFF_POLL_MS = 5000;
+const RETRY_MS = 5000;
 
 export class Chat {
   /** Each has a `kind`: `heard`, `reply`, `request` or `note`. */
@@ -19,6 +19,8 @@ export class Chat {
   /** The session that "new conversation" left, until the new one is used. */
   undoable = null;
   #runs = new Map();
+  /** Stops the stream that tells when staff have written. */
+  #listening = null;
   #session = null;
   #leaving = new AbortController();
   #api;
@@ -40,10 +42,7 @@ export class Chat {
     );
     for (const each of [this.#lasting, this.#passing])
       if (each.get()?.customer !== this.#customer) each.set(null);
-    setInterval(
-      () => this.#awaitsStaff && !document.hidden && this.#catchUp().catch(() => {}),
-      STAFF_POLL_MS,
-    );
+    document.addEventListener("visibilitychange", () => this.#listen());
   }
 
   get shop() {
@@ -103,8 +102,22 @@ export class Chat {
     this.#changed();
   }
 
-  get #awaitsStaff() {
-    return !this.busy && [...this.#runs.values()].some((run) => run.withStaff);
+  /** Not from a hidden tab: a browser has few connections for a site, and what is not read is e-mailed. */
+  #listen() {
+    if (document.hidden || this.#runs.size === 0) return this.#stopListening();
+    if (this.#listening) return;
+    const { signal } = (this.#listening = new AbortController());
+    const again = () => signal.aborted || (this.#stopListening(), this.#listen());
+    const onEvent = () => this.#catchUp().catch((error) => error.mayPass && setTimeout(again, RETRY_MS));
+    const nothing = () => {};
+    this.#api
+      .follow("conversation/events", { after: -1, signal, onEvent, onAttached: nothing, onLost: nothing })
+      .catch(nothing);
+  }
+
+  #stopListening() {
+    this.#listening?.abort();
+    this.#listening = null;
   }
 
   /** A token that has run out costs the customer their orders, and not the whole chat. */
@@ -130,6 +143,7 @@ export class Chat {
 
   #enter(session) {
     this.#leaving.abort();
+    this.#stopListening();
     [this.#leaving, this.#runs, this.#session] = [new AbortController(), new Map(), session];
     const signedOut = Boolean(session.signedOut);
     Object.assign(this, { messages: [], busy: false, lost: false, amending: null, undoable: null, signedOut });
@@ -150,9 +164,17 @@ export class Chat {
     const { signal } = this.#leaving;
     const exchanges = await this.#api.get("conversation");
     if (signal.aborted) return;
-    for (const { run_id: id, events } of exchanges) for (const event of events) this.#apply(id, event);
+    // Staff may answer an earlier message. A run's own events stay in order, whatever the clocks say.
+    const timed = exchanges.flatMap(({ run_id: id, events }) => {
+      let at = 0;
+      return events.map((event) => ({ id, event, at: (at = Math.max(at, event.at)) }));
+    });
+    for (const { id, event } of timed.sort((one, other) => one.at - other.at)) this.#apply(id, event);
     this.#changed();
-    if (exchanges.at(-1)?.running && !this.busy) this.#follow(exchanges.at(-1).run_id);
+    this.#listen();
+    const running = exchanges.findLast((each) => each.running);
+    const isLatest = running === exchanges.findLast(({ events }) => events[0]?.type === "heard");
+    if (running && isLatest && !this.busy) this.#follow(running.run_id);
   }
 
   /** The shopper's words show at once, and are taken back if the server refuses them. */
@@ -183,7 +205,8 @@ export class Chat {
     note({ busy: true });
     const onEvent = (event) => {
       this.#apply(id, event);
-      note({ busy: event.type !== "ended" });
+      this.#listen();
+      if (event.type !== "said" || event.speaker === "assistant") note({ busy: event.type !== "ended" });
     };
     const after = this.#runs.get(id)?.after ?? -1;
     const listeners = {
@@ -198,11 +221,12 @@ export class Chat {
   }
 
   #apply(runId, event) {
-    if (!this.#runs.has(runId)) this.#runs.set(runId, { after: -1, reply: null, withStaff: false });
+    if (!this.#runs.has(runId)) this.#runs.set(runId, { after: -1, reply: null });
     const run = this.#runs.get(runId);
     if (event.sequence <= run.after) return;
     run.after = event.sequence;
     if (event.type === "heard") this.#hear(event.text);
+    else if (event.type === "said" && event.speaker !== "assistant") this.#fromStaff(runId, event);
     else if (event.type === "said") this.#tell(runId, run, event);
     else if (event.type === "ended") this.#end(runId, run, event);
     else if (event.type === "rated")
@@ -224,10 +248,15 @@ export class Chat {
     if (!block && last && !last.block) last.text += text;
     else run.reply.parts.push({ text, block });
     run.reply.citations.push(...citations);
-    if (run.withStaff) {
-      this.messages = this.messages.filter((each) => each !== run.withStaff);
-      [run.withStaff, run.reply] = [false, null];
-    }
+  }
+
+  #fromStaff(runId, { speaker, text, parts, citations }) {
+    this.messages = this.messages.filter((each) => !each.awaitsStaff);
+    if (speaker === "notice") {
+      for (const message of this.messages) message.open = false;
+      this.messages.push({ kind: "note", text });
+    } else
+      this.messages.push({ kind: "reply", runId, parts: parts.length ? parts : [{ text }], citations, staff: true });
   }
 
   #end(runId, run, { status, text, requests }) {
@@ -240,11 +269,8 @@ export class Chat {
     );
     for (const message of this.messages) if (message.runId === runId) message.open = false;
     this.messages.push(...requests.map((request) => ({ kind: "request", runId, request, open: true })));
-    if (status !== "with_staff" && run.withStaff) {
-      this.messages = this.messages.filter((each) => each !== run.withStaff);
-      run.withStaff = false;
-    }
-    if (status === "with_staff" && !run.withStaff)
-      this.messages.push((run.withStaff = { kind: "note", text: "One of our staff will reply here." }));
+    this.messages = this.messages.filter((each) => !each.awaitsStaff);
+    if (status === "with_staff")
+      this.messages.push({ kind: "note", text: "One of our staff will reply here.", awaitsStaff: true });
   }
 }

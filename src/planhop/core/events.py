@@ -88,6 +88,12 @@ class RunStarted(BaseEvent):
     """A server drives it, and takes it up again after a restart."""
     queued: bool = False
     """The workers drive it."""
+    draft: bool | None = None
+    """Whether its reply is for staff to check and send. Runs of 0.1.0 don't say, and go by the settings."""
+    agrees_to: str = ""
+    """The run whose proposal this message says yes to, and which still waits for staff."""
+    internal: bool = False
+    """A colleague asks, and no customer."""
 
 
 class RunResumed(BaseEvent):
@@ -208,6 +214,8 @@ class Decided(BaseEvent):
     """For an approved write, exactly what may be sent."""
     text: str = ""
     """The reply to a question, or the reason for a rejection."""
+    by: str = ""
+    """The one of the staff who decided it for the user."""
 
 
 class WriteStarted(BaseEvent):
@@ -263,6 +271,7 @@ class Sent(BaseEvent):
 
     type: Literal["sent"] = "sent"
     text: str
+    by: str = ""
 
 
 Event = Annotated[

@@ -16,7 +16,7 @@ async def remember(state: RunState, memory: Memory, scope: Scope) -> None:
     is_left = any(each.text == SUPERSEDED and not each.approved for _, each in state.decisions.values())
     if answer and answer.draft and is_left:
         await memory.drafts.discard(scope, answer.run_id)  # staff must not send what was withdrawn
-    elif answer and answer.draft:
+    elif answer and answer.draft and not task.started.agrees_to:
         await _keep_draft(task, answer, memory, scope)
     # The user may reply to a question with a new message, which then has to be read after it.
     asks = any(task.started.team or each.kind == "question" for each in state.requests.values())

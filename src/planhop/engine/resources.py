@@ -94,6 +94,10 @@ class Team:
             message = await agent.screen(message, context) if agent.screen else message
         return message
 
+    def drafts(self, given: Collection[str], *, taken: bool = False) -> bool:
+        """Whether a run with these agents ends in a draft. A direct agent's channel keeps its own."""
+        return (self.assist or taken) and not any(map(self.is_direct, given))
+
     def is_direct(self, name: str | None) -> bool:
         return any(each.name == name and each.direct for each in self.agents)
 

@@ -11,7 +11,7 @@ from planhop.core.transcript import HistoryMessage
 class Turn(Record):
     run_id: str
     question: str
-    """As the user typed it."""
+    """As the user typed it. Empty where staff wrote unasked."""
     standalone_question: str
     """As it was run, with whatever it took from earlier turns spelled out."""
     answer: str
@@ -25,7 +25,7 @@ class Turn(Record):
 def messages_of(turns: Sequence[Turn]) -> tuple[HistoryMessage, ...]:
     messages = []
     for turn in turns:
-        messages.append(HistoryMessage(role="user", content=turn.question))
+        messages += [HistoryMessage(role="user", content=turn.question)] * bool(turn.question)
         messages += [HistoryMessage(role="assistant", content=turn.answer)] * bool(turn.answer)
     return tuple(messages)
 

@@ -197,8 +197,7 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         cut_short=cut_short,
         requests=requests,
         agents=tuple(dict.fromkeys(agents)),
-        draft=team.assist
-        and not any(map(team.is_direct, run.resources.tools)),  # its channel keeps the draft
+        draft=team.drafts(run.resources.tools) if run.task.started.draft is None else run.task.started.draft,
     )
     await end(run, answer, fault=fault)
 

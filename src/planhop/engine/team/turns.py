@@ -37,6 +37,8 @@ class Turning:
     withdrawn: tuple[str, ...] = ()
     """The proposals, as they were shown, that the next run may not put again."""
     unfinished: str = ""
+    agrees_to: str = ""
+    """The run whose proposal waits for staff, and that the message says yes to."""
 
 
 async def turn_in(
@@ -47,8 +49,13 @@ async def turn_in(
     journal: Journal,
     scope: Scope,
     meter: Meter,
+    *,
+    for_staff: bool,
 ) -> Turning:
-    """A message whose agent is `named` answers no other agent's request. One that was refused is empty."""
+    """A message whose agent is `named` answers no other agent's request. One that was refused is empty.
+
+    While replies are `for_staff`, no run goes on that would speak to the user itself.
+    """
     runs = await journal.runs(scope, _RUNS_SEARCHED, conversation)
     if not runs:
         return Turning()
@@ -61,15 +68,19 @@ async def turn_in(
     }
     left = {run_id: each for run_id, each in waiting.items() if _proposals(each)}
     stance: Stance = "other"
-    if team.assist:  # staff decide, for as long as the user says nothing but yes
-        proposal = next(
-            (r for each in left.values() for r in each.requests.values() if r.kind == "write"), None
-        )
-        if message and proposal and await team.consent.stance(message, proposal, meter) == "agreed":
-            left = {}
+    drafts = [run_id for run_id, each in waiting.items() if each.answer and each.answer.draft]
+    if staffs := next((run_id for run_id in drafts if run_id in left), None):
+        # Staff decide, for as long as the user says nothing but yes.
+        proposal = next(each for each in left[staffs].requests.values() if each.kind == "write")
+        if message and await team.consent.stance(message, proposal, meter) == "agreed":
+            return Turning(agrees_to=staffs)
     elif latest in waiting and state.requests:
         request = next(iter(state.requests.values()))
-        if message and (named is None or _asked_of_agent(state)[0] in (named, "")):
+        if (
+            message
+            and for_staff == (latest in drafts)
+            and (named is None or _asked_of_agent(state)[0] in (named, ""))
+        ):
             if choice := _choice_in(message, request):
                 return Turning(latest, Reply(choice, request.id))
             stance = await _stance(message, request, state, team, meter)

@@ -21,6 +21,7 @@ from planhop.app.awaitables import Background, call, run_call
 from planhop.app.components import Components
 from planhop.app.doctor import Check, examine
 from planhop.app.grids import Grids, OnCell
+from planhop.app.recording import Recorder
 from planhop.app.retention import prune
 from planhop.app.runner import Runner
 from planhop.app.settings import Config, load_settings
@@ -29,7 +30,7 @@ from planhop.app.teams import Teams
 from planhop.core.answer import Answer, Request
 from planhop.core.decision import Decision
 from planhop.core.errors import InputError
-from planhop.core.events import Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
+from planhop.core.events import Decided, Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
 from planhop.core.evidence import Span
 from planhop.core.findings import Findings
 from planhop.core.grid import Grid
@@ -43,7 +44,13 @@ from planhop.engine.remembering import remember_rating
 from planhop.engine.run import Log
 from planhop.engine.state import RunState
 from planhop.engine.strategies import strategy_named
-from planhop.engine.team.drafts import record_sent, to_be_sent, unsent_draft
+from planhop.engine.team.drafts import (
+    record_sent,
+    require_unchanged,
+    require_version,
+    to_be_sent,
+    unsent_draft,
+)
 from planhop.engine.team.turns import Turning, sent_to, turn_in, within_reach
 from planhop.guards.guardrails import Blocked, Guardrail
 from planhop.knowledge.base import Paths
@@ -179,6 +186,7 @@ class Planhop:
         history: Sequence[Mapping[str, str]] | None = None,
         budget: Budget | None = None,
         approve_plan: bool | None = None,
+        internal: bool = False,
     ) -> AsyncGenerator[Event]:
         """Answers a question, with sources. With `async for`, it gives the run's events as they happen.
 
@@ -189,6 +197,9 @@ class Planhop:
         Questions with the same `conversation` are read as follow-ups. In a team's conversation, a message may
         answer what the run before it waits for, and then that run goes on. `history` is the messages before
         this one, each with a `role` and `content`, for a caller that keeps them itself.
+
+        An `internal` question is a colleague's and no customer's. Its reply is never a draft, and staff don't
+        find it among the conversations.
         """
         within = as_within(within)
         defaults, resources = self._components.settings.run, await self._runner.resources(within)
@@ -209,11 +220,13 @@ class Planhop:
         except Blocked as blocked:
             question, refusal = "(refused)", str(blocked)  # what a guard kept out is not stored either
         checked = checked if agent is None else sent_to(agent, question, resources, given)
-        turn, meter = Turning(), Meter()
-        if resources.team and conversation:
-            said = question if refusal is None else ""
+        turn, meter, draft = Turning(), Meter(), False
+        if (team := resources.team) and not internal:
+            draft = team.drafts(given, taken=await self._recorder.is_taken(self._scope, conversation))
+        if team and conversation:
+            said, journal = question if refusal is None else "", self._components.journal
             turn = await turn_in(
-                conversation, said, agent, resources.team, self._components.journal, self._scope, meter
+                conversation, said, agent, team, journal, self._scope, meter, for_staff=draft
             )
         for left, rejection in turn.calls_off.items():
             await self.resume(left, rejection)
@@ -240,10 +253,15 @@ class Planhop:
                 unfinished=turn.unfinished,
                 usage=meter.usage,
                 served=self._served,
+                draft=draft or bool(turn.agrees_to),
+                agrees_to=turn.agrees_to,
+                internal=internal,
             )
         ]
         if refusal is not None:
             opening.append(RunEnded(answer=Answer(run_id=run_id, status="refused", answer=refusal)))
+        elif turn.agrees_to:  # there is nothing to say until staff have decided
+            opening.append(RunEnded(answer=Answer(run_id=run_id, status="answered", answer="", draft=True)))
         else:
             opening += [PlanMade(plan=checked, source="fixed" if agent else "person")] if checked else []
             await runner.warm(resources, given, checked)
@@ -271,16 +289,21 @@ class Planhop:
         return await grids.fill(await grids.save(asked, as_within(within)), on_cell)
 
     @run_call
-    async def resume(self, run_id: str, decision: Decision | None = None) -> AsyncGenerator[Event]:
+    async def resume(
+        self, run_id: str, decision: Decision | None = None, *, by: str = ""
+    ) -> AsyncGenerator[Event]:
         """Goes on with a run that is waiting, was interrupted or failed. A finished one gives its answer.
 
-        A waiting run needs a `decision`: `Approve`, `Edit`, `Reject` or `Reply`.
+        A waiting run needs a `decision`: `Approve`, `Edit`, `Reject` or `Reply`. If one of the staff
+        makes it, `by` puts their name on record.
         """
-        async with aclosing(self._resume(run_id, decision, Usage())) as events:
+        async with aclosing(self._resume(run_id, decision, Usage(), by)) as events:
             async for event in events:
                 yield event
 
-    async def _resume(self, run_id: str, decision: Decision | None, reading: Usage) -> AsyncGenerator[Event]:
+    async def _resume(
+        self, run_id: str, decision: Decision | None, reading: Usage, by: str = ""
+    ) -> AsyncGenerator[Event]:
         """`reading` is what it cost to tell the decision from a message."""
         runner = self._runner
         async with runner.holding(run_id) as held:
@@ -290,6 +313,7 @@ class Planhop:
                 return
             run = await runner.reopened(held.log)
             decided = await events_for(run, decision) if decision else []
+            decided = [e.model_copy(update={"by": by}) if isinstance(e, Decided) else e for e in decided]
             await runner.warm(run.resources, run.resources.tools, run.task.plan)
             async with aclosing(
                 runner.go(held, run.resources, RunResumed(served=self._served, usage=reading), *decided)
@@ -332,6 +356,7 @@ class Planhop:
         if not state.finished:
             raise InputError(f"run {run_id} has no answer to rate yet; finish it with `planhop resume`")
         await Log(journal, self._scope, run_id, state).append(Rated(good=good))
+        await self._runner.record(state)
         learn = self._components.settings.run.learn
         if good is not None or [each.good for each in history if isinstance(each, Rated)][-1:] == [True]:
             scope = await journal.owner(run_id) or self._scope
@@ -343,29 +368,42 @@ class Planhop:
         return list(await self._components.memory.drafts.unsent(self._scope))
 
     @call
-    async def send(self, run_id: str, text: str | None = None) -> ReplyDraft:
-        """Sends a draft, and posts it if it is a public reply. An edit becomes an example for its agent."""
+    async def send(
+        self, run_id: str, text: str | None = None, *, version: int | None = None, by: str = ""
+    ) -> ReplyDraft:
+        """Sends a draft, and posts it if it is a public reply. An edit becomes an example for its agent.
+
+        With `version`, the `sequence` of the `RunEnded` that was read, a newer draft is refused. `by` puts
+        the sender's name on record.
+        """
         memory, learn = self._components.memory, self._components.settings.run.learn
         draft = await unsent_draft(memory, self._scope, run_id)
         text, theirs = to_be_sent(draft, text), await self._as_author_of(draft)
 
         def again(conversation: str) -> AsyncIterable[Event]:
-            return theirs.ask(draft.request, agent=draft.agent, conversation=conversation, approve_plan=False)
+            return theirs.ask(
+                draft.request, agent=draft.agent, conversation=conversation, approve_plan=False, internal=True
+            )
 
         async with theirs._runner.holding(run_id) as held:
-            await unsent_draft(memory, self._scope, run_id)  # another may have had it while we waited
+            # Another may have had it while we waited.
+            require_unchanged(draft, await unsent_draft(memory, self._scope, run_id))
+            require_version(await theirs.events(run_id), version)
             text = await self._teams.deliver(Delivery(theirs._scope, draft, text, again))
             await record_sent(memory, theirs._scope, draft, text, learn=learn)
-            await held.log.append(Sent(text=self._components.guardrails.mask(text)))
+            await held.log.append(Sent(text=self._components.guardrails.mask(text), by=by))
+            await theirs._runner.record(held.log.state)
         return draft.model_copy(update={"sent": text})
 
     @call
-    async def discard(self, run_id: str) -> None:
+    async def discard(self, run_id: str, *, by: str = "") -> None:
         """Deletes a draft that is not to be sent. Its run stays."""
         draft = await unsent_draft(self._components.memory, self._scope, run_id)
         theirs = await self._as_author_of(draft)
         async with theirs._runner.holding(run_id):  # not while it is being posted
+            await unsent_draft(self._components.memory, self._scope, run_id)
             await self._components.memory.drafts.discard(theirs._scope, run_id)
+            await self._recorder.record(theirs._scope, run_id, discarded_by=by)
 
     @property
     def shop(self) -> ShopCalls:
@@ -395,7 +433,9 @@ class Planhop:
         await self._components.knowledge.erase(self._scope)
         await self._teams.erase(self._scope.owner)
         await self._components.memory.erase(self._scope)
-        return await self._components.journal.erase(self._scope)
+        erased = await self._components.journal.erase(self._scope)
+        await self._components.conversations.erase(self._scope)  # last, or a run could bring one back
+        return erased
 
     @call
     async def prune(self, *, days: float, unfinished: bool = False) -> int:
@@ -404,7 +444,14 @@ class Planhop:
         Runs that are waiting or were interrupted stay, unless `unfinished` is set. Grids of that age go too.
         """
         components, brand = self._components, self._scope.brand
-        deleted = await prune(components.journal, components.memory, brand, days, unfinished=unfinished)
+        deleted = await prune(
+            components.journal,
+            components.memory,
+            components.conversations,
+            brand,
+            days,
+            unfinished=unfinished,
+        )
         await GridStore(components.store).prune(brand, days)
         return deleted
 
@@ -437,6 +484,10 @@ class Planhop:
     async def _as_author_of(self, draft: ReplyDraft) -> Self:
         began = await self._components.journal.owner(draft.run_id)
         return with_scope(self, began or Scope(brand=self._scope.brand, user=draft.user))
+
+    @property
+    def _recorder(self) -> Recorder:
+        return Recorder(self._components, self._teams)
 
     @property
     def _runner(self) -> Runner:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from planhop.app.settings import Settings
 from planhop.cluster.settings import TemporalSettings
+from planhop.conversations.store import ConversationStore
 from planhop.core.errors import PlanhopError, SettingsError, did_you_mean, missing_extra
 from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES, Plan
 from planhop.core.scope import EVERYONE, Access, AccessTable, Scope
@@ -81,6 +82,7 @@ class Components:
         self.journal: Journal = SqlJournal(self.store, self.access)
         self.memory: Memory = SqlMemory(self.store, models.embedder, self.access)
         self.index = open_index(self.store, settings.knowledge, self.access)
+        self.conversations = ConversationStore(self.store)
         staged = Staged(self.store) if self.store.shared else None
         self.knowledge = Knowledge(
             self.index,

@@ -1,6 +1,7 @@
 """Every format that a store holds, but for the index, whose tables differ between the two kinds of store."""
 
 from planhop.app.sources import records as sources
+from planhop.conversations import schema as conversations
 from planhop.knowledge.indexing.jobs import schema as indexing
 from planhop.knowledge.originals import files as originals
 from planhop.memory import grids, vectors
@@ -31,6 +32,7 @@ _OWNERS = (
     posting,
     platform,
     sources,
+    conversations,
 )
 SCHEMAS = tuple(owner.SCHEMA for owner in _OWNERS)
 TRANSIENT = (indexing.SCHEMA, photos.SCHEMA)

@@ -4,6 +4,7 @@ import hashlib
 from contextlib import AbstractAsyncContextManager
 
 from planhop.app.api import Internals, Planhop
+from planhop.app.recording import Recorder
 from planhop.core.scope import Scope
 from planhop.memory.lessons import ReplyDraft
 from planhop.shop.reviews.posts import Post
@@ -48,6 +49,7 @@ class _Drafter:
             text=answer.answer if answer.status == "answered" else "",
         )
         await self._components.memory.drafts.save(scope, draft)
+        await Recorder(self._components, Internals.of(planhop).teams).record(scope, answer.run_id)
         return draft
 
     async def send(self, post: Post, draft: ReplyDraft) -> ReplyDraft:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from planhop.app.components import Components
+from planhop.app.recording import Recorder
 from planhop.app.teams import Teams
 from planhop.app.variation import VariedComponents
 from planhop.core.errors import InputError, ModelError, PlanhopError, StoreError, ToolError
@@ -98,12 +99,14 @@ class Runner:
             after = log.state.length - 1
             await queue.put_run(log.run_id)  # first, so that no stored run is ever without its job
             await log.append(opening[0].model_copy(update={"queued": True}), *opening[1:])
+            await self.record(log.state)
             await held.let_go()
             if self.components.models.settings.default != self.components.settings.models.default:
                 queue.warn_once(_MODEL_UNUSED)
             events = self._follow(log.run_id, after, queue)
         else:
             await log.append(*opening)
+            await self.record(log.state)
             events = self._drive(Run.of(resources, log))
         async with aclosing(events):
             async for event in events:
@@ -144,9 +147,16 @@ class Runner:
             run = await self.reopened(log)
         await log.append(RunResumed())
         await end_early(run, "cancelled", "The run was cancelled.")
+        await self.record(log.state)
 
     async def remember(self, state: RunState) -> None:
         await to_its_end(remember(state, self.components.memory, self.scope))
+        await self.record(state)
+
+    async def record(self, state: RunState) -> None:
+        """Brings the run's conversation up to date, for staff."""
+        if (started := state.root.started).team:
+            await to_its_end(Recorder(self.components, self.teams).record(self.scope, started.run_id))
 
     def _without_tools(self, log: Log) -> Run:
         """Enough to end it, and to report its writes."""

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from planhop.app.awaitables import Background, call
+from planhop.conversations.store import ConversationStore
 from planhop.core.blocks import Card
 from planhop.core.errors import InputError
 from planhop.core.scope import Scope
@@ -105,6 +106,7 @@ class ShopCalls:
         """Closes an open ticket."""
         if not await self._shop.inbox.close_ticket(self._scope, ticket_id):
             raise InputError(f"there is no open ticket {ticket_id!r}; `planhop shop tickets` lists them")
+        await ConversationStore(self._shop.services.store).ticket_closed(self._scope, ticket_id)
 
     def _try_on(self) -> TryOnService | None:
 

@@ -20,6 +20,7 @@ from planhop.core.scope import Scope
 from planhop.core.text import content_words
 from planhop.core.tool import Tool
 from planhop.engine.resources import Member, Noting, Resources, Team, as_tool
+from planhop.engine.team.drafts import in_place_of
 from planhop.knowledge.indexing.watching import at_hand
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
@@ -131,6 +132,10 @@ class Teams:
         of_shop = self.shop(brand).declared if self._components.settings.of_brand(brand).shop else []
         agent = next((each for each in (*of_shop, *self._own) if each.name == delivery.draft.agent), None)
         return await agent.deliver(delivery) if agent and agent.deliver else delivery.text
+
+    def direct_agents(self, brand: str) -> set[str]:
+        of_shop = self.shop(brand).declared if self._components.settings.of_brand(brand).shop else []
+        return {each.name for each in (*of_shop, *self._own) if each.direct}
 
     async def erase(self, scope: Scope) -> None:
         """What the brand's shop keeps of this user: sign-ins, tickets, leads, reviews and photos."""
@@ -259,7 +264,7 @@ def _declared(
         if name != REFUSAL:
             agents[name] = _amended(agents.get(name) or Agent(name=name, purpose=""), amendment)
     if settings.assist and HUMAN_TRANSFER in agents:  # a person is reading already
-        del agents[HUMAN_TRANSFER]
+        agents |= {each.name: each for each in in_place_of(agents.pop(HUMAN_TRANSFER))}
         for name, agent in agents.items():
             agents[name] = replace(agent, handoffs=[to for to in agent.handoffs if to != HUMAN_TRANSFER])
     declared = agents.pop(REFUSAL, None)

@@ -92,6 +92,8 @@ class SupportSettings(Record):
     """Seconds that anyone is kept waiting for a help desk. Sending then goes on in the background."""
     retry_seconds: PositiveFloat = 60
     """The time between tries at a help desk that is down."""
+    mail_after_seconds: PositiveFloat = 60
+    """What staff write is e-mailed, through `shop.orders.mail`, if the shopper has not seen it by then."""
 
     @model_validator(mode="after")
     def _has_one_help_desk(self) -> Self:

@@ -191,6 +191,15 @@ class SqlJournal:
 
         return await self._database.read(load)
 
+    async def begun_after(
+        self, brand: str, moment: float, run_id: str, limit: int
+    ) -> list[tuple[Scope, str, float]]:
+        sql = """SELECT user, id, started_at FROM runs WHERE brand = ? AND started_at >= ?
+            AND (started_at, id) > (?, ?) ORDER BY started_at, id LIMIT ?"""
+        values = (brand, moment, moment, run_id, limit)
+        rows = await self._database.read(lambda db: db.execute(sql, values).fetchall())
+        return [(Scope(brand=brand, user=user), id_, began) for user, id_, began in rows]
+
     async def idle_before(
         self, brand: str, moment: float, limit: int, *, unfinished: bool
     ) -> list[tuple[Scope, str]]:

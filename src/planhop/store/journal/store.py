@@ -53,6 +53,11 @@ class Journal(Protocol):
     async def interrupted(self) -> list[tuple[Scope, str]]:
         """The runs that have not ended and that nobody drives or is to drive, oldest first."""
 
+    async def begun_after(
+        self, brand: str, moment: float, run_id: str, limit: int
+    ) -> list[tuple[Scope, str, float]]:
+        """The next of a brand's runs after that one, oldest first, each with when it began."""
+
     async def idle_before(
         self, brand: str, moment: float, limit: int, *, unfinished: bool
     ) -> list[tuple[Scope, str]]:

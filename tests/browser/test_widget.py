@@ -129,6 +129,7 @@ async def test_staff_approve_a_write_and_send_an_edited_draft_to_the_shopper(vis
     await expect(page.get_by_text("One of our staff will reply here.")).to_be_visible()
 
     await page.goto(f"{tab.client.address}/#/inbox")
+    await page.locator(".talks a").click()
     await tab.button("Approve").click()
     await expect(page.get_by_label("The reply")).to_have_value("I have refunded $40.")
     await page.get_by_label("The reply").fill(f"Done! {MARKUP}")
@@ -148,7 +149,12 @@ async def test_a_draft_that_staff_discard_never_reaches_the_shopper(visit, stack
     await expect(page.get_by_text("One of our staff will reply here.")).to_be_visible()
 
     await page.goto(f"{tab.client.address}/#/inbox")
+    await page.locator(".talks a").click()
+    await tab.button("Decline").click()
+    await expect(page.get_by_label("The reply")).to_have_value("All right, I have changed nothing.")
     await tab.button("Discard").click()
+    await expect(page.locator(".talks")).to_contain_text("Needs a reply")
+    await tab.button("Close").click()
     await expect(page.get_by_text("All is seen to")).to_be_visible()
 
     await page.goto(shop)

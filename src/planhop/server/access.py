@@ -17,7 +17,7 @@ from fastapi.security import HTTPBearer
 from planhop.app.api import Internals, Planhop, with_scope
 from planhop.app.components import Components
 from planhop.app.settings import BrandSettings, KeyRole, OidcSettings, ServerSettings
-from planhop.core.errors import SettingsError, missing_extra
+from planhop.core.errors import SettingsError, did_you_mean, missing_extra
 from planhop.core.record import Record
 from planhop.core.scope import ALL, EVERYONE, Scope
 from planhop.http.secrets import read_token
@@ -159,10 +159,17 @@ class Gate:
         self.internals, self.settings = internals, settings
         if settings.hosts and not settings.has_keys:
             raise SettingsError("server.hosts opens the server to others, so it needs keys; add server.keys")
-        for brand in (*settings.origins, *(key.brand for key in settings.keys.values())):
-            internals.components.settings.of_brand(brand)
         self._access = internals.components.access
         self._provider = _provider(settings.oidc, internals.components) if settings.oidc else None
+        whole, named = internals.components.settings, {key.brand for key in settings.keys.values()}
+        self.brands = {internals.scope.brand, *whole.brands, *settings.origins}
+        for brand in (*settings.origins, *named):
+            # A shop under another name would serve no shoppers, so its staff would wait at an empty inbox.
+            if whole.of_brand(brand).shop and brand not in (*self.brands, Scope().brand):
+                raise SettingsError(
+                    f"a key names the brand {brand!r}, which has no shop; {did_you_mean(brand, self.brands)}"
+                )
+        self.brands |= named
         self._holders: dict[bytes, Caller] = {}
         for user, key in settings.keys.items():
             if settings.oidc and user.startswith(_OIDC_USER):

@@ -13,7 +13,8 @@ from starlette.exceptions import HTTPException
 from planhop.app.api import Internals, Planhop
 from planhop.app.settings import ServerSettings
 from planhop.app.sources.refresher import Refresher
-from planhop.server import api, openai, opensearch, pages, webhooks
+from planhop.conversations.watching import Watcher
+from planhop.server import api, inbox, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
 from planhop.server.metrics import Metrics
 from planhop.server.middleware import RequestChecks
@@ -41,17 +42,20 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     served = [internals.scope.brand, *internals.components.settings.brands, *settings.origins]
     served += [key.brand for key in settings.keys.values()]
     refresher = Refresher(internals.components, internals.teams, served)
+    watcher = Watcher(internals.components.conversations)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         is_shared = internals.components.store.shared
         taking_up = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
+        keeping_up = asyncio.create_task(inbox.keep_up(internals, gate.brands))
         try:
             await runs.take_up_interrupted()
             async with webhooks.running(responders), refresher.running():
                 yield
         finally:
             taking_up.cancel()
+            keeping_up.cancel()
             await runs.stop()
 
     app = FastAPI(
@@ -75,6 +79,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     app.state.responders, app.state.uploads = responders, Uploads()
     app.state.refresher = refresher
     app.state.drawing = asyncio.Semaphore(2)  # each page that is drawn takes a process
+    app.state.watcher = watcher
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

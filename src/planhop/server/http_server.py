@@ -62,6 +62,7 @@ class HttpServer(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._app.state.runs.stop()  # first, or uvicorn would wait for streams that never end
+        self._app.state.watcher.stop()
         await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

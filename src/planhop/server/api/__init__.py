@@ -2,6 +2,7 @@
 
 from planhop.server.api import (
     citations,
+    conversations,
     documents,
     rows,
     runs,
@@ -20,6 +21,7 @@ ROUTERS = (
     rows.router,
     sources.router,
     staff.router,
+    conversations.router,
     status.router,
     citations.router,
     scope.router,

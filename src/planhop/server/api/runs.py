@@ -114,6 +114,8 @@ class Asking(Question):
     agent: Name | None = None
     approve_plan: bool | None = None
     within: Reach = EVERYTHING
+    internal: bool = False
+    """The key's holder asks for themselves, so the reply is no draft and no customer's conversation."""
 
 
 @router.post("/runs", status_code=202)

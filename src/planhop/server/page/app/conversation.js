@@ -48,7 +48,7 @@ export async function conversationScreen(page, runId) {
   }
 
   async function ask(question, options) {
-    const body = { question, conversation, within: scope.within, ...options };
+    const body = { question, conversation, within: scope.within, internal: true, ...options };
     const { run_id } = await api.post("runs", body).catch((error) => {
       if (!error.message.startsWith("the store is empty")) throw error;
       const mend = me.role === "admin" ? "Drop some files here first." : "An admin can add them.";

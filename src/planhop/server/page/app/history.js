@@ -7,7 +7,7 @@ import { moment, statusBadge } from "./words.js";
 
 const MOST = 1000;
 
-export async function historyScreen({ api }) {
+export async function historyScreen({ api, me }) {
   const runs = await api.get("runs", { limit: MOST });
   const list = h("div");
   const show = (wanted) => {
@@ -35,7 +35,8 @@ export async function historyScreen({ api }) {
         ", and it will be kept here.",
       );
   const words = `Open one for its plan, evidence, timeline and cost.${runs.length === MOST ? " These are the latest thousand." : ""}`;
-  return { title: "Runs", node: h("div.screen", {}, heading("Runs", words), content) };
+  const theirs = me.role !== "user" && me.shoppers && [" These are yours; shoppers' are under ", h("a", { href: "#/conversations" }, "Conversations"), "."];
+  return { title: "Runs", node: h("div.screen", {}, heading("Runs", [words, theirs]), content) };
 }
 
 function rowView({ run_id: id, question, status, started_at: started }) {

@@ -8,7 +8,7 @@ import { conversationScreen } from "./conversation.js";
 import { documentsScreen } from "./documents.js";
 import { emptyState } from "./forms.js";
 import { historyScreen } from "./history.js";
-import { inboxScreen } from "./inbox.js";
+import { conversationsScreen, inboxScreen } from "./inbox.js";
 import { keyScreen, returningToken } from "./key.js";
 import { createPanel } from "./panel.js";
 import { createSidebar } from "./sidebar.js";
@@ -20,7 +20,8 @@ const SCREENS = [
   [/^#\/runs$/, historyScreen],
   [/^#\/documents$/, documentsScreen],
   [/^#\/sources$/, sourcesScreen],
-  [/^#\/inbox$/, inboxScreen],
+  [/^#\/inbox(\?.*)?$/, inboxScreen],
+  [/^#\/conversations(\?.*)?$/, conversationsScreen],
   [/^/, conversationScreen],
 ];
 

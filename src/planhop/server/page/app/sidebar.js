@@ -33,7 +33,7 @@ export function createSidebar(api, forgetKey) {
       () =>
         me &&
         screensOf(me).map(([href, picture, name]) =>
-          h("a", { href, "aria-current": href === here ? "page" : null }, icon(picture), name),
+          h("a", { href, "aria-current": href === here.split("?")[0] ? "page" : null }, icon(picture), name),
         ),
     );
     const runs = me ? await api.get("runs").catch(() => null) : [];
@@ -56,7 +56,8 @@ function screensOf({ role, shop, assist, shoppers, sources, brand }) {
     ["#/documents", "file", "Documents"],
     role !== "user" && sources && ["#/sources", "replan", "Sources"],
     ["#/runs", "clock", "Runs"],
-    role !== "user" && (shop || assist) && ["#/inbox", "inbox", "Inbox"],
+    role !== "user" && (shop || assist || shoppers) && ["#/inbox", "inbox", "Inbox"],
+    role !== "user" && (shop || assist || shoppers) && ["#/conversations", "chat", "Conversations"],
     shoppers && [`store?${new URLSearchParams({ brand })}`, "bag", "Storefront"],
   ].filter(Boolean);
 }

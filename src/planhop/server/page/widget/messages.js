@@ -65,7 +65,7 @@ function answerView(message, chat, act) {
   }
 
   return {
-    node: h("div.message.reply", {}, prose, quote, rating),
+    node: h("div.message.reply", { "data-from": message.staff && "Our staff" }, prose, quote, rating),
     update() {
       draw(
         message.parts.map(({ text }) => text.length),

@@ -3,7 +3,8 @@
     python benchmarks/conversations.py [--postgres URL]
 
 The rows are inserted in bulk, into a temporary folder or an empty database. Both sizes are timed in turns, so
-that the ratio holds on a busy machine. Each figure is the least of its tries.
+that the ratio holds on a busy machine. Each figure is the least of its tries: CPU time for a folder, and wall
+time for PostgreSQL.
 """
 
 import argparse
@@ -76,14 +77,15 @@ async def main(place: str) -> None:
             await database.write(partial(insert, f"b{size}", range(start, start + BATCH)))
     if store.shared:  # as autovacuum would have
         await database.write(lambda db: db.execute("ANALYZE conversations, words").rowcount)
+    clock = time.perf_counter if store.shared else time.process_time
     print(f"| ms | {SIZES[0]:,} | {SIZES[1]:,} | ratio |\n|---|---|---|---|")
     for pair in zip(*(tasks(conversations, size) for size in SIZES), strict=True):
         times: list[list[float]] = [[], []]
         for _ in range(TRIES):
             for taken, (_, task) in zip(times, pair, strict=True):
-                began = time.perf_counter()
+                began = clock()
                 await task()
-                taken.append(1000 * (time.perf_counter() - began))
+                taken.append(1000 * (clock() - began))
         small, large = map(min, times)
         print(f"| {pair[0][0]} | {small:.1f} | {large:.1f} | {large / small:.1f} |")
     await store.close()

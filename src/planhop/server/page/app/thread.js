@@ -35,7 +35,7 @@ export function threadView(id, page, { colleagues, back, focus }) {
   const thread = { page, path, show, refresh, decided: null, tell: (words) => fill(problem, sentence(words)) };
   const box = replyBox(id, thread);
   const earlier = button("plain.earlier", () => refresh((replies = Math.min(replies + REPLIES_SHOWN, MOST_REPLIES))));
-  const content = h("div.content", {}, set(earlier, { hidden: true }), lines, working, summary, approvals);
+  const content = h("div.content", {}, set(earlier, { hidden: true }), summary, lines, working, approvals);
   const log = h("div.scrolling", { role: "log", tabindex: 0, "aria-label": "Messages" }, content);
   const leave = set(button("quiet.square.back", back, icon("arrow")), { "aria-label": "Back to the list" });
   const node = h("div.thread", {}, h("header", {}, leave, about, tools, problem), log, box.node);
@@ -105,7 +105,9 @@ export function threadView(id, page, { colleagues, back, focus }) {
     const lastRun = view.lines.findLast((each) => each.run_id)?.run_id;
     drawTools([state, taken, assignee, outcome, lastRun], () => toolsOf(conversation));
     drawSummary(view.summary, () => view.summary && [h("h3.eyebrow", {}, `Ticket ${ticket}`), h("p", {}, view.summary)]);
-    showLines(view.lines.map((each) => each.id));
+    const goesWithTakeover = ({ kind, at }) =>
+      kind === "assigned" && view.lines.some((each) => each.kind === "taken_over" && each.at === at);
+    showLines(view.lines.filter((each) => !goesWithTakeover(each)).map((each) => each.id));
     showApprovals(view.approvals.map(nameOf));
     set(earlier, { hidden: !view.earlier }).textContent = `Show earlier (${counted(view.earlier, "message")})`;
     set(working, { hidden: !view.working }).textContent =

@@ -21,6 +21,7 @@ export class Chat {
   #runs = new Map();
   /** Stops the stream that tells when staff have written. */
   #listening = null;
+  #folded = false;
   #session = null;
   #leaving = new AbortController();
   #api;
@@ -91,6 +92,12 @@ export class Chat {
     return this.#start(`runs/${runId}/decisions`, { request: request.id, type, text }, text);
   }
 
+  /** While the chat is folded away, nothing counts as read. */
+  fold(folded) {
+    this.#folded = folded;
+    this.#listen();
+  }
+
   amend(message) {
     this.amending = message;
     this.#changed();
@@ -104,7 +111,7 @@ export class Chat {
 
   /** Not from a hidden tab: a browser has few connections for a site, and what is not read is e-mailed. */
   #listen() {
-    if (document.hidden || this.#runs.size === 0) return this.#stopListening();
+    if (document.hidden || this.#folded || this.#runs.size === 0) return this.#stopListening();
     if (this.#listening) return;
     const { signal } = (this.#listening = new AbortController());
     const again = () => signal.aborted || (this.#stopListening(), this.#listen());

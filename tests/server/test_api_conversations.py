@@ -119,7 +119,7 @@ async def test_each_outcome_takes_its_sign_and_only_the_brands_staff_see_it(open
     (bad,) = await ann.listed(words="RAINCOATS", rating="bad", agent="products")
     run = sour.run.removeprefix("runs/")
     assert [bad] == await ann.listed(run=run)
-    assert (await ann.get(f"conversations/{bad['id']}/runs/{run}"))["answer"]["agents"] == ["products"]
+    assert (await ann.get(f"runs/{run}"))["answer"]["agents"] == ["products"]
     assert await ann.listed("inbox") == []
 
     assert await Staff(client, "oz").listed() == await Staff(client, "oz").listed(run=run) == []
@@ -127,7 +127,7 @@ async def test_each_outcome_takes_its_sign_and_only_the_brands_staff_see_it(open
         path, headers = f"/api/staff/conversations/{bad['id']}", bearer(key_of(name))
         tries = [
             client.get(path, headers=headers),
-            client.get(f"{path}/runs/{run}", headers=headers),
+            client.get(f"/api/staff/runs/{run}", headers=headers),
             client.post(f"{path}/actions", json={"type": "take_over"}, headers=headers),
             client.post(f"{path}/messages", json={"text": "x", "key": "k"}, headers=headers),
             client.post(f"{path}/suggestion", headers=headers),
@@ -224,7 +224,7 @@ async def test_a_write_waits_whatever_becomes_of_its_draft(open_desk, team, sent
 
     await ann.decide(approval, "approve")
     assert (await bob.decide(approval, "approve")).json() == {"error": "ann has approved this already"}
-    run = await ann.get(f"conversations/{view['conversation']['id']}/runs/{approval['run_id']}")
+    run = await ann.get(f"runs/{approval['run_id']}")
     assert [each["by"] for each in run["events"] if each["type"] == "decided"] == ["ann"]
     assert (team.refunded, deeds(await ann.view())[-1]) == (["refund my money"], ("approved", "ann"))
 

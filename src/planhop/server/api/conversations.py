@@ -124,14 +124,14 @@ async def get_conversation(conversation: Id, caller: Staff, replies: Limit = RUN
     return await thread_view(await _thread(conversation, caller), caller, replies)
 
 
-@router.get("/conversations/{conversation}/runs/{run_id}")
-async def get_conversation_run(conversation: Id, run_id: Id, caller: Staff) -> RunView:
-    """A reply's plan, steps and sources."""
-    thread, journal = await _thread(conversation, caller), caller.components.journal
-    is_ours = any(each.run_id == run_id for each in thread.replies)
-    if not (summary := await journal.run(thread.conversation.scope, run_id) if is_ours else None):
-        raise Problem(404, "that reply is not in this conversation, or has been deleted")
-    return run_view(summary, await journal.events(thread.conversation.scope, run_id))
+@router.get("/runs/{run_id}")
+async def get_conversation_run(run_id: Id, caller: Staff) -> RunView:
+    """The plan, steps and sources of a reply in one of the brand's conversations."""
+    journal = caller.components.journal
+    found = await caller.components.conversations.of_run(caller.scope.brand, run_id)
+    if not (found and (summary := await journal.run(found.scope, run_id))):
+        raise Problem(404, "that reply is in no conversation; it may have been deleted")
+    return run_view(summary, await journal.events(found.scope, run_id))
 
 
 @router.post("/conversations/{conversation}/messages")

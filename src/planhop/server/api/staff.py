@@ -89,11 +89,11 @@ async def decide_for_customer(run_id: str, body: Deciding, caller: Staff, reques
 
 
 @router.get("/runs/{run_id}/form")
-async def get_write_form(run_id: str, request: Name, caller: Staff) -> list[Field]:
+async def get_write_form(run_id: str, caller: Staff, request: Name | None = None) -> list[Field]:
     """The arguments of a write that waits, in the shop's words. Send what differs as an `edit`."""
     customer = await _customer_of(run_id, caller)
     state = RunState.of(await customer.planhop.events(run_id))
-    if (write := state.requests.get(request)) is None:
+    if (write := state.requests.get(request or next(iter(state.requests), ""))) is None:
         raise Problem(409, "that change no longer waits, so it can't be edited")
     if not (write.tool == MAKE_CHANGES and caller.brand_settings.shop):
         return plain_fields(write.arguments)

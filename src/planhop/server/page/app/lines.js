@@ -78,11 +78,11 @@ function joined(parts) {
   return whole;
 }
 
-export function workingsButton(runId, { page, path }) {
+export function workingsButton(runId, { page }) {
   function open() {
     const node = h("div.workings", {}, h("p.working", {}, "Reading"));
     page.panel.show("Plan and sources", () => node);
-    page.api.get(`${path}/runs/${runId}`).then(
+    page.api.get(`staff/runs/${runId}`).then(
       (stored) => fill(node, workingsOf(new Run(stored), page)),
       (error) => fill(node, h("p.problem", { role: "alert" }, sentence(error.message))),
     );

@@ -123,6 +123,20 @@ async def test_a_review_becomes_a_draft_and_sending_posts_it(shop):
     assert [each.result for each in posting_run if each.type == "write_ended"] == ["done"]
 
 
+async def test_a_reviews_draft_waits_in_the_inbox_until_it_is_posted(shop):
+    app, _ = await drafted(shop)
+    async with serving(app) as client:
+        (waiting,) = (await client.get("/api/staff/inbox")).json()["conversations"]
+        path = f"/api/staff/conversations/{waiting['id']}"
+        assert (await client.post(f"{path}/actions", json={"type": "take_over"})).status_code == 400
+        (draft,) = (await client.get(path)).json()["drafts"]
+        seen = {name: draft[name] for name in ("run_id", "version")}
+        await client.post(f"{path}/messages", json={"text": "Sorry.", "key": "k", "draft": seen})
+        (done,) = (await client.get("/api/staff/conversations")).json()["conversations"]
+    assert (waiting["state"], done["state"], done["channel"]) == ("draft", "", "public")
+    assert [each.json["message"] for each in shop.trustpilot.writes] == ["Sorry."]
+
+
 async def test_polling_gets_through_pages_throttling_and_a_stale_token_and_repeats_nothing(shop):
     app, fake = shop.app(), shop.trustpilot
     assert (await look(app)).drafted == []

@@ -195,7 +195,7 @@ async def test_the_storefront_shows_products_and_a_customers_chat_ends_when_they
     await page.goto(f"{address}/#/inbox")
     await page.get_by_role("link", name="Ada").click()
     await expect(page.locator(".thread .ticket")).to_contain_text("Customer: Ada (ada)")
-    await expect(page.locator(".transcript")).to_contain_text(MARKUP)
+    await expect(page.locator(".line.customer")).to_contain_text(MARKUP)
     await tab.button("Close").click()
     await expect(page.get_by_text("All is seen to")).to_be_visible()
 

@@ -123,9 +123,9 @@ async def test_a_review_becomes_a_draft_and_sending_posts_it(shop):
     assert [each.result for each in posting_run if each.type == "write_ended"] == ["done"]
 
 
-async def test_a_reviews_draft_waits_in_the_inbox_until_it_is_posted(shop):
+async def test_a_reviews_draft_waits_in_the_inbox_until_it_is_posted(shop, server):
     app, _ = await drafted(shop)
-    async with serving(app) as client:
+    async with server(app) as client:
         (waiting,) = (await client.get("/api/staff/inbox")).json()["conversations"]
         path = f"/api/staff/conversations/{waiting['id']}"
         assert (await client.post(f"{path}/actions", json={"type": "take_over"})).status_code == 400

@@ -25,7 +25,7 @@ from planhop.store.database import Connection
 from planhop.store.location import location_of
 from planhop.store.opening import open_store
 
-SIZES, TRIES, BATCH = (1000, 100_000), 15, 500
+SIZES, TRIES, BATCH = (1000, 100_000), 15, 1000
 VOCABULARY = [f"w{rank}" for rank in range(1, 5001)]
 OUTCOMES = {"left": 55, "resolved": 25, "handed_over": 12, "unanswered": 8}
 STATES = {"": 80, "closed": 12, "ticket": 8}
@@ -45,6 +45,22 @@ def insert(brand: str, numbers: range, db: Connection) -> None:
         words += [(id_, brand, word, at) for word in (*own, f"n{number}")]
     db.executemany(insertion("conversations", rows[0]), rows)
     db.executemany("INSERT INTO words VALUES (?, ?, ?, ?)", words)
+
+
+def copy(brand: str, number: int, db: Connection) -> None:
+    """The first batch again, later, under other ids and order numbers. The database does it unaided."""
+    first, shift = f"brand = '{brand}' AND started <= {BATCH}", number * BATCH
+    moved = {"id": f"id || '-{number}'", "started": f"started + {shift}", "since": f"since + {shift}"}
+    names = [*Conversation.model_fields, "queue"]
+    values = ", ".join(moved.get(name, name) for name in names)
+    db.execute(
+        f"INSERT INTO conversations ({', '.join(names)}) SELECT {values} FROM conversations WHERE {first}"
+    )
+    word = f"CASE WHEN substr(word, 1, 1) = 'n' THEN word || 'x{number}' ELSE word END"
+    db.execute(
+        f"""INSERT INTO words SELECT conversation || '-{number}', brand, {word}, started + {shift} FROM words
+        WHERE conversation IN (SELECT id FROM conversations WHERE {first})"""
+    )
 
 
 def tasks(store: ConversationStore, size: int) -> Iterator[tuple[str, Callable[[], Awaitable[object]]]]:
@@ -73,8 +89,9 @@ async def main(place: str) -> None:
     store = open_store(location_of(place))
     database, conversations = store.database(SCHEMA), ConversationStore(store)
     for size in SIZES:
-        for start in range(0, size, BATCH):
-            await database.write(partial(insert, f"b{size}", range(start, start + BATCH)))
+        await database.write(partial(insert, f"b{size}", range(BATCH)))
+        for number in range(1, size // BATCH):
+            await database.write(partial(copy, f"b{size}", number))
     if store.shared:  # as autovacuum would have
         await database.write(lambda db: db.execute("ANALYZE conversations, words").rowcount)
     clock = time.perf_counter if store.shared else time.process_time

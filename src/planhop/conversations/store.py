@@ -14,6 +14,8 @@ from planhop.store.database import Connection, Store
 
 T = TypeVar("T")
 ALL_READ = -1.0
+_ROWS_AT_ONCE = 50
+"""A reply brings dozens of words, and each statement is a round trip to PostgreSQL."""
 
 
 @dataclass(frozen=True)
@@ -192,7 +194,9 @@ def _settle(db: Connection, was: Conversation, facts: Mapping[str, str] | None) 
     if now.started != was.started:
         db.execute("UPDATE words SET started = ? WHERE conversation = ?", (now.started, was.id))
     new = [(was.id, was.brand, word, now.started) for word in words - had]
-    db.executemany("INSERT INTO words VALUES (?, ?, ?, ?)", new)
+    for rows in (new[start : start + _ROWS_AT_ONCE] for start in range(0, len(new), _ROWS_AT_ONCE)):
+        marks = ", ".join(["(?, ?, ?, ?)"] * len(rows))
+        db.execute(f"INSERT INTO words VALUES {marks}", [value for row in rows for value in row])
     # Last, as it locks the brand's row until the commit. So versions become visible in order.
     count = """INSERT INTO brands VALUES (?, 1, 0)
         ON CONFLICT (brand) DO UPDATE SET version = brands.version + 1 RETURNING version"""

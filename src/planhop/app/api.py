@@ -220,9 +220,8 @@ class Planhop:
         except Blocked as blocked:
             question, refusal = "(refused)", str(blocked)  # what a guard kept out is not stored either
         checked = checked if agent is None else sent_to(agent, question, resources, given)
-        turn, meter, draft = Turning(), Meter(), False
-        if (team := resources.team) and not internal:
-            draft = team.drafts(given, taken=await self._recorder.is_taken(self._scope, conversation))
+        turn, meter, team = Turning(), Meter(), resources.team
+        draft = not internal and await self._recorder.drafts(team, given, self._scope, conversation)
         if team and conversation:
             said, journal = question if refusal is None else "", self._components.journal
             turn = await turn_in(

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from planhop.app.components import Components
@@ -13,6 +13,7 @@ from planhop.conversations.store import ALL_READ
 from planhop.core.errors import InputError, PlanhopError, StoreError
 from planhop.core.events import Event
 from planhop.core.scope import Scope
+from planhop.engine.resources import Team
 from planhop.engine.state import RunState
 
 _BATCH = 200
@@ -31,6 +32,12 @@ class Recorder:
         store = self.components.conversations
         found = await store.get(scope.brand, id_of(scope, conversation)) if conversation else None
         return bool(found and found.taken)
+
+    async def drafts(
+        self, team: Team | None, given: Collection[str], scope: Scope, conversation: str | None
+    ) -> bool:
+        """Whether the reply to the conversation's next message is for staff."""
+        return team is not None and team.drafts(given, taken=await self.is_taken(scope, conversation))
 
     async def record(self, scope: Scope, run_id: str, *, discarded_by: str | None = None) -> None:
         """Call it whenever a team's run has begun, ended, been rated, or had its draft seen to."""

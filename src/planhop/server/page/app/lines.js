@@ -2,7 +2,8 @@
 
 import { part } from "../shared/blocks.js";
 import { button, fill, h, redrawing, set } from "../shared/dom.js";
-import { citedView, section, sourceView, stepView } from "./evidence.js";
+import { citedView } from "./citation.js";
+import { section, sourceView, stepView } from "./evidence.js";
 import { graphView } from "./graph.js";
 import { Run } from "./run.js";
 import { ratingMark, titled } from "./standing.js";

@@ -391,3 +391,10 @@ async def test_a_key_for_a_brand_that_has_no_shop_is_refused(make_app, monkeypat
     config = {"shop": SHOP, "server": {"keys": keys(monkeypatch, ann=("staff", "acme"))}}
     with pytest.raises(SettingsError, match="the brand 'acme', which has no shop"):
         create_app(make_app(config=config))
+
+
+async def test_a_run_that_may_quote_a_limited_collection_is_not_listed(make_app):
+    app = make_app(reading(READ), config={"shop": SHOP, "access": {"margins": ["buyers"]}})
+    limited, plain = [await app.for_user("cy", groups=groups).ask("who won") for groups in (["buyers"], [])]
+    store = Internals.of(app).components.conversations
+    assert [bool(await store.of_run("default", each.run_id)) for each in (limited, plain)] == [False, True]

@@ -402,7 +402,7 @@ class Planhop:
         async with theirs._runner.holding(run_id):  # not while it is being posted
             await unsent_draft(self._components.memory, self._scope, run_id)
             await self._components.memory.drafts.discard(theirs._scope, run_id)
-            await self._recorder.record(theirs._scope, run_id, discarded_by=by)
+            await self._recorder.record(run_id, discarded_by=by)
 
     @property
     def shop(self) -> ShopCalls:

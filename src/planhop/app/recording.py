@@ -39,12 +39,15 @@ class Recorder:
         """Whether the reply to the conversation's next message is for staff."""
         return team is not None and team.drafts(given, taken=await self.is_taken(scope, conversation))
 
-    async def record(self, scope: Scope, run_id: str, *, discarded_by: str | None = None) -> None:
+    async def record(self, run_id: str, *, discarded_by: str | None = None) -> None:
         """Call it whenever a team's run has begun, ended, been rated, or had its draft seen to."""
-        events = await self.components.journal.events(scope, run_id)
+        owner = await self.components.journal.owner(run_id)
+        if owner is None or owner.granted:  # it may quote a collection that not all of the staff can read
+            return
+        events = await self.components.journal.events(owner, run_id)
         key, by = f"{run_id}:{len(events)}:discarded", discarded_by or ""
         discarded = Entry(key=key, at=time.time(), kind="discarded", by=by, run_id=run_id)
-        await self._record(scope, events, *[discarded] * (discarded_by is not None))
+        await self._record(owner, events, *[discarded] * (discarded_by is not None))
 
     async def catch_up(self, brand: str) -> None:
         """Takes in the runs and tickets of an earlier planhop. It goes on where it was cut off."""

@@ -49,7 +49,7 @@ class _Drafter:
             text=answer.answer if answer.status == "answered" else "",
         )
         await self._components.memory.drafts.save(scope, draft)
-        await Recorder(self._components, Internals.of(planhop).teams).record(scope, answer.run_id)
+        await Recorder(self._components, Internals.of(planhop).teams).record(answer.run_id)
         return draft
 
     async def send(self, post: Post, draft: ReplyDraft) -> ReplyDraft:

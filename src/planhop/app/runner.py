@@ -156,7 +156,7 @@ class Runner:
     async def record(self, state: RunState) -> None:
         """Brings the run's conversation up to date, for staff."""
         if (started := state.root.started).team:
-            await to_its_end(Recorder(self.components, self.teams).record(self.scope, started.run_id))
+            await to_its_end(Recorder(self.components, self.teams).record(started.run_id))
 
     def _without_tools(self, log: Log) -> Run:
         """Enough to end it, and to report its writes."""

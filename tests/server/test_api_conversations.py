@@ -393,8 +393,9 @@ async def test_a_key_for_a_brand_that_has_no_shop_is_refused(make_app, monkeypat
         create_app(make_app(config=config))
 
 
-async def test_a_run_that_may_quote_a_limited_collection_is_not_listed(make_app):
-    app = make_app(reading(READ), config={"shop": SHOP, "access": {"margins": ["buyers"]}})
+async def test_a_run_that_may_quote_a_limited_collection_is_not_listed(make_app, team):
+    config = {"team": {"assist": True}, "access": {"margins": ["buyers"]}}
+    app = make_app(reading(READ), config=config, agents=team.agents)
     limited, plain = [await app.for_user("cy", groups=groups).ask("who won") for groups in (["buyers"], [])]
     store = Internals.of(app).components.conversations
     assert [bool(await store.of_run("default", each.run_id)) for each in (limited, plain)] == [False, True]

@@ -129,6 +129,7 @@ async def test_staff_approve_a_write_and_send_an_edited_draft_to_the_shopper(vis
     await expect(page.get_by_text("One of our staff will reply here.")).to_be_visible()
 
     await page.goto(f"{tab.client.address}/#/inbox")
+    await page.locator(".talks a").click()
     await tab.button("Approve").click()
     await expect(page.get_by_label("The reply")).to_have_value("I have refunded $40.")
     await page.get_by_label("The reply").fill(f"Done! {MARKUP}")
@@ -148,7 +149,12 @@ async def test_a_draft_that_staff_discard_never_reaches_the_shopper(visit, stack
     await expect(page.get_by_text("One of our staff will reply here.")).to_be_visible()
 
     await page.goto(f"{tab.client.address}/#/inbox")
+    await page.locator(".talks a").click()
+    await tab.button("Decline").click()
+    await expect(page.get_by_label("The reply")).to_have_value("All right, I have changed nothing.")
     await tab.button("Discard").click()
+    await expect(page.locator(".talks")).to_contain_text("Needs a reply")
+    await tab.button("Close").click()
     await expect(page.get_by_text("All is seen to")).to_be_visible()
 
     await page.goto(shop)
@@ -187,9 +193,10 @@ async def test_the_storefront_shows_products_and_a_customers_chat_ends_when_they
     await tab.has_no_markup()
 
     await page.goto(f"{address}/#/inbox")
-    await expect(page.locator("article")).to_contain_text("Customer ada")
-    await expect(page.locator(".transcript")).to_contain_text(MARKUP)
-    await tab.button("Close the ticket").click()
+    await page.get_by_role("link", name="Ada").click()
+    await expect(page.locator(".thread .ticket")).to_contain_text("Customer: Ada (ada)")
+    await expect(page.locator(".line.customer")).to_contain_text(MARKUP)
+    await tab.button("Close").click()
     await expect(page.get_by_text("All is seen to")).to_be_visible()
 
     await page.goto(f"{address}/store")

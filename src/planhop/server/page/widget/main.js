@@ -108,6 +108,7 @@ function mount(script) {
 
   function toggle(open, moveFocus = true) {
     [panel.hidden, launcher.hidden] = [!open, open];
+    chat.fold(!open);
     wasOpen.set(open || null);
     if (open) connected ??= chat.connect().catch((error) => fill(problem, error.message));
     if (moveFocus) (open ? box : launcher).focus();

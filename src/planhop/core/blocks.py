@@ -1,5 +1,6 @@
 """The parts of an answer that a page can draw. The answer's text has a plain form of each."""
 
+from decimal import Decimal
 from typing import Literal
 
 from planhop.core.record import Record
@@ -11,6 +12,22 @@ class TableBlock(Record):
     type: Literal["table"] = "table"
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+
+
+class CardVariant(Record):
+    """One way to buy a card's product."""
+
+    id: str
+    options: dict[str, str] = {}
+    price: str
+    """As it is to be shown."""
+    was: str = ""
+    amount: Decimal
+    in_stock: bool = True
+    image: int | None = None
+    """Its place among the card's `images`, since many variants share one."""
+    cart_url: str = ""
+    """Opening it adds one to the shopper's cart."""
 
 
 class Card(Record):
@@ -25,10 +42,22 @@ class Card(Record):
     detail: str = ""
     image: str = ""
     url: str = ""
+    was: str = ""
+    """The price before a sale."""
+    product: str = ""
+    """The product's id. `id` is that of a variant."""
+    currency: str = ""
+    variants: tuple[CardVariant, ...] = ()
+    abridged: bool = False
+    """The product has more variants than these."""
+    chosen: dict[str, str] = {}
+    """The options that it starts on. The shopper has yet to choose the others."""
+    images: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         rating = f"rated {self.rating:.1f} of 5" if self.rating else ""
-        return ", ".join(filter(None, [self.title, self.price, rating, self.detail]))
+        price = f"{self.price} (was {self.was})" if self.was else self.price
+        return ", ".join(filter(None, [self.title, price, rating, self.detail]))
 
 
 class CardsBlock(Record):

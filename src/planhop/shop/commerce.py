@@ -35,8 +35,16 @@ class Variant(Record):
     options: dict[str, str] = {}
     """By lower-case name, with the shop's own values: {"color": "Green", "size": "M"}."""
     price: Decimal
+    regular_price: Decimal | None = None
+    """The price outside a sale. It says nothing unless it is the higher one."""
     in_stock: bool = True
     image: str = ""
+    cart_url: str = ""
+    """Opening it adds one to the shopper's cart, and keeps what is there."""
+
+    @property
+    def was(self) -> Decimal | None:
+        return self.regular_price if self.regular_price and self.regular_price > self.price else None
 
 
 class Product(Record):

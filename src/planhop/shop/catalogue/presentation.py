@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from planhop.core.blocks import Card, CardsBlock
+from planhop.core.blocks import Card, CardsBlock, CardVariant
 from planhop.core.evidence import Evidence
 from planhop.core.statements import Statement
 from planhop.core.text import sentence_spans
@@ -23,11 +23,14 @@ from planhop.shop.catalogue.listings import (
     Listing,
     Offer,
 )
+from planhop.shop.commerce import Variant
 from planhop.shop.wording import listed, priced
 
 _ADJECTIVES = (GENDER, CLAIM, COLOUR)
 _LEADS = {SIZE: "in size", COLOUR: "in", CONTENT: "with", OCCASION: "for", CONCERN: "for"}
 
+MOST_VARIANTS = 24
+"""On a card in a reply, which is journalled. A page asks for the rest."""
 _MOST_SENTENCES = 40
 _MOST_STYLES = 16
 _LONGEST_PASSAGE = 1500
@@ -46,7 +49,7 @@ def colours_of(offers: Iterable[Offer]) -> list[str]:
     return [*dict.fromkeys(offer.colour for offer in offers if offer.colour)]
 
 
-def card(offers: Sequence[Offer]) -> Card:
+def card(offers: Sequence[Offer], most: int | None = MOST_VARIANTS) -> Card:
     """For one product's variants that fit, the best first. The card's id is that of the one to buy."""
     alike = [offer for offer in offers if offer.colour == offers[0].colour]
     offer = min(alike, key=lambda each: each.price)
@@ -58,15 +61,53 @@ def card(offers: Sequence[Offer]) -> Card:
         f"also in {listed(others)}" if others else "",
         "" if offer.variant.in_stock else "sold out",
     ]
+    variants = _nearest(offer.variant, product.variants, most)
+    image = offer.variant.image or product.image
+    pictures = [each.image or product.image for each in variants]
+    images = {each: n for n, each in enumerate(dict.fromkeys(p for p in pictures if p and p != image))}
     return Card(
         id=offer.variant.id,
         title=product.title,
         price=price_of(alike),
         rating=product.rating,
         detail="; ".join(filter(None, details)),
-        image=offer.variant.image or product.image,
+        image=image,
         url=product.url,
+        was=_was(offer.variant, product.currency),
+        product=product.id,
+        currency=product.currency,
+        variants=tuple(
+            CardVariant(
+                id=each.id,
+                options=each.options,
+                price=priced(each.price, product.currency, short=True),
+                was=_was(each, product.currency),
+                amount=each.price,
+                in_stock=each.in_stock,
+                image=images.get(picture),
+                cart_url=each.cart_url,
+            )
+            for each, picture in zip(variants, pictures, strict=True)
+        ),
+        abridged=len(variants) < len(product.variants),
+        chosen={
+            name: value
+            for name, value in offer.variant.options.items()
+            if all(each.variant.options.get(name) == value for each in alike)
+        },
+        images=tuple(images),
     )
+
+
+def _nearest(own: Variant, variants: Sequence[Variant], most: int | None) -> list[Variant]:
+    """Those that differ from `own` in the fewest options, in the shop's order."""
+    ranked = sorted(variants, key=lambda v: (v is not own, len(v.options.items() - own.options.items())))
+    kept = {each.id for each in ranked[:most]}
+    return [each for each in variants if each.id in kept]
+
+
+def _was(variant: Variant, currency: str) -> str:
+    return priced(variant.was, currency, short=True) if variant.was else ""
 
 
 def _run_of(sizes: Sequence[str]) -> str:
@@ -169,7 +210,8 @@ def passages(listing: Listing) -> list[Evidence]:
 
 
 def _on_sale(listing: Listing) -> Iterator[str]:
-    yield f"Price: {that(listing, 'costs', 'cost')} {price_of(listing.in_stock() or listing.offers)}."
+    sold = listing.in_stock() or listing.offers
+    yield f"Price: {that(listing, 'costs', 'cost')} {price_of(sold)}{_reduction(sold)}."
     if rating := listing.product.rating:
         yield f"{that(listing, 'is', 'are')} rated {rating:.1f} of 5."
     styles: dict[str, list[Offer]] = {}
@@ -181,9 +223,16 @@ def _on_sale(listing: Listing) -> Iterator[str]:
         have = fitting(offers, ())
         sizes = sizes_of(have)
         gone = [size for size in sizes_of(offers) if size not in sizes]
-        state = f"in stock{_in_sizes(sizes)}, {price_of(have)}" if have else "sold out"
+        state = f"in stock{_in_sizes(sizes)}, {price_of(have)}{_reduction(have)}" if have else "sold out"
         lack = f"; sold out{_in_sizes(gone)}" if have and gone else ""
         yield f"{listing.title}{f' in {style}' if style else ''}: {state}{lack}."
+
+
+def _reduction(offers: Sequence[Offer]) -> str:
+    """Of the cheapest, whose price is the one that is said."""
+    least = min(offers, key=lambda each: each.price)
+    was = _was(least.variant, least.listing.product.currency)
+    return f", on sale, reduced from {was}" if was else ""
 
 
 def _in_sizes(sizes: Sequence[str]) -> str:

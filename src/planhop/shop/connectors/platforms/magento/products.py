@@ -259,6 +259,7 @@ class _Catalogue:
                 (a.attribute_code, a.label_of(record.value(a.attribute_code))) for a in choices
             ),
             price=price,
+            regular_price=record.price,
             in_stock=record.sku in self.in_stock,
             image=self._image(record),
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from planhop.core.errors import NotAllowedError
 from planhop.core.record import Record
@@ -244,6 +244,14 @@ class Commerce(Protocol):
 
     async def catalogue_version(self) -> str:
         """Cheap, and different whenever `products()` may be."""
+
+
+@runtime_checkable
+class Vetting(Protocol):
+    """A `Commerce` that has reasons of its own to refuse, which a customer should hear before confirming."""
+
+    async def vet(self, customer_id: str, change: Change) -> None:
+        """Raises `NotAllowedError`, and writes nothing."""
 
 
 def plain_number(number: str) -> str:

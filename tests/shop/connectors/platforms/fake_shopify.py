@@ -9,6 +9,13 @@ from tests.shop.connectors.fake import route
 from tests.shop.connectors.platforms.fake_platform import EMAILS, LONG_AGO, FakePlatform, counted, has_left
 
 PAGE = 2
+RECIPIENT = {
+    "firstName": "Ada",
+    "lastName": "L",
+    "company": None,
+    "phone": "+15035550100",
+    "countryCode": "US",
+}
 _TERM = re.compile(r'(\w+):>?(?:"((?:[^"\\]|\\.)*)"|(\w+))')
 
 
@@ -52,7 +59,7 @@ class FakeShopify(FakePlatform):
         """How many reads pass before a cancellation is carried out."""
         self.refund_status, self.errors, self.gives_empty_page = "PENDING", [], False
         self.may_read_customers = True
-        self._job = None
+        self._job, self.recipients = None, {}
 
     def settings(self, url):
         return {"kind": "shopify", "url": url, "returns": True}
@@ -146,7 +153,7 @@ class FakeShopify(FakePlatform):
         name = re.search(r"(?:query|mutation) (\w+)", request.json["query"])[1]
         if self.errors and self.is_write(request, False):
             return {"errors": [{"message": "It went wrong.", "extensions": {"code": self.errors.pop()}}]}
-        if not self.may_read_customers and re.search(r"\bemail\b", request.json["query"]):
+        if not self.may_read_customers and re.search(r"\b(email|phone)\b", request.json["query"]):
             denial = {
                 "message": "Not approved to use the email field.",
                 "extensions": {"code": "ACCESS_DENIED"},
@@ -173,6 +180,22 @@ class FakeShopify(FakePlatform):
         refusals = [{"code": "INVALID", "message": "Cannot cancel."}] * self.refuses_writes
         self._job = None if refusals else self._order(id)
         return {"orderCancel": {"orderCancelUserErrors": refusals}}
+
+    def _on_Recipient(self, id):
+        kept = {**self.recipients.get(id, RECIPIENT)}
+        kept["countryCodeV2"] = kept.pop("countryCode")
+        return {"order": {"shippingAddress": kept}}
+
+    def _on_Redirect(self, input):
+        """The address that it is given replaces all of the old one."""
+        if self.refuses_writes:
+            return {"orderUpdate": {"userErrors": [{"message": "Enter a valid ZIP code."}]}}
+        to, order = input["shippingAddress"], self._order(input["id"])
+        self.recipients[input["id"]] = {name: to.get(name) for name in RECIPIENT}
+        order["shippingAddress"] |= {name: to.get(name) or None for name in ("address1", "address2", "city")}
+        code = to.get("provinceCode") or {"Colorado": "CO"}.get(to.get("province"))
+        order["shippingAddress"] |= {"provinceCode": code, "zip": to["zip"].upper()}
+        return {"orderUpdate": {"userErrors": []}}
 
     def _work(self):
         self.job_takes -= bool(self._job)
@@ -238,6 +261,7 @@ class FakeShopify(FakePlatform):
                 "id": self.gid("ProductVariant", each.id),
                 "sku": each.id,
                 "price": str(each.price),
+                "compareAtPrice": each.regular_price and str(each.regular_price),
                 "availableForSale": each.in_stock,
                 "selectedOptions": options(each),
                 "media": {"nodes": [*filter(None, [media(each.image)])]},
@@ -251,6 +275,7 @@ class FakeShopify(FakePlatform):
             "publishedAt": f"{LONG_AGO}Z",
             "descriptionHtml": f"<p>{product.description}</p>",
             "onlineStoreUrl": None,
+            "requiresSellingPlan": False,
             "productType": "",
             "vendor": "Fennel & Finch",
             "tags": [],

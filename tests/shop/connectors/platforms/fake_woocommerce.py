@@ -4,6 +4,7 @@ import html
 import math
 from decimal import Decimal
 
+from planhop.shop.countries import country_code
 from tests.loopback import Reply
 from tests.shop.connectors.fake import route
 from tests.shop.connectors.platforms.fake_platform import (
@@ -33,6 +34,7 @@ def page(request, items):
 class FakeWooCommerce(FakePlatform):
     environment = {"WOOCOMMERCE_KEY": "ck_key", "WOOCOMMERCE_SECRET": "cs_secret"}
     is_https = False
+    rates = ()
 
     def settings(self, url):
         return {"kind": "woocommerce", "url": url, "refunding_gateways": ["stripe"]}
@@ -87,7 +89,7 @@ class FakeWooCommerce(FakePlatform):
             "date_completed": placed if has_left(order) else None,
             "payment_method": "stripe",
             "billing": address | {"email": EMAILS.get(order.customer_id, order.customer_id)},
-            "shipping": address,
+            "shipping": address | {"first_name": "Ada", "country": country_code(to.country)},
             "line_items": lines,
             "refunds": [{"total": f"{each.amount:.2f}"} for each in order.payments[1:]],
             "meta_data": [{"key": "_wc_shipment_tracking_items", "value": tracking}] * bool(tracking),
@@ -116,8 +118,17 @@ class FakeWooCommerce(FakePlatform):
 
     @route("PUT", rf"{API}/orders/(\d+)")
     def update_order(self, request, number):
-        self._order(number).update(request.json)
-        return self._order(number)
+        order = self._order(number)
+        order |= request.json | {"shipping": order["shipping"] | request.json.get("shipping", {})}
+        return order
+
+    @route("GET", f"{API}/taxes")
+    def list_rates(self, request):
+        return page(request, [*self.rates])
+
+    @route("GET", f"{API}/data/countries/us")
+    def country(self, request):
+        return {"states": [{"code": "CO", "name": "Colorado"}, {"code": "OR", "name": "Oregon"}]}
 
     @route("POST", rf"{API}/orders/(\d+)/refunds")
     def refund(self, request, number):
@@ -162,6 +173,7 @@ class FakeWooCommerce(FakePlatform):
             {
                 "sku": each.id,
                 "price": str(each.price),
+                "regular_price": str(each.regular_price or each.price),
                 "stock_status": "instock" if each.in_stock else "outofstock",
                 "attributes": [
                     {"name": name.title(), "option": value} for name, value in each.options.items()
@@ -179,6 +191,7 @@ class FakeWooCommerce(FakePlatform):
             "name": html.escape(product.title),
             "type": "simple" if is_simple else "variable",
             "status": "publish",
+            "permalink": f"https://shop.example/product/{product.id}/",
             "catalog_visibility": "visible",
             "date_modified_gmt": LONG_AGO,
             "description": f"<p>{product.description}</p>",

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from planhop.shop.commerce import Change
+from planhop.shop.commerce import Address, Change
 from planhop.shop.orders.rules import Rules
 from planhop.shop.settings.orders import OrderSettings
 from tests.shop.connectors.platforms.fake_magento import FakeMagento
@@ -20,6 +20,8 @@ FAKES = {
 SYNCED = ["shopify", "woocommerce", "magento"]
 ADA, BEN = "ada@example.com", "ben@example.com"
 CANCEL = Change(action="cancel", order="1004")
+DENVER = Address(line1="5 Oak St", line2="Unit 2", city="Denver", region="CO", postcode="80279", country="US")
+REDIRECT = Change(action="change_address", order="1004", address=DENVER)
 
 
 async def make(shop, change=CANCEL, key="k", who=ADA, **rules):

@@ -127,6 +127,30 @@ async def test_a_shopify_return_is_requested_and_its_refund_is_due(served, talk)
     )
 
 
+TO_DENVER = (
+    "send 1004 to 5 Oak St, Denver, CO 80279",
+    'change_address(order="1004", street="5 Oak St", city="Denver", region="CO", postcode="80279")',
+)
+
+
+@pytest.mark.parametrize("kind", sorted(REFUNDS))
+async def test_an_address_changes_only_for_its_customer_and_after_a_yes(served, talk, kind):
+    app, say = await talk(fake := await served(kind))
+    assert not [each for each in (await say(*TO_DENVER)).requests if each.kind == "write"]
+    await app.shop.sign_in("c", await app.shop.token(ADA))
+    assert "5 Oak St, Denver" in (await say(*TO_DENVER)).requests[0].details["New address"]
+    assert fake.writes == []
+    assert (await say("yes")).answer.startswith("The address of order 1004 is changed")
+    assert len(fake.writes) == 1
+
+
+async def test_an_address_that_woocommerce_would_tax_otherwise_goes_to_a_person(served, talk):
+    app, say = await talk(fake := await served("woocommerce"), signed_in=True)
+    fake.rates = [{"country": "US", "state": "CO"}]
+    assert ((await say(*TO_DENVER)).requests, fake.writes) == ((), [])
+    assert len(await app.shop.tickets()) == 1
+
+
 @pytest.mark.parametrize(
     ("table", "named"),
     [({"kind": "shopfy"}, "shopify"), ({"kind": "magento", "url": "shop.example"}, "https://")],

@@ -42,7 +42,7 @@ async def test_an_order_that_would_not_be_stopped_and_refunded_is_left_to_staff(
     fake.orders["1004"] |= facts
     order = await (shop := connect(fake)).order(ADA, "1004")
     has_begun = any(value in BEGUN for value in facts.values())
-    assert (order.status, order.left_to_staff) == ("processing" if has_begun else "pending", ("cancel",))
+    assert (order.status, order.left_to_staff[0]) == ("processing" if has_begun else "pending", "cancel")
     with pytest.raises(NotAllowedError, match="a person"):
         await make(shop, allow={"cancel": ["pending", "processing"]})
     assert not fake.writes
@@ -116,7 +116,7 @@ async def test_a_shopify_return_spans_parcels_and_tells_staff_what_was_quoted(se
 async def test_shopify_returns_are_off_until_the_shop_takes_them_on(served, connect):
     fake = await served("shopify")
     del fake.table["returns"]
-    assert connect(fake).abilities == {"cancel", "list_orders", "list_products"}
+    assert connect(fake).abilities == {"cancel", "change_address", "list_orders", "list_products"}
 
 
 async def test_a_parcel_that_no_carrier_reports_on_is_returned_through_staff(served, connect):

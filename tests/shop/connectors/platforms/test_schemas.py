@@ -4,7 +4,7 @@ Token requests and Magento's GraphQL query are not checked, and for WooCommerce 
 The folder that PLANHOP_TEST_SCHEMAS names must hold:
 
 - shopify/admin_2026-10.json.gz, from dist/data/ of npm's @shopify/dev-mcp 1.16.0
-- woocommerce/_{orders,order-refunds,products,product-variations,product-categories,data}.md,
+- woocommerce/_{orders,order-refunds,products,product-variations,product-categories,data,taxes}.md,
   from source/includes/wp-api-v3/ of woocommerce/woocommerce-rest-api-docs
 - magento/admin-schema-2.4.9.yaml, from src/openapi/ of AdobeDocs/commerce-webapi
 - salesforce/{orders,shopper-search,shopper-products,shopper-availability}-oas-v1-public.yaml,
@@ -23,7 +23,7 @@ from jsonschema import Draft4Validator
 
 from planhop.shop.connectors.platforms.salesforce import SalesforceOrder, SalesforceProduct
 from planhop.shop.connectors.platforms.woocommerce import WooOrder, WooProduct
-from tests.shop.connectors.platforms.kit import ADA, CANCEL, make, returning
+from tests.shop.connectors.platforms.kit import ADA, CANCEL, REDIRECT, make, returning
 from tests.shop.order_kit import PRODUCTS
 
 FOLDER = Path(os.environ.get("PLANHOP_TEST_SCHEMAS", ""))
@@ -46,6 +46,8 @@ def exchanges(served, connect):
         await shop.search_products("scarf", 5)
         for number in ("1002", "1003", "9999"):
             await shop.order(ADA, number)
+        if "change_address" in shop.abilities:
+            await make(shop, REDIRECT, "address")
         await make(shop)
         if kind == "shopify":
             await make(shop, await returning(shop, "1002", 0, 1), "return")
@@ -76,7 +78,7 @@ async def test_shopify(exchanges):
         )
         assert (result.errors, result.data) == (None, reply.body["data"])
         names.add(document.definitions[0].name.value)
-    assert len(names) == 9
+    assert len(names) == 11
 
 
 def read_yaml(path):
@@ -172,7 +174,8 @@ WOO_PAGES = {
     "products": "products",
     r"products/\d+/variations": "product-variations",
     "products/categories": "product-categories",
-    "data/currencies/current": "data",
+    "data/(currencies/current|countries/us)": "data",
+    "taxes": "taxes",
 }
 UNDOCUMENTED = {"parent_name", "display_key", "display_value", "tracking_provider", "tracking_number"}
 """Each is read if it is there."""

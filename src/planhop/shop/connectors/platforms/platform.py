@@ -9,8 +9,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from planhop.core.errors import NotAllowedError, OutcomeUnknownError, ToolError
+from planhop.core.text import words
 from planhop.shop.commerce import (
     Ability,
+    Address,
     Change,
     Customer,
     Order,
@@ -20,6 +22,8 @@ from planhop.shop.commerce import (
     Terms,
     plain_number,
 )
+from planhop.shop.connectors.platforms.replies import is_code
+from planhop.shop.orders.addresses import same_postcode
 from planhop.shop.orders.money import paid
 from planhop.shop.settings.platforms import PlatformSettings
 from planhop.store.database import Connection, Row, Schema, Store
@@ -77,6 +81,10 @@ class PlatformStore:
         """For a write that is known to have changed nothing."""
         await self._write("DELETE FROM writes WHERE brand = ? AND key = ?", _hash(key))
 
+    async def settle(self, key: str) -> None:
+        """It stays sent, but holds up no other write to its order."""
+        await self._write("UPDATE writes SET sent = 0 WHERE brand = ? AND key = ?", _hash(key))
+
     async def was_sent(self, key: str) -> bool:
         return bool(await self._rows("SELECT 1 FROM writes WHERE brand = ? AND key = ?", _hash(key)))
 
@@ -112,6 +120,8 @@ class Sale(NamedTuple):
     """Its `customer_id` is the address that the platform has on it, in lower case."""
     write: Callable[[Change, Terms], Awaitable[None]]
     """Sends one write. A `ToolError` says that nothing was changed."""
+    addressing: Callable[[Address], Awaitable[object]] | None = None
+    """A new address in the platform's own form. Raises `NotAllowedError` for one that it should not get."""
 
 
 class Orders(Protocol):
@@ -173,6 +183,10 @@ class Platform:
                     break
         return orders
 
+    async def vet(self, customer_id: str, change: Change) -> None:
+        if change.address and (sale := await self._sale(customer_id, change.order)) and sale.addressing:
+            await sale.addressing(change.address)
+
     async def apply(self, customer_id: str, change: Change, key: str, ruling: Ruling) -> None:
         if not await self._store.was_sent(key):
             await self._send(customer_id, change, key, ruling)
@@ -182,6 +196,8 @@ class Platform:
             raise OutcomeUnknownError(f"the order could not be read after the change ({error})") from None
         if not seen:
             raise OutcomeUnknownError("the change was sent, but the order does not show all of it")
+        if change.address:  # it moved no money, and a slip in it may need mending at once
+            await self._store.settle(key)
 
     async def applied(self, customer_id: str, change: Change, key: str) -> bool:
         return await self._store.was_sent(key) and await self._shows(customer_id, change)
@@ -258,5 +274,15 @@ class Platform:
             return False
         if change.action == "cancel":  # the customer was promised all their money, too
             return order.status == "cancelled" and paid(order) <= 0
+        if change.address:
+            return order.address is not None and _same_place(order.address, change.address)
         going_back = Counter(line.variant_id for line in order.lines if line.sent_back)
         return Counter(change.items) <= going_back
+
+
+def _same_place(kept: Address, given: Address) -> bool:
+    """A platform may tidy case and spacing, and turn a region's name into its code."""
+    own, asked = (words(f"{each.line1} {each.line2} {each.city}") for each in (kept, given))
+    are_codes = all(each.region and is_code(each.region) for each in (kept, given))
+    same_region = not are_codes or kept.region.upper() == given.region.upper()
+    return own == asked and same_region and same_postcode(kept.postcode, given.postcode)

@@ -48,6 +48,15 @@ def payments_of(*amounts: Decimal) -> tuple[Payment, ...]:
     return tuple(Payment(amount=amount, method_id=AS_PAID) for amount in amounts if amount)
 
 
+def no_redirecting(status: Status, *, is_posted: bool) -> tuple[Action, ...]:
+    """A new address would not reach a parcel that is being packed, and one that is collected has none."""
+    return ("change_address",) if status == "processing" or (status == "pending" and not is_posted) else ()
+
+
+def is_code(region: str) -> bool:
+    return len(region) <= 3 and region.isascii()
+
+
 def unsent(*, has_begun: bool, can_cancel: bool) -> tuple[Status, tuple[Action, ...]]:
     """The status of an order that has not left in full, and what is left to staff."""
     return "processing" if has_begun else "pending", () if can_cancel and not has_begun else ("cancel",)

@@ -9,15 +9,19 @@ from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
+from planhop.core.errors import NotAllowedError
+from planhop.core.text import words
 from planhop.http.client import HttpClient
 from planhop.http.credentials import Basic, Signed
 from planhop.http.messages import StatusError
 from planhop.http.vendor import Vendor, paged, read_as
+from planhop.shop.cart_links import woocommerce_cart
 from planhop.shop.commerce import (
     Ability,
     Action,
     Address,
     Change,
+    ForStaffError,
     Order,
     OrderLine,
     Product,
@@ -30,6 +34,7 @@ from planhop.shop.connectors.platforms.platform import Sale
 from planhop.shop.connectors.platforms.replies import (
     Reply,
     attributes_in,
+    no_redirecting,
     options_in,
     payments_of,
     per_unit,
@@ -172,7 +177,7 @@ class WooOrder(Reply):
             shipments=shipments,
             payments=payments_of(*amounts),
             reason="its payment failed" if self.status == "failed" else "",
-            left_to_staff=left_to_staff,
+            left_to_staff=(*left_to_staff, *no_redirecting(status, is_posted=bool(self.shipping.address_1))),
         )
 
     def _standing(self, is_tracked: bool, gateways: Collection[str]) -> tuple[Status, tuple[Action, ...]]:
@@ -204,8 +209,34 @@ class WooOrder(Reply):
         )
 
 
+class _State(Reply):
+    code: str
+    name: str
+
+
+class _Country(Reply):
+    states: list[_State] = []
+
+
+class _Rate(Reply):
+    country: str = ""
+    state: str = ""
+    postcodes: list[str] = []
+    cities: list[str] = []
+
+    def may_tell_apart(self, old: _Address, new: _Address) -> bool:
+        """Its postcodes may be patterns and ranges, so any other postcode counts."""
+        if self.country not in ("", old.country) or self.state not in ("", old.state, new.state):
+            return False
+        return bool(
+            (self.state and old.state != new.state)
+            or (self.postcodes and old.postcode != new.postcode)
+            or (self.cities and old.city.upper() != new.city.upper())
+        )
+
+
 class WooOrders:
-    abilities: frozenset[Ability] = frozenset({"list_orders", "cancel"})
+    abilities: frozenset[Ability] = frozenset({"list_orders", "cancel", "change_address"})
 
     def __init__(self, api: Api, settings: WooCommerceSettings) -> None:
         self._api, self._settings = api, settings
@@ -213,7 +244,8 @@ class WooOrders:
     async def search(self, email: str, number: str) -> AsyncIterator[Sale]:
         async for record in self._records(email, number):
             if record.status not in _NOT_PLACED:
-                yield Sale(record.order(self._settings.refunding_gateways), partial(self._cancel, record))
+                order = record.order(self._settings.refunding_gateways)
+                yield Sale(order, partial(self._write, record), partial(self._addressed, record))
 
     async def probe(self) -> str:
         read_as(list[WooOrder], await self._api.call("GET", "orders", query={"per_page": 1}))
@@ -230,7 +262,39 @@ class WooOrders:
         async for record in self._api.listed(WooOrder, "orders", search=email):
             yield record
 
-    async def _cancel(self, record: WooOrder, change: Change, terms: Terms) -> None:
+    async def _write(self, record: WooOrder, change: Change, terms: Terms) -> None:
+        if change.address:
+            shipping = await self._addressed(record, change.address)
+            await self._api.call("PUT", f"orders/{record.id}", json={"shipping": shipping})
+        else:
+            await self._cancel(record, change)
+
+    async def _addressed(self, record: WooOrder, to: Address) -> dict[str, str]:
+        """WooCommerce checks no address, and works the order's tax out again without charging for it."""
+        state = await self._state(to.region, old := record.shipping)
+        new = _Address(
+            address_1=to.line1, address_2=to.line2, city=to.city, state=state, postcode=to.postcode
+        )
+        async for rate in self._api.listed(_Rate, "taxes"):
+            if rate.may_tell_apart(old, new):
+                raise ForStaffError("the tax at the new address may differ from what the order was charged")
+        return new.model_dump(exclude_unset=True)  # the recipient and the country stay as they are
+
+    async def _state(self, region: str, old: _Address) -> str:
+        """Its code, where WooCommerce has a list of them for the country."""
+        if region == old.state or not old.country.isalpha():
+            return region
+        states = read_as(
+            _Country, await self._api.call("GET", f"data/countries/{old.country.lower()}")
+        ).states
+        named = (each.code for each in states if words(region) in (words(each.code), words(each.name)))
+        if not (code := next(named, "")) and states and old.state:
+            raise NotAllowedError(
+                "I can't tell the state or province. Please give the address again, with it."
+            )
+        return code if states else region
+
+    async def _cancel(self, record: WooOrder, change: Change) -> None:
         """A refund in full closes the order and restocks it, so either way there is one write."""
         if not record.is_paid:
             await self._api.call("PUT", f"orders/{record.id}", json={"status": "cancelled"})
@@ -270,18 +334,23 @@ class _Sold(Reply):
     status: str = "publish"
     sku: str = ""
     price: str = ""
+    regular_price: str = ""
     stock_status: str = "instock"
     attributes: list[_Attribute] = []
     image: _Image = _Image()
 
-    def variant(self) -> Variant | None:
+    def variant(self, page: str = "", choices: int = 0) -> Variant | None:
+        """`page` is its product's, which has so many `choices`. Any that it leaves open are made there."""
         if self.status != "publish" or (price := amount_in(self.price)) is None:
             return None
+        options = options_in((each.name, each.option) for each in self.attributes)
         return Variant(
             id=str(self.id),
             sku=self.sku,
-            options=options_in((each.name, each.option) for each in self.attributes),
+            options=options,
             price=price,
+            regular_price=amount_in(self.regular_price),
+            cart_url=woocommerce_cart(page, str(self.id)) if len(options) >= choices else "",
             in_stock=self.stock_status != "outofstock",
             image=web_address(self.image.src),
         )
@@ -335,7 +404,9 @@ class WooProducts:
         sold: list[_Sold] = [record] if record.type == "simple" else []
         if record.type == "variable":
             sold = [x async for x in self._api.listed(_Sold, f"products/{record.id}/variations", **_BY_ID)]
-        if not (variants := tuple(filter(None, (each.variant() for each in sold)))):
+        page = web_address(record.permalink)
+        choices = sum(each.variation for each in record.attributes) if record.type == "variable" else 0
+        if not (variants := tuple(filter(None, (each.variant(page, choices) for each in sold)))):
             return None
         shown = {a.name: labels(a.options) for a in record.attributes if a.visible and not a.variation}
         texts = map(plain_text, (record.short_description, record.description))
@@ -350,7 +421,7 @@ class WooProducts:
             currency=currency,
             rating=rating_in(record.average_rating),
             image=next((web_address(each.src) for each in record.images), ""),
-            url=web_address(record.permalink),
+            url=page,
         )
 
 

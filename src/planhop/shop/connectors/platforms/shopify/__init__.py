@@ -80,6 +80,7 @@ class _Data(CamelReply, Generic[Shape]):
 
 class Api:
     def __init__(self, settings: ShopifySettings, http: HttpClient) -> None:
+        self.site = settings.url
         credentials: Credentials = Key(settings.token_env, _HEADER, "")
         if not settings.token_env:
             variables = settings.client_id_env, settings.client_secret_env

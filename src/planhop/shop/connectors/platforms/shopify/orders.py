@@ -1,4 +1,4 @@
-"""Finding, cancelling and returning Shopify orders."""
+"""Finding, cancelling, redirecting and returning Shopify orders."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
@@ -6,9 +6,9 @@ from functools import partial
 
 from planhop.core.errors import OutcomeUnknownError, ToolError
 from planhop.http.vendor import paged
-from planhop.shop.commerce import Ability, Change, Terms
+from planhop.shop.commerce import Ability, Address, Change, ForStaffError, Terms
 from planhop.shop.connectors.platforms.platform import Sale
-from planhop.shop.connectors.platforms.replies import CamelReply
+from planhop.shop.connectors.platforms.replies import CamelReply, is_code
 from planhop.shop.connectors.platforms.shopify import Api, Page, phrase
 from planhop.shop.connectors.platforms.shopify.records import ORDERS, RETURNS, Fulfilled, Return, ShopifyOrder
 from planhop.shop.orders.money import total
@@ -34,6 +34,14 @@ query Returnable($id: ID!) {
 _REQUEST_RETURN = """
 mutation RequestReturn($input: ReturnRequestInput!) {
   returnRequest(input: $input) { userErrors { code message } }
+}"""
+_RECIPIENT = """
+query Recipient($id: ID!) {
+  order(id: $id) { shippingAddress { firstName lastName company phone countryCodeV2 } }
+}"""
+_REDIRECT = """
+mutation Redirect($input: OrderInput!) {
+  orderUpdate(input: $input) { userErrors { message } }
 }"""
 _PROBE = "query Probe { shop { name } currentAppInstallation { accessScopes { handle } } }"
 _PROTECTED = "query Protected { orders(first: 1) { nodes { email shippingAddress { address1 zip } } } }"
@@ -65,6 +73,14 @@ class _Returnable(CamelReply):
     returnable_fulfillments: Page[_ReturnableFulfillment]
 
 
+class _Addressed(CamelReply):
+    shipping_address: dict[str, str | None]
+
+
+class _Recipient(CamelReply):
+    order: _Addressed
+
+
 class _Refusal(CamelReply):
     code: str = ""
     message: str
@@ -92,7 +108,7 @@ class _Probe(CamelReply):
 class ShopifyOrders:
     def __init__(self, api: Api, *, returns: bool) -> None:
         self._api = api
-        self.abilities: frozenset[Ability] = frozenset({"list_orders", "cancel"})
+        self.abilities: frozenset[Ability] = frozenset({"list_orders", "cancel", "change_address"})
         if returns:
             self.abilities |= {"return"}
 
@@ -107,7 +123,7 @@ class ShopifyOrders:
             returns: Sequence[Return] = ()
             if record.return_status != "NO_RETURN":
                 returns = (await self._api.ask(_Returns, RETURNS, id=record.id)).order.returns.nodes
-            yield Sale(record.order(returns), partial(self._write, record))
+            yield Sale(record.order(returns), partial(self._write, record), partial(self._addressed, record))
 
     async def probe(self) -> str:
         found = await self._api.ask(_Probe, _PROBE)
@@ -130,6 +146,10 @@ class ShopifyOrders:
         if change.action == "cancel":
             await self._mutate(_CANCEL, id=record.id, note=change.reason[:_LONGEST_NOTE])
             return
+        if change.address:
+            address = await self._addressed(record, change.address)
+            await self._mutate(_REDIRECT, input={"id": record.id, "shippingAddress": address})
+            return
         quoted = priced(-total(each.amount for each in terms.payments), record.presentment_currency_code)
         note = f"Refund quoted for this return: {quoted}. {change.reason}".strip()[:_LONGEST_NOTE]
         units = record.units(())  # an order that has had a return is left to staff
@@ -138,6 +158,18 @@ class ShopifyOrders:
             for item, quantity in await self._as_fulfilled(record, [units[n][0] for n in terms.lines])
         ]
         await self._mutate(_REQUEST_RETURN, input={"orderId": record.id, "returnLineItems": items})
+
+    async def _addressed(self, record: ShopifyOrder, to: Address) -> dict[str, str | None]:
+        """Shopify overwrites the whole address, so whom it is for is sent again."""
+        try:
+            kept = (await self._api.ask(_Recipient, _RECIPIENT, id=record.id)).order.shipping_address
+        except ToolError as error:
+            raise ForStaffError(f"the recipient's name and phone can't be read ({error})") from None
+        address = {**kept, "address1": to.line1, "address2": to.line2, "city": to.city, "zip": to.postcode}
+        address["countryCode"] = address.pop("countryCodeV2", None)
+        if to.region:
+            address |= {"provinceCode": to.region.upper()} if is_code(to.region) else {"province": to.region}
+        return address
 
     async def _as_fulfilled(self, record: ShopifyOrder, lines: Sequence[str]) -> list[tuple[str, int]]:
         """A return names the lines of fulfilments, and one line of an order may have left in several."""

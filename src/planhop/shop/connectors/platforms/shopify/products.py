@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from planhop.http.vendor import paged
+from planhop.shop.cart_links import shopify_cart
 from planhop.shop.commerce import Product, Variant
 from planhop.shop.connectors.platforms.replies import CamelReply, attributes_in
 from planhop.shop.connectors.platforms.shopify import Api, Choice, Node, Page, phrase
@@ -14,7 +15,7 @@ _VARIANT_PAGE = """
 fragment VariantPage on ProductVariantConnection {
   pageInfo { hasNextPage endCursor }
   nodes {
-    id sku price availableForSale selectedOptions { name value }
+    id sku price compareAtPrice availableForSale selectedOptions { name value }
     media(first: 1) { nodes { preview { image { url } } } }
   }
 }"""
@@ -25,6 +26,7 @@ query Products($query: String!, $after: String) {
     pageInfo { hasNextPage endCursor }
     nodes {
       id title status publishedAt descriptionHtml onlineStoreUrl productType vendor tags category { fullName }
+      requiresSellingPlan
       featuredMedia { preview { image { url } } }
       variants(first: 50) { ...VariantPage }
     }
@@ -51,15 +53,18 @@ class _Media(CamelReply):
 class _Variant(Choice):
     sku: str = ""
     price: Decimal
+    compare_at_price: Decimal | None = None
     available_for_sale: bool
     media: Page[_Media]
 
-    def variant(self) -> Variant:
+    def variant(self, site: str) -> Variant:
         return Variant(
             id=self.id,
             sku=self.sku,
             options=self.options,
             price=self.price,
+            regular_price=self.compare_at_price,
+            cart_url=shopify_cart(site, self.id),
             in_stock=self.available_for_sale,
             image=next((web_address(each.preview.image.url) for each in self.media.nodes), ""),
         )
@@ -79,6 +84,7 @@ class _Product(_HasVariants):
     published_at: datetime | None = None
     description_html: str
     online_store_url: str = ""
+    requires_selling_plan: bool = False
     product_type: str
     vendor: str
     tags: list[str]
@@ -135,6 +141,9 @@ class ShopifyProducts:
                 ).product.variants
             return variants.nodes, variants.next
 
+        # The cart belongs to the domain that shoppers see. A subscription has to be chosen on its page.
+        site = web_address(record.online_store_url).partition("/products/")[0] or self._api.site
+        site = "" if record.requires_selling_plan else site
         names = labels([*record.category.full_name.split(">"), record.product_type])
         path = tuple(name for name in names if name != "Uncategorized")
         return Product(
@@ -143,7 +152,7 @@ class ShopifyProducts:
             description=plain_text(record.description_html),
             categories=(path,) if path else (),
             attributes=attributes_in({"brand": labels([record.vendor]), "tags": labels(record.tags)}),
-            variants=tuple([each.variant() async for each in paged(page, "")]),
+            variants=tuple([each.variant(site) async for each in paged(page, "")]),
             currency=currency,
             image=web_address(record.featured_media.preview.image.url),
             url=web_address(record.online_store_url),

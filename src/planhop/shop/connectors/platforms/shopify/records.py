@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from planhop.shop.commerce import Action, Address, Order, OrderLine, Payment, Shipment, Status
-from planhop.shop.connectors.platforms.replies import AS_PAID, CamelReply, per_unit, unsent
+from planhop.shop.connectors.platforms.replies import AS_PAID, CamelReply, no_redirecting, per_unit, unsent
 from planhop.shop.connectors.platforms.shopify import Choice, Node, Page
 from planhop.shop.importing.cells import web_address
 from planhop.shop.orders.money import total
@@ -203,7 +203,7 @@ class ShopifyOrder(Node):
             delivered=max(arrivals, default=None) if self._has_arrived else None,
             shipments=tuple(shipment for each in self._sent for shipment in each.shipments()),
             payments=tuple(payments),
-            left_to_staff=left_to_staff,
+            left_to_staff=(*left_to_staff, *no_redirecting(status, is_posted=bool(to))),
         )
 
     def units(self, returns: Sequence[Return]) -> list[tuple[str, OrderLine]]:

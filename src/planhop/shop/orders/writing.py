@@ -18,6 +18,7 @@ from planhop.shop.commerce import (
     Order,
     Standing,
     Terms,
+    Vetting,
     customer_after,
     order_after,
 )
@@ -176,6 +177,8 @@ class Writer:
             credited = any(payment.method_id == STORE_CREDIT.id for payment in terms.payments)
             if (terms.fee or credited) and "refund_terms" not in self._commerce.abilities:
                 raise ForStaffError("it has a fee or goes to store credit, which the platform is not told of")
+            if isinstance(self._commerce, Vetting):
+                await self._commerce.vet(customer.id, change)
             quotes.append(Quote(change, standing, terms))
             customer = customer_after(customer, change, terms)
             if standing.order:

@@ -101,6 +101,7 @@ def _variant(reading: Reading, parent: Row, row: Row, options: dict[str, str]) -
         sku=sku,
         options=options,
         price=min(price, amount_in(sale) or price),
+        regular_price=price,
         in_stock=_in_stock(row) and not is_no(parent.get("is_in_stock")),
         image=reading.image(row.get("base_image", "small_image")),
     )

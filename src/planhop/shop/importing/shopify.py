@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
+from planhop.shop.cart_links import shopify_cart
 from planhop.shop.catalogue.sheet import Row
 from planhop.shop.commerce import Product, Variant
 from planhop.shop.importing.cells import (
@@ -19,6 +20,7 @@ from planhop.shop.importing.reading import Platform, Reading
 
 _HANDLE = ("handle", "url handle")
 _PRICE = ("variant price", "price")
+_BEFORE = ("variant compare at price", "compare-at price")
 _SKU = ("variant sku", "sku")
 _IMAGE = ("image src", "product image url")
 _METAFIELD = re.compile(r"(?:(.*?) \()?product\.metafields\.([\w-]+)\.([\w-]+)\)?")
@@ -93,6 +95,8 @@ def _variant(reading: Reading, handle: str, head: Row, row: Row) -> Variant | No
         sku=sku,
         options=options,
         price=price,
+        regular_price=amount_in(row.get(*_BEFORE)),
+        cart_url=shopify_cart(reading.page("/"), row.get("variant id")),
         in_stock=_in_stock(row, reading.sheet.columns),
         image=reading.image(row.get("variant image", "variant image url")),
     )
@@ -108,4 +112,4 @@ def _in_stock(row: Row, columns: Collection[str]) -> bool:
     return bool(amount_in(quantity.replace(",", ".")))
 
 
-PLATFORM = Platform("Shopify", _wrote, _PRICE, _read)
+PLATFORM = Platform("Shopify", _wrote, (*_PRICE, *_BEFORE), _read)

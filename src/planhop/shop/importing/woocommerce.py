@@ -5,9 +5,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import product as combinations
 
+from planhop.shop.cart_links import woocommerce_cart
 from planhop.shop.catalogue.sheet import Row
 from planhop.shop.commerce import Product, Variant
-from planhop.shop.importing.cells import attribute_name, is_no, label, labels, plain_text, rating_in
+from planhop.shop.importing.cells import (
+    amount_in,
+    attribute_name,
+    is_no,
+    label,
+    labels,
+    plain_text,
+    rating_in,
+)
 from planhop.shop.importing.reading import Platform, Reading
 
 _UNSOLD = {"grouped": "it only groups other products", "external": "it is sold on another site"}
@@ -102,12 +111,15 @@ def _variants(reading: Reading, key: str, parent: Row, row: Row) -> Iterator[Var
             name: found for name, own in _attributes(row).items() if (found := own or offered.get(name))
         }
     every = [dict(zip(choices, values, strict=True)) for values in combinations(*choices.values())]
+    is_open = row is not parent and not all(_attributes(row).values())
     for options in every:
         yield Variant(
             id=reading.variant_id(row.get("sku", "id") if len(every) == 1 else "", key, options),
             sku=row.get("sku"),
             options=options,
             price=price,
+            regular_price=amount_in(row.get("regular price")),
+            cart_url="" if is_open else woocommerce_cart(reading.page("/"), row.get("id")),
             in_stock=not is_no(row.get("in stock?")),
             image=_first_image(reading, row),
         )

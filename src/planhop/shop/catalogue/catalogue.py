@@ -57,6 +57,13 @@ class Catalogue:
                 self._version = version
         return self._inventory
 
+    async def listing(self, product_id: str) -> Listing | None:
+        """One product as it is now, also on a platform that can only be searched."""
+        if self._is_listed:
+            return (await self.inventory()).by_product.get(product_id)
+        product = await self._commerce.product(product_id)
+        return Listing(product) if product and product.variants else None
+
     @property
     def last_read(self) -> Inventory:
         """Asks no platform. It stays empty for one that can only be searched."""

@@ -179,6 +179,7 @@ class Planhop:
         history: Sequence[Mapping[str, str]] | None = None,
         budget: Budget | None = None,
         approve_plan: bool | None = None,
+        viewing: str = "",
     ) -> AsyncGenerator[Event]:
         """Answers a question, with sources. With `async for`, it gives the run's events as they happen.
 
@@ -188,7 +189,8 @@ class Planhop:
 
         Questions with the same `conversation` are read as follow-ups. In a team's conversation, a message may
         answer what the run before it waits for, and then that run goes on. `history` is the messages before
-        this one, each with a `role` and `content`, for a caller that keeps them itself.
+        this one, each with a `role` and `content`, for a caller that keeps them itself. In a shop, `viewing`
+        is the id of the product on whose page the shopper is.
         """
         within = as_within(within)
         defaults, resources = self._components.settings.run, await self._runner.resources(within)
@@ -238,6 +240,7 @@ class Planhop:
                 amends=turn.amends,
                 withdrawn=turn.withdrawn,
                 unfinished=turn.unfinished,
+                viewing=viewing,
                 usage=meter.usage,
                 served=self._served,
             )
@@ -403,9 +406,12 @@ class Planhop:
 
         Runs that are waiting or were interrupted stay, unless `unfinished` is set. Grids of that age go too.
         """
+        from planhop.shop.carts import Carts
+
         components, brand = self._components, self._scope.brand
         deleted = await prune(components.journal, components.memory, brand, days, unfinished=unfinished)
         await GridStore(components.store).prune(brand, days)
+        await Carts(components.store).prune(brand, days)
         return deleted
 
     @call

@@ -73,6 +73,8 @@ class RunStarted(BaseEvent):
     """The proposals that this message did not confirm, as they were shown. The run may not put them again."""
     unfinished: str = ""
     """The request whose question this message has left unanswered."""
+    viewing: str = ""
+    """The id of the product on whose page the message was written."""
     agent: str = ""
     """For a child run: whose task it is. A second start on the same path is a handoff."""
     section: str = ""

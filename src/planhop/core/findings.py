@@ -41,6 +41,7 @@ class Findings:
     """For the handoff."""
     run_id: str = ""
     unfinished: str = ""
+    viewing: str = ""
     language: str = ""
     calls: tuple[dict[str, Arguments], ...] = ()
     section: str = ""

@@ -95,6 +95,7 @@ class TaskState:
             reason=self.started.reason,
             run_id=self.started.run_id,
             unfinished=self.started.unfinished,
+            viewing=self.started.viewing,
             language=self.language,
             calls=self.started.calls,
             section=self.started.section,

@@ -99,6 +99,7 @@ async def _begin(run: Run, team: Team, step: Step, opening: RunStarted) -> None:
         "conversation": root.conversation,
         "history": root.history,
         "amends": root.amends,
+        "viewing": root.viewing,
         "retrieved": retrieved,
     }
     events: list[Event] = [opening.model_copy(update=completed)]

@@ -92,6 +92,10 @@ class Task:
     """The tools that agents called in the last few turns, oldest first."""
     replies: Sequence[str] = ()
     """What the user has answered to this task's questions, where it is being read again for that."""
+    viewing: str = ""
+    """The id of the product on whose page the user is."""
+    turns_on_page: int = 0
+    """How many of the latest `turns` were written on that same page."""
 
 
 @dataclass(frozen=True)

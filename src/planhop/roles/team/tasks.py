@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from planhop.core.errors import InputError
-from planhop.core.events import Event, PlanMade, StepStarted
+from planhop.core.events import Event, PlanMade, RunStarted, StepStarted
 from planhop.core.findings import Findings
 from planhop.core.scope import Scope
 from planhop.memory.store import Memory
@@ -30,9 +30,12 @@ class Tasks:
         )
         turns = [turn for turn in turns if turn.run_id != findings.run_id]
         earlier: list[Call] = []
+        on_page = 0
         for turn in turns[-_TURNS_OF_CALLS:]:
             with suppress(InputError):  # it has been pruned
-                earlier += _calls_in(await self.journal.events(scope, turn.run_id))
+                earlier += _calls_in(events := await self.journal.events(scope, turn.run_id))
+                stayed = isinstance(events[0], RunStarted) and events[0].viewing == findings.viewing
+                on_page = on_page + 1 if stayed else 0
         found = findings.survey.evidence if findings.survey else ()
         return Task(
             findings.question,
@@ -47,6 +50,8 @@ class Tasks:
             run_id=findings.run_id,
             earlier=earlier,
             replies=[each.text for each in found if each.document == "user"],
+            viewing=findings.viewing,
+            turns_on_page=on_page,
         )
 
 

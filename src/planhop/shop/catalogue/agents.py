@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import partial
 
+from planhop.core.errors import ToolError
 from planhop.roles.team.agent import Agent, Brief, Menu, Task
 from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, FIND, MORE, REFINE
 from planhop.shop.catalogue.catalogue import Catalogue
@@ -24,7 +26,9 @@ from planhop.shop.catalogue.tools import (
     SIZING,
     history,
     last_call,
+    last_in,
     last_shown,
+    looks_at_page,
 )
 from planhop.shop.inputs import texts
 from planhop.shop.settings import CatalogueSettings
@@ -42,11 +46,13 @@ def product_agents(
     """A request is handed only to an agent that is `on`."""
 
     async def brief(name: str, task: Task) -> Brief:
+        speaks = name == next(each for each in _ALL if each in on)
+        page = await _page(task, catalogue) if speaks else ""
         if not task.capable:
             said = _said(task, catalogue.last_read)
             choices = dict.fromkeys((FIND, REFINE.name, BUILD_OUTFIT.name, CHANGE_OUTFIT.name), said)
-            return Brief(choices=choices | dict.fromkeys(_of_no_use(task, catalogue)))
-        return Brief(_notes(task, catalogue) if name == next(each for each in _ALL if each in on) else "")
+            return Brief(page, choices | dict.fromkeys(_of_no_use(task, catalogue)))
+        return Brief(_notes(task, catalogue, page) if speaks else "")
 
     def others(name: str) -> list[str]:
         return [each for each in _ALL if each != name and each in on]
@@ -110,19 +116,27 @@ def _said(task: Task, inventory: Inventory) -> dict[str, Sequence[str]]:
 
 def _of_no_use(task: Task, catalogue: Catalogue) -> list[str]:
     return [
-        *([REFINE.name] if last_call(task, FIND) is None else []),
+        *([REFINE.name] if last_call(task, FIND) is None or looks_at_page(task, catalogue) else []),
         *([] if last_shown(task, catalogue) else [CHEAPER.name, MORE.name]),
         *([CHANGE_OUTFIT.name] if last_call(task, BUILD_OUTFIT.name) is None else []),
     ]
 
 
-def _notes(task: Task, catalogue: Catalogue) -> str:
+async def _page(task: Task, catalogue: Catalogue) -> str:
+    """The title is the catalogue's, so nothing that a web page says reaches the model."""
+    with suppress(ToolError):  # help pages and staff can still be reached
+        if task.viewing and (listing := await catalogue.listing(task.viewing)):
+            return f"On the page of: {listing.title}"
+    return ""
+
+
+def _notes(task: Task, catalogue: Catalogue, page: str) -> str:
     inventory = catalogue.last_read
     lines = [inventory.overview]
     for what, tool in (("search", FIND), ("outfit", BUILD_OUTFIT.name)):
         if (last := last_call(task, tool)) is not None:
             calls = ({name: v for name, v in each.items() if name != SHOWN} for each in history(last))
             lines.append(f"Last {what}: {', then '.join(json.dumps(c, ensure_ascii=False) for c in calls)}")
-    if shown := inventory.offers_in(texts(last_shown(task, catalogue), SHOWN)):
+    if shown := inventory.offers_in(texts(last_in(task.turns, catalogue), SHOWN)):
         lines.append(f"Last shown, in order: {'; '.join(each.listing.title for each in shown)}")
-    return "\n".join(filter(None, lines))
+    return "\n".join(filter(None, [*lines, page]))

@@ -43,7 +43,9 @@ from planhop.shop.catalogue.tools import (
     ProductRequest,
     history,
     last_call,
+    last_in,
     last_shown,
+    looks_at_page,
     plan_of,
     product_tool,
     refining,
@@ -338,10 +340,13 @@ class Finder:
             )
             if call.name == ALLERGY.name:
                 notes.append(Call(call.name, given))
+            elif call.name == CHEAPER.name and not searches and looks_at_page(task, self._catalogue):
+                searches.append({"cheaper": True, **shown})
             elif call.name in (REFINE.name, CHEAPER.name, MORE.name):
                 if call.name != REFINE.name:
                     given = {"cheaper" if call.name == CHEAPER.name else "more": True}
-                    given |= {} if searches and "like" not in searches[-1] else shown
+                    seen = last_in(task.turns, self._catalogue) or shown
+                    given |= {} if searches and "like" not in searches[-1] else seen
                 searches.append(refining(searches.pop() if searches else last_call(task, FIND), given))
             elif call.name == SIMILAR.name:
                 like = text(given, "product")
@@ -353,4 +358,5 @@ class Finder:
 
     def _follows_an_outfit(self, task: Task) -> bool:
         tools = [each.name for each in task.earlier if each.name in (FIND, BUILD_OUTFIT.name)]
-        return OUTFITS in self._colleagues and tools[-1:] == [BUILD_OUTFIT.name]
+        moved_on = looks_at_page(task, self._catalogue)
+        return OUTFITS in self._colleagues and tools[-1:] == [BUILD_OUTFIT.name] and not moved_on

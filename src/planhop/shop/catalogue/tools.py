@@ -8,10 +8,11 @@ from pydantic import JsonValue
 
 from planhop.core.plan import Expression, Plan, Step
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
+from planhop.memory.conversations import Turn
 from planhop.roles.team.agent import CALLS, TEXTS, Call, Task
 from planhop.shop.catalogue.allergies import allergies_of
 from planhop.shop.catalogue.catalogue import Catalogue
-from planhop.shop.catalogue.inventory import Inventory, offers_named
+from planhop.shop.catalogue.inventory import DOCUMENT, Inventory, offers_named
 from planhop.shop.catalogue.listings import Offer
 from planhop.shop.inputs import MOST_CHOICES, UnreadReplyError, pick, texts
 from planhop.tools.teamwork import read_again, replied
@@ -120,9 +121,26 @@ def product_tool(
 
 
 def last_shown(task: Task, catalogue: Catalogue) -> Arguments:
+    """What the shopper saw last: a product's page, or the products of a reply."""
+    if looks_at_page(task, catalogue):
+        return {SHOWN: [DOCUMENT + task.viewing]}
+    return last_in(task.turns, catalogue)
+
+
+def looks_at_page(task: Task, catalogue: Catalogue) -> bool:
+    """They are on a product's page, and no reply has been about other products since they came to it."""
+    inventory = catalogue.last_read
+    since = last_in(task.turns[len(task.turns) - task.turns_on_page :], catalogue)
+    seen = inventory.offers_in(texts(since, SHOWN))
+    has_cards = any(each.variant.id in texts(since, SHOWN) for each in seen)
+    is_same = not has_cards and all(each.listing.product.id == task.viewing for each in seen)
+    return task.viewing in inventory.by_product and is_same
+
+
+def last_in(turns: Sequence[Turn], catalogue: Catalogue) -> Arguments:
     """The cards, or else the products cited, of the latest reply that had any."""
     inventory = catalogue.last_read
-    for turn in reversed(task.turns):
+    for turn in reversed(turns):
         is_ours = turn.agent in (SEARCH, EXPERT, OUTFITS) and not inventory.listings
         if inventory.offers_in(turn.about) or (turn.about and is_ours):
             return {SHOWN: [*turn.about]}

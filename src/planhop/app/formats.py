@@ -5,7 +5,7 @@ from planhop.knowledge.indexing.jobs import schema as indexing
 from planhop.knowledge.originals import files as originals
 from planhop.memory import grids, vectors
 from planhop.memory import sql as memory
-from planhop.shop import embedded, importing
+from planhop.shop import carts, embedded, importing
 from planhop.shop.connectors.platforms import platform
 from planhop.shop.leads import store as leads
 from planhop.shop.orders import bindings
@@ -31,6 +31,7 @@ _OWNERS = (
     posting,
     platform,
     sources,
+    carts,
 )
 SCHEMAS = tuple(owner.SCHEMA for owner in _OWNERS)
 TRANSIENT = (indexing.SCHEMA, photos.SCHEMA)

@@ -6,6 +6,7 @@ from planhop.server.api import (
     rows,
     runs,
     scope,
+    selling,
     shoppers,
     sign_in,
     sources,
@@ -24,4 +25,5 @@ ROUTERS = (
     citations.router,
     scope.router,
     sign_in.router,
+    selling.router,
 )

@@ -20,6 +20,7 @@ from planhop.server.access import TOKEN_LIFETIME, Caller, Shopper, Visit, gate_o
 from planhop.server.api.bodies import After, Body, LastEventId, Name, Rating, routes
 from planhop.server.api.chat import Chat, ChatEvent, public_id
 from planhop.server.api.runs import rate
+from planhop.server.api.selling import Page, viewed
 from planhop.server.problems import Problem
 from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream, frame, problem_frame
@@ -52,6 +53,7 @@ class Session(Record):
 
 class Message(Body):
     text: Words
+    page: Page | None = None
 
 
 class Choice(Body):
@@ -111,7 +113,10 @@ async def renew_sign_in(body: Renewal, caller: Shopper) -> None:
 @router.post("/messages", status_code=202)
 async def send_message(body: Message, caller: Shopper, request: Request) -> Started:
     """One that answers what the last run waits for makes that run go on."""
-    asking = caller.planhop.ask(body.text, conversation=caller.conversation, approve_plan=False)
+    viewing = await viewed(body.page, caller)
+    asking = caller.planhop.ask(
+        body.text, conversation=caller.conversation, approve_plan=False, viewing=viewing
+    )
     return await runs_of(request).start(caller, asking)
 
 

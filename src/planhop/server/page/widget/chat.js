@@ -18,6 +18,8 @@ export class Chat {
   signedOut = false;
   /** The session that "new conversation" left, until the new one is used. */
   undoable = null;
+  /** Gives what the page says of its product. */
+  page = () => null;
   #runs = new Map();
   #session = null;
   #leaving = new AbortController();
@@ -75,7 +77,7 @@ export class Chat {
     if (!this.#session) await this.connect();
     return this.amending
       ? this.decide(this.amending, "amend", text)
-      : this.#start("messages", { text }, text);
+      : this.#start("messages", { text, page: this.page() }, text);
   }
 
   /** Only once the shopper has agreed to `photoTerms`. */
@@ -90,6 +92,10 @@ export class Chat {
 
   decide({ runId, request }, type, text) {
     return this.#start(`runs/${runId}/decisions`, { request: request.id, type, text }, text);
+  }
+
+  countAddition(runId, addition) {
+    return this.#api.post(`runs/${runId}/additions`, addition);
   }
 
   amend(message) {

@@ -5,12 +5,12 @@ import { icon } from "./icons.js";
 import { markdown, table } from "./markdown.js";
 
 /** A part is `{ text, block }`. A block of an unknown type is shown in its plain form. */
-export function part({ text, block }, cite, unfinished = false) {
+export function part({ text, block }, cite, unfinished = false, drawCard = card) {
   switch (block?.type) {
     case "table":
       return table(block, cite);
     case "cards":
-      return h("ul.cards", {}, block.cards.map(card));
+      return h("ul.cards", {}, block.cards.map((each) => drawCard(each)));
     case "image":
       return h("figure.image", {}, picture(block.url, block.description));
     default:
@@ -18,25 +18,28 @@ export function part({ text, block }, cite, unfinished = false) {
   }
 }
 
-export function card({ title, price, rating, detail, image, url }) {
-  const stars =
-    rating &&
-    h(
-      "span.rating",
-      { role: "img", "aria-label": `rated ${rating.toFixed(1)} of 5` },
-      `★ ${rating.toFixed(1)}`,
-    );
+export function card({ title, price, was, rating, detail, image, url }) {
   return h(
     "li.card",
     {},
     picture(image, ""),
     h("strong", {}, webAddress(url) ? link(url, title) : title),
     detail && h("span.detail", {}, detail),
-    h("span.figures", {}, h("span.price", {}, price), stars),
+    h("span.figures", {}, priceTag(price, was), stars(rating)),
   );
 }
 
-function picture(url, description) {
+export function priceTag(price, was) {
+  const before = was && [" ", h("s", {}, h("span.unseen", {}, "was "), was)];
+  return h(`span.price${was ? ".reduced" : ""}`, {}, price, before);
+}
+
+export function stars(rating) {
+  const label = rating && { role: "img", "aria-label": `rated ${rating.toFixed(1)} of 5` };
+  return rating && h("span.rating", label, `★ ${rating.toFixed(1)}`);
+}
+
+export function picture(url, description) {
   const missing = h("span.picture", {}, icon("image"), description);
   if (!imageAddress(url)) return missing;
   const onerror = (event) => event.target.replaceWith(missing);

@@ -1,6 +1,7 @@
 // The shop widget: a launcher and a chat, in a shadow root. The server joins it with its imports as /widget.js.
 
 import answerStyles from "../shared/answer.css" with { type: "css" };
+import buyingStyles from "../shared/buying.css" with { type: "css" };
 import themeStyles from "../shared/theme.css" with { type: "css" };
 import widgetStyles from "./widget.css" with { type: "css" };
 import { button, fill, h, keyed, sendOnEnter, set } from "../shared/dom.js";
@@ -10,10 +11,16 @@ import { stickToEnd } from "../shared/scroll.js";
 import { Chat } from "./chat.js";
 import { messageView } from "./messages.js";
 import { photoPicker } from "./photos.js";
+import { Seller } from "./selling.js";
+import { pageFacts } from "./viewing.js";
 
 function mount(script) {
   const { brand, customerToken, accent, greeting = "Hello! How can I help?" } = script.dataset;
   const chat = new Chat(new URL("api/shop/", script.src), brand, customerToken, update);
+  const seller = new Seller(script, chat);
+  let product = null;
+  chat.page = () => pageFacts(product ?? script.dataset.product);
+  window.planhop = { setProduct: (id) => void (product = String(id ?? "")) };
   const phone = matchMedia("(max-width: 520px)"); // where the chat covers the page
   const wasOpen = kept("sessionStorage", "widget.open");
 
@@ -71,7 +78,9 @@ function mount(script) {
     { "aria-label": "Chat with us", "aria-haspopup": "dialog" },
   );
   const scroller = stickToEnd(log, content);
-  const showMessages = keyed(messages, (message) => messageView(message, chat, act, () => box.focus()));
+  const showMessages = keyed(messages, (message) =>
+    messageView(message, chat, act, () => box.focus(), seller),
+  );
   let connected;
 
   function update() {
@@ -120,6 +129,7 @@ function mount(script) {
   fill(host.attachShadow({ mode: "open" }), widget).adoptedStyleSheets = [
     themeStyles,
     answerStyles,
+    buyingStyles,
     widgetStyles,
   ];
   document.body.append(host);
@@ -133,7 +143,7 @@ function mount(script) {
 }
 
 function keepTabInside(event, panel) {
-  const stops = [...panel.querySelectorAll("a[href], button, input, textarea, [tabindex]")].filter(
+  const stops = [...panel.querySelectorAll("a[href], button, input, select, textarea, [tabindex]")].filter(
     (each) => !each.disabled && each.checkVisibility(),
   );
   if (event.shiftKey) stops.reverse();

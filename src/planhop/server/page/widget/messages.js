@@ -6,8 +6,8 @@ import { icon } from "../shared/icons.js";
 import { ownPicture } from "./photos.js";
 
 /** `act(action)` runs a call and shows its failure. `toComposer()` puts the cursor in the message box. */
-export function messageView(message, chat, act, toComposer) {
-  if (message.kind === "reply") return answerView(message, chat, act);
+export function messageView(message, chat, act, toComposer, seller) {
+  if (message.kind === "reply") return answerView(message, chat, act, seller);
   if (message.kind !== "request") return { node: h(`div.message.${message.kind}`, {}, message.text) };
   const { kind, text, details, choices } = message.request;
   const choose = (type, words) => () => act(() => chat.decide(message, type, words));
@@ -33,7 +33,8 @@ export function messageView(message, chat, act, toComposer) {
   };
 }
 
-function answerView(message, chat, act) {
+function answerView(message, chat, act, seller) {
+  const drawCard = (card) => seller.card(card, message.runId);
   const rate = (good) => act(() => chat.rate(message, good));
   const [prose, quote] = [h("div.prose"), h("figure.quote", { hidden: true })];
   const draw = redrawing(prose);
@@ -69,7 +70,7 @@ function answerView(message, chat, act) {
     update() {
       draw(
         message.parts.map(({ text }) => text.length),
-        () => message.parts.map((each) => ownPicture(each.block, chat) ?? part(each, cite)),
+        () => message.parts.map((each) => ownPicture(each.block, chat) ?? part(each, cite, false, drawCard)),
       );
       rating.hidden = !message.final;
       set(up, { "aria-pressed": message.good === true });

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 
+from planhop.core.errors import ToolError
 from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.within import Within
 from planhop.shop.catalogue.inventory import DOCUMENT, Inventory
@@ -25,12 +26,13 @@ class Catalogue:
         self.facts = services.memory.facts
         self._inventory = Inventory(())
         self._version: str | None = None
+        self._has_failed = False
         self._indexed: Inventory | None = None
         self._loading, self._indexing = asyncio.Lock(), asyncio.Lock()
 
     async def refresh(self) -> None:
         """Brings search in line with the commerce's products. Only text that changed is embedded again."""
-        if not self._is_listed:
+        if not self.is_listed:
             return
         async with self._indexing:
             inventory = await self.inventory()
@@ -41,7 +43,7 @@ class Catalogue:
 
     async def inventory(self, *names: str) -> Inventory:
         """The products as they are now. A platform that can't list them is searched for `names`."""
-        if not self._is_listed:
+        if not self.is_listed:
             searchable = "search_products" in self._commerce.abilities
             queries = dict.fromkeys(filter(None, map(_keywords, names if searchable else ())))
             found = await asyncio.gather(
@@ -59,7 +61,7 @@ class Catalogue:
 
     async def listing(self, product_id: str) -> Listing | None:
         """One product as it is now, also on a platform that can only be searched."""
-        if self._is_listed:
+        if self.is_listed:
             return (await self.inventory()).by_product.get(product_id)
         product = await self._commerce.product(product_id)
         return Listing(product) if product and product.variants else None
@@ -73,6 +75,14 @@ class Catalogue:
         """Empty until the products have been read, so that no message waits for a platform that is down."""
         return self._inventory if self._version is None else await self.inventory()
 
+    async def unless_down(self) -> Inventory:
+        """Like `at_hand`, but it does wait for the first try at reading them."""
+        try:
+            return await (self.at_hand() if self._has_failed else self.inventory())
+        except ToolError:
+            self._has_failed = True
+            return self._inventory
+
     async def nearest(self, query: str, count: int) -> list[str]:
         """The ids of products, by keywords and by meaning, whatever the filters."""
         await self.refresh()
@@ -83,7 +93,7 @@ class Catalogue:
 
     async def relevance(self, query: str, listings: Sequence[Listing]) -> dict[Listing, float]:
         """The reranker's logit for those of `listings` that are nearest to `query`."""
-        if len(listings) > RERANKED and self._is_listed:
+        if len(listings) > RERANKED and self.is_listed:
             await self.refresh()
             documents = {DOCUMENT + listing.product.id: listing for listing in listings}
             within = Within(collections=(COLLECTION,), documents=tuple(documents))
@@ -103,7 +113,7 @@ class Catalogue:
         self._inventory, self._version, self._indexed = Inventory(()), None, None
 
     @property
-    def _is_listed(self) -> bool:
+    def is_listed(self) -> bool:
         return "list_products" in self._commerce.abilities
 
 

@@ -21,10 +21,10 @@ async def product_on(
     catalogue: Catalogue, *, named: str, urls: Sequence[str], codes: Sequence[str], title: str
 ) -> str:
     """The id of the one product that fits, or nothing. If the site has `named` one, no other sign counts."""
-    inventory = await catalogue.inventory()
-    if not inventory.listings:  # a platform that is only searched can be asked for one id
+    if not catalogue.is_listed:  # a platform that is only searched can be asked for one id
         given = next(filter(None, [named, *codes]), "")
         return listing.product.id if given and (listing := await catalogue.listing(given)) else ""
+    inventory = await catalogue.unless_down()
     if inventory not in _indexes:
         _indexes[inventory] = await asyncio.to_thread(_index, inventory)
     keys = [] if named else [key for url in urls for key in _keys_for(url)]

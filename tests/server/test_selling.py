@@ -65,7 +65,7 @@ async def test_a_page_is_matched_with_the_catalogue_and_its_words_go_no_further(
         run_id = await say(shop, who, "what else is there", page=page)
         events = await shop.app.for_user((await scope_of(shop, run_id)).user).events(run_id)
         told = shop.talk.told()[-1]
-        assert (events[0].viewing, "On the page of" in told) == (product, bool(product))
+        assert (events[0].viewing, "is looking at" in told) == (product, bool(product))
         assert "zebra" not in told + "".join(each.model_dump_json() for each in events)
     too_many = {"text": "hi", "page": {"codes": ["a"] * 11}}
     assert (await shop.post("/api/shop/messages", json=too_many, headers=who)).status_code == 422

@@ -68,9 +68,9 @@ async def test_it_means_the_product_of_the_page_until_others_are_shown(make_app,
         return await shopper.app.ask("a message for the shop", conversation="c", viewing=page)
 
     await on("", 'search_products(kind="raincoats")')
-    assert "On the page of" not in shopper.model.prompts[-1].messages[-1].text
+    assert "is looking at" not in shopper.model.prompts[-1].messages[-1].text
     cheaper = titles(await on("camden-chelsea-boots", "show_cheaper()"))
-    assert "On the page of: Camden Chelsea Boots" in shopper.model.prompts[-1].messages[-1].text
+    assert "looking at this product: Camden Chelsea Boots" in shopper.model.prompts[-1].messages[-1].text
     assert cheaper and all("Boots" in each and "Camden" not in each for each in cheaper)
     await on("camden-chelsea-boots", 'search_products(kind="Harbour Raincoat")')
     for page, kind in (("camden-chelsea-boots", "Raincoat"), ("regent-blazer", "Blazer")):

@@ -126,7 +126,7 @@ async def _page(task: Task, catalogue: Catalogue) -> str:
     """The title is the catalogue's, so nothing that a web page says reaches the model."""
     with suppress(ToolError):  # help pages and staff can still be reached
         if task.viewing and (listing := await catalogue.listing(task.viewing)):
-            return f"On the page of: {listing.title}"
+            return f"The user is looking at this product: {listing.title}"
     return ""
 
 

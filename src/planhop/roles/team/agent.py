@@ -67,6 +67,8 @@ class Brief:
     """For the model. A small one pays for each word with time."""
     choices: Mapping[str, Mapping[str, Sequence[str]] | None] = field(default_factory=dict)
     """For a small model's grammar, by action: all that a parameter can be, or `None` if it is no use now."""
+    likely: Sequence[str] = ()
+    """Actions that a small model may call, whatever the message is like."""
 
 
 @dataclass(frozen=True)

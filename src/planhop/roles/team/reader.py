@@ -144,8 +144,10 @@ class Reader:
             for each in usable
             if (own := choices.get(each.name, {})) is not None
         ]
+        always = {name for each in briefs for name in each.likely}
+        near = {t.name: {self.owners[t.name], *self.actions[t.name].near} for t in tools}
         first, further = (
-            [t for t in tools if not {self.owners[t.name], *self.actions[t.name].near}.isdisjoint(each)]
+            [t for t in tools if t.name in always or not near[t.name].isdisjoint(each)]
             for each in (likely.first, likely.further)
         )
         messages = (*taught, Message("user", _joined(asking, "\n")))

@@ -8,7 +8,7 @@ from functools import partial
 
 from planhop.core.errors import ToolError
 from planhop.roles.team.agent import Agent, Brief, Menu, Task
-from planhop.shop.catalogue.actions import BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, FIND, MORE, REFINE
+from planhop.shop.catalogue.actions import ASK, BUILD_OUTFIT, CHANGE_OUTFIT, CHEAPER, FIND, MORE, REFINE
 from planhop.shop.catalogue.catalogue import Catalogue
 from planhop.shop.catalogue.expert import Expert
 from planhop.shop.catalogue.inventory import Inventory
@@ -51,7 +51,7 @@ def product_agents(
         if not task.capable:
             said = _said(task, catalogue.last_read)
             choices = dict.fromkeys((FIND, REFINE.name, BUILD_OUTFIT.name, CHANGE_OUTFIT.name), said)
-            return Brief(page, choices | dict.fromkeys(_of_no_use(task, catalogue)))
+            return Brief(page, choices | dict.fromkeys(_of_no_use(task, catalogue)), [ASK.name] * bool(page))
         return Brief(_notes(task, catalogue, page) if speaks else "")
 
     def others(name: str) -> list[str]:

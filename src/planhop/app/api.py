@@ -187,6 +187,7 @@ class Planhop:
         budget: Budget | None = None,
         approve_plan: bool | None = None,
         internal: bool = False,
+        viewing: str = "",
     ) -> AsyncGenerator[Event]:
         """Answers a question, with sources. With `async for`, it gives the run's events as they happen.
 
@@ -198,8 +199,8 @@ class Planhop:
         answer what the run before it waits for, and then that run goes on. `history` is the messages before
         this one, each with a `role` and `content`, for a caller that keeps them itself.
 
-        An `internal` question is a colleague's and no customer's. Its reply is never a draft, and staff don't
-        find it among the conversations.
+        In a shop, `viewing` is the id of the product on whose page the shopper is. An `internal` question is a
+        colleague's and no customer's: its reply is never a draft, and it is not among staff's conversations.
         """
         within = as_within(within)
         defaults, resources = self._components.settings.run, await self._runner.resources(within)
@@ -250,6 +251,7 @@ class Planhop:
                 amends=turn.amends,
                 withdrawn=turn.withdrawn,
                 unfinished=turn.unfinished,
+                viewing=viewing,
                 usage=meter.usage,
                 served=self._served,
                 draft=draft or bool(turn.agrees_to),
@@ -442,17 +444,7 @@ class Planhop:
 
         Runs that are waiting or were interrupted stay, unless `unfinished` is set. Grids of that age go too.
         """
-        components, brand = self._components, self._scope.brand
-        deleted = await prune(
-            components.journal,
-            components.memory,
-            components.conversations,
-            brand,
-            days,
-            unfinished=unfinished,
-        )
-        await GridStore(components.store).prune(brand, days)
-        return deleted
+        return await prune(self._components, self._scope.brand, days, unfinished=unfinished)
 
     @call
     async def check(self) -> list[Check]:

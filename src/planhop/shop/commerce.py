@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from planhop.core.errors import NotAllowedError
 from planhop.core.record import Record
@@ -35,8 +35,16 @@ class Variant(Record):
     options: dict[str, str] = {}
     """By lower-case name, with the shop's own values: {"color": "Green", "size": "M"}."""
     price: Decimal
+    regular_price: Decimal | None = None
+    """The price outside a sale. It says nothing unless it is the higher one."""
     in_stock: bool = True
     image: str = ""
+    cart_url: str = ""
+    """Opening it adds one to the shopper's cart, and keeps what is there."""
+
+    @property
+    def was(self) -> Decimal | None:
+        return self.regular_price if self.regular_price and self.regular_price > self.price else None
 
 
 class Product(Record):
@@ -236,6 +244,14 @@ class Commerce(Protocol):
 
     async def catalogue_version(self) -> str:
         """Cheap, and different whenever `products()` may be."""
+
+
+@runtime_checkable
+class Vetting(Protocol):
+    """A `Commerce` that has reasons of its own to refuse, which a customer should hear before confirming."""
+
+    async def vet(self, customer_id: str, change: Change) -> None:
+        """Raises `NotAllowedError`, and writes nothing."""
 
 
 def plain_number(number: str) -> str:

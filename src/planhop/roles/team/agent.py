@@ -67,6 +67,8 @@ class Brief:
     """For the model. A small one pays for each word with time."""
     choices: Mapping[str, Mapping[str, Sequence[str]] | None] = field(default_factory=dict)
     """For a small model's grammar, by action: all that a parameter can be, or `None` if it is no use now."""
+    likely: Sequence[str] = ()
+    """Actions that a small model may call, whatever the message is like."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,10 @@ class Task:
     """The tools that agents called in the last few turns, oldest first."""
     replies: Sequence[str] = ()
     """What the user has answered to this task's questions, where it is being read again for that."""
+    viewing: str = ""
+    """The id of the product on whose page the user is."""
+    turns_on_page: int = 0
+    """How many of the latest `turns` were written on that same page."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from planhop.server.api import (
     rows,
     runs,
     scope,
+    selling,
     shoppers,
     sign_in,
     sources,
@@ -26,4 +27,5 @@ ROUTERS = (
     citations.router,
     scope.router,
     sign_in.router,
+    selling.router,
 )

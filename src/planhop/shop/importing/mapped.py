@@ -133,6 +133,7 @@ def _variant(reading: Reading, columns: ColumnSettings, key: str, row: Row, pare
         sku=sku,
         options=options,
         price=min(price, amount_in(_cell(row, columns.sale_price)) or price),
+        regular_price=price,
         in_stock=not (is_none or _is_among(stock, columns.sold_out)),
         image=reading.image(_NEXT_IMAGE.split(_cell(row, columns.image))[0]),
     )

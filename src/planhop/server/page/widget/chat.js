@@ -18,6 +18,8 @@ export class Chat {
   signedOut = false;
   /** The session that "new conversation" left, until the new one is used. */
   undoable = null;
+  /** Gives what the page says of its product. */
+  page = () => null;
   #runs = new Map();
   /** Stops the stream that tells when staff have written. */
   #listening = null;
@@ -75,7 +77,7 @@ export class Chat {
     if (!this.#session) await this.connect();
     return this.amending
       ? this.decide(this.amending, "amend", text)
-      : this.#start("messages", { text }, text);
+      : this.#start("messages", { text, page: this.page() }, text);
   }
 
   /** Only once the shopper has agreed to `photoTerms`. */
@@ -96,6 +98,10 @@ export class Chat {
   fold(folded) {
     this.#folded = folded;
     this.#listen();
+  }
+
+  countAddition(runId, addition) {
+    return this.#api.post(`runs/${runId}/additions`, addition);
   }
 
   amend(message) {

@@ -1,11 +1,9 @@
-"""An answer's Markdown in a terminal. HTML, links and images stay text, so a document can plant none."""
+"""An answer's Markdown in a terminal."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 from rich import box
 from rich.console import Group, JustifyMethod, RenderableType
@@ -15,28 +13,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from planhop.cli.terminal import styled
+from planhop.core.markdown import PARSER, drops_cells
 
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _JUSTIFIED: dict[object, JustifyMethod] = {"text-align:right": "right", "text-align:center": "center"}
 _CITATION = r"\[\d+(?:, ?\d+)*\]"
-_NO_EMPHASIS = re.compile(r"__+|(?<=[\w)])\*(?=[^\W_]|\()|(?<=\d)\*\*(?=\d)")
-"""As in __init__.py and 2*3*4."""
-
-
-def _formula(state: StateInline, silent: bool) -> bool:
-    if found := _NO_EMPHASIS.match(state.src, state.pos, state.posMax):
-        state.pending += "" if silent else found[0]
-        state.pos = found.end()
-    return bool(found)
-
-
-_PARSER = MarkdownIt("zero").enable(
-    [
-        *("heading", "list", "blockquote", "fence", "hr", "table"),
-        *("newline", "escape", "backticks", "emphasis", "strikethrough"),
-    ]
-)
-_PARSER.inline.ruler.before("emphasis", "formula", _formula)
 
 
 class _Part(NamedTuple):
@@ -65,7 +46,7 @@ class MarkdownStream:
         return _grouped(parts[:final]), _grouped(parts[final:])
 
     def _parts(self, lines: Sequence[str]) -> Iterator[_Part]:
-        blocks = SyntaxTreeNode(_PARSER.parse(self._text)).children
+        blocks = SyntaxTreeNode(PARSER.parse(self._text)).children
         nodes = [each for block in blocks for each in (block.children if "list" in block.type else [block])]
         for place, node in enumerate(nodes):
             line = node.map[0] if node.map else 0
@@ -99,11 +80,8 @@ def _block(node: SyntaxTreeNode, lines: Sequence[str]) -> RenderableType:
 
 def _table(node: SyntaxTreeNode, lines: Sequence[str]) -> RenderableType:
     heading, *rows = (row for part in node.children for row in part.children)
-    written = lines[slice(*node.map or (0, 0))]
-    if any(
-        len(re.findall(r"(?<!\\)\|", line.strip().strip("|"))) >= len(heading.children) for line in written
-    ):
-        return styled("\n".join(written))  # a table would drop the cells that have no column
+    if drops_cells(node, lines):
+        return styled("\n".join(lines[slice(*node.map or (0, 0))]))
     columns = (
         Column(_inline(cell), overflow="fold", justify=_JUSTIFIED.get(cell.attrs.get("style"), "left"))
         for cell in heading.children

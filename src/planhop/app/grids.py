@@ -3,11 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from dataclasses import dataclass
 
 from planhop.app.components import Components
-from planhop.core.errors import InputError
+from planhop.core.errors import ConflictError, InputError
 from planhop.core.grid import Cell, Grid, GridRow
 from planhop.core.plan import TABLES
 from planhop.core.scope import Scope
@@ -37,6 +37,14 @@ class _Row:
         return digest(self.document.collection, self.document.name, question)
 
 
+def require_columns(questions: Sequence[str]) -> None:
+    lengths = [len(stated(each)) for each in questions]
+    if not 0 < len(lengths) <= MOST_COLUMNS or max(lengths) > LONGEST_QUESTION:
+        raise InputError(
+            f"a grid takes 1 to {MOST_COLUMNS} questions of up to {LONGEST_QUESTION:,} characters"
+        )
+
+
 class Grids:
     def __init__(self, components: Components, scope: Scope) -> None:
         self._components, self._scope = components, scope
@@ -44,10 +52,7 @@ class Grids:
 
     async def save(self, questions: Sequence[str], within: Within, grid_id: str | None = None) -> SavedGrid:
         """Without `grid_id`, the same questions over the same documents are the same grid."""
-        if not 0 < len(questions) <= MOST_COLUMNS or any(len(each) > LONGEST_QUESTION for each in questions):
-            raise InputError(
-                f"a grid takes 1 to {MOST_COLUMNS} questions of up to {LONGEST_QUESTION:,} characters"
-            )
+        require_columns(questions)
         screen = self._components.guardrails.on_input
         asked = [await screen(" ".join(stated(each).split()), self._scope) for each in questions]
         grid_id = grid_id or digest(*asked, within.model_dump_json())[:16]
@@ -75,7 +80,7 @@ class Grids:
 
     async def fill(self, grid: SavedGrid, on_cell: OnCell | None = None) -> Grid:
         """Works out the cells that are pending or failed. Raises `ConflictError` if another is at it."""
-        async with self._components.journal.holding(digest(self._scope.brand, self._scope.user, grid.id)):
+        async with self._holding(grid):
             rows, meter, slots = await self._rows(grid), Meter(), asyncio.Semaphore(_ROWS_AT_ONCE)
             if not self._components.chat("solver").capable:
                 slots = asyncio.Semaphore(1)  # it takes one call at a time, and each has a time limit
@@ -96,6 +101,16 @@ class Grids:
             if errors:
                 raise errors[0]
             return (await self._with_cells(grid, rows)).model_copy(update={"usage": meter.usage})
+
+    async def is_filling(self, grid: SavedGrid) -> bool:
+        """In any process."""
+        with suppress(ConflictError):
+            async with self._holding(grid):
+                return False
+        return True
+
+    def _holding(self, grid: SavedGrid) -> AbstractAsyncContextManager[object]:
+        return self._components.journal.holding(digest(self._scope.brand, self._scope.user, grid.id))
 
     async def _fill_row(self, row: _Row, questions: list[str], meter: Meter, on_cell: OnCell | None) -> None:
         components, scope, document = self._components, self._scope, row.document

@@ -1,0 +1,1 @@
+"""Answers and grids as files and as charts."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from planhop.cli import options
+from planhop.cli.saving import Out, require_savable, save_run
 from planhop.cli.session import Session
 from planhop.cli.terminal import counted, one_line
 
@@ -40,18 +41,22 @@ def runs(
 def show(
     session: Session,
     run: options.RunId,
+    out: Out = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the run's events.")] = False,
 ) -> None:
-    """Show what a run planned beside what it did."""
+    """Show what a run planned beside what it did, or save its answer."""
     from planhop.cli.trace import Trace
 
+    require_savable(out)
     session.require_store()
+    if out is not None:
+        save_run(session, run, out)
     events = session.wait(session.app.events(run))
     if as_json:
         session.terminal.out.json(
             {"run_id": run, "events": [each.model_dump(mode="json") for each in events]}
         )
-    else:
+    elif out is None:
         Trace(session.terminal.out).tell(events)
 
 

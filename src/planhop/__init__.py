@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from planhop.core.tool import Outcome as Outcome
     from planhop.core.tool import ToolContext as ToolContext
     from planhop.core.usage import Budget as Budget
+    from planhop.export.files import save as save
     from planhop.guards.guardrails import Blocked as Blocked
     from planhop.guards.guardrails import Guardrail as Guardrail
     from planhop.knowledge.within import Within as Within
@@ -59,6 +60,7 @@ _HOMES = {
     "ToolContext": "core.tool",
     "ToolError": "core.errors",
     "Within": "knowledge.within",
+    "save": "export.files",
     "tool": "tools.function",
 }
 __all__ = [*_HOMES, "events"]

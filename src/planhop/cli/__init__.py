@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from planhop.cli import documents, evaluate, history, maintenance, questions, serving, shop
+from planhop.cli import documents, evaluate, grids, history, maintenance, questions, reports, serving, shop
 from planhop.cli.options import with_session
 from planhop.cli.session import Build
 from planhop.cli.terminal import Terminal
@@ -17,6 +17,8 @@ from planhop.cli.terminal import Terminal
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": questions.ask,
     "chat": questions.chat,
+    "grid": grids.grid,
+    "report": reports.report,
     "plan": questions.plan,
     "search": documents.search,
     "add": documents.add,

@@ -67,7 +67,7 @@ class Person:
         if request.kind == "question":
             out.say((str(request), "bold"), more)
         elif request.kind == "plan":
-            out.say(("This plan needs your approval", "bold"))
+            out.say((f"This {'outline' if request.id == 'outline' else 'plan'} needs your approval", "bold"))
             out.say(request.text, indent=2)
         elif request.details:
             out.say((str(request), "bold"), more)

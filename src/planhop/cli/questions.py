@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from planhop.cli import options
+from planhop.cli.saving import Out, require_savable, save_answer
 from planhop.cli.session import Session
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from planhop.core.usage import Budget
 
 _Question = Annotated[str | None, typer.Argument(metavar="QUESTION", help="The question, in quotes.")]
-_Docs = Annotated[
+Docs = Annotated[
     list[str] | None,
     typer.Option(
         metavar="PATH",
@@ -41,7 +42,7 @@ _MaxSeconds = Annotated[float | None, typer.Option(metavar="N", help="Overrules 
 def ask(
     session: Session,
     question: _Question = None,
-    docs: _Docs = None,
+    docs: Docs = None,
     collections: options.Collections = None,
     where: options.Where = None,
     plan_file: Annotated[
@@ -67,6 +68,7 @@ def ask(
     max_steps: _MaxSteps = None,
     max_tokens: _MaxTokens = None,
     max_seconds: _MaxSeconds = None,
+    out: Out = None,
     batch: options.Batch = None,
     as_json: options.Json = False,
 ) -> None:
@@ -78,6 +80,9 @@ def ask(
         raise typer.BadParameter('leave out --history, and give each row of the batch its own "history"')
     if batch is not None and token is not None and conversation is None:
         raise typer.BadParameter("a token signs in one conversation; name it with --conversation")
+    if batch is not None and out is not None:
+        raise typer.BadParameter("--out saves one answer; leave out --out or --batch")
+    require_savable(out)
     from planhop.cli.inputs import Rows, plan_text, read_history, read_text
     from planhop.cli.running import Runs
     from planhop.core.plan_parse import parse_plan
@@ -95,7 +100,7 @@ def ask(
         conversation=conversation,
         budget=budget,
         approve_plan=approve_plan or None,
-        **_prepared(session, strategy, docs, collections, where),
+        **prepared(session, strategy, docs, collections, where),
     )
     runs = Runs(session, as_json=as_json or rows is not None)
     if rows:
@@ -104,12 +109,12 @@ def ask(
             lambda text, past: runs.unattended(start(text, history=past or None)).model_dump(mode="json"),
         )
     else:
-        runs.attend(start(question or "", history=history or None))
+        save_answer(session, runs.attend(start(question or "", history=history or None)), out)
 
 
 def chat(
     session: Session,
-    docs: _Docs = None,
+    docs: Docs = None,
     collections: options.Collections = None,
     where: options.Where = None,
     strategy: _Strategy = None,
@@ -130,7 +135,7 @@ def chat(
         conversation=conversation,
         budget=_budget(session, max_steps, max_tokens, max_seconds),
         approve_plan=approve_plan or None,
-        **_prepared(session, strategy, docs, collections, where),
+        **prepared(session, strategy, docs, collections, where),
     )
     Runs(session, chatting=True).converse(start, conversation)
 
@@ -232,7 +237,7 @@ def _budget(
     return session.settings.run.budget.model_copy(update=caps) if caps else None
 
 
-def _prepared(
+def prepared(
     session: Session,
     strategy: str | None,
     docs: list[str] | None,

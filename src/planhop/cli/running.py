@@ -41,8 +41,8 @@ class Runs:
         self._say_how_to_go_on(answer)
         return answer
 
-    def attend(self, call: RunCall) -> None:
-        self._settle(self._show(call))
+    def attend(self, call: RunCall) -> Answer:
+        return self._settle(self._show(call))
 
     def resume(self, run_id: str, decision: Decision | None) -> None:
         self._settle(self._resume(run_id, decision))
@@ -61,7 +61,7 @@ class Runs:
                 self._terminal.out.say()
         self._terminal.note(f"To go on with this conversation: {again}")
 
-    def _settle(self, answer: Answer) -> None:
+    def _settle(self, answer: Answer) -> Answer:
         """Asks for decisions for as long as the run waits and someone gives them."""
         while self._asks and answer.requests:
             self._session.after_interrupt = f"the run still waits: {self._resuming(answer.run_id)}"
@@ -73,6 +73,7 @@ class Runs:
                 self._terminal.error(str(mistake))
         self._session.after_interrupt = ""
         self._say_how_to_go_on(answer)
+        return answer
 
     def _resume(self, run_id: str, decision: Decision | None) -> Answer:
         app = self._session.app

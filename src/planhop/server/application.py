@@ -15,6 +15,7 @@ from planhop.app.settings import ServerSettings
 from planhop.app.sources.refresher import Refresher
 from planhop.server import api, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
+from planhop.server.fills import Fills
 from planhop.server.metrics import Metrics
 from planhop.server.middleware import RequestChecks
 from planhop.server.problems import Problem, as_problem
@@ -75,6 +76,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     app.state.responders, app.state.uploads = responders, Uploads()
     app.state.refresher = refresher
     app.state.drawing = asyncio.Semaphore(2)  # each page that is drawn takes a process
+    app.state.fills = Fills(runs)
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

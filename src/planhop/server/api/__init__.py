@@ -3,6 +3,8 @@
 from planhop.server.api import (
     citations,
     documents,
+    exports,
+    grids,
     rows,
     runs,
     scope,
@@ -18,6 +20,8 @@ ROUTERS = (
     shoppers.router,
     documents.router,
     rows.router,
+    grids.router,
+    exports.router,
     sources.router,
     staff.router,
     status.router,

@@ -63,14 +63,14 @@ async def fill_grid(grid_id: Name, caller: User, request: Request) -> SavedGrid:
 
 @router.get("/grids/{grid_id}/events", response_class=EventStream)
 async def follow_grid(grid_id: Name, caller: User, request: Request) -> Response:
-    """Its rows, and then each that changes, until it is `done` or `failed`. One that was left unfinished goes on."""
+    """Its rows, then each that changes, until it is `done` or `failed`. One left unfinished goes on."""
 
     async def frames() -> AsyncGenerator[str]:
         async with aclosing(fills_of(request).follow(caller, grid_id)) as news:
             async for each in news:
                 yield frame(each.model_dump_json(), each.type)
 
-    await found(caller, grid_id)
+    await grids_of(caller).read(await found(caller, grid_id))  # while a refusal can still have a status
     return EventStream(frames())
 
 

@@ -1,13 +1,15 @@
-// What a run asks of a person: to approve a plan or a write, or to reply to a question.
+// What a run asks of a person: to approve a plan, an outline or a write, or to reply to a question.
 
 import { facts } from "../shared/blocks.js";
 import { button, h, redrawing } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { kept } from "../shared/kept.js";
 import { form, submitButton } from "./forms.js";
+import { outlineForm } from "./report.js";
 import { asText, spaced, statusDot } from "./words.js";
 
-const FORMS = { plan: planForm, write: writeForm, question: questionForm };
+const FORMS = { outline: outlineForm, plan: planForm, write: writeForm, question: questionForm };
+const kindOf = ({ id, kind }) => (kind === "plan" && id === "outline" ? id : kind);
 
 /** `decide(decision)` rejects with the server's message if it is refused, and the run then still waits. */
 export function requestView(entry, run, decide) {
@@ -23,7 +25,7 @@ export function requestView(entry, run, decide) {
       if (entry.decision || run.finished) unsent.set(null);
       node.hidden = !open && !entry.decision;
       draw([open, node.hidden], () =>
-        open ? FORMS[request.kind](request, send, unsent) : entry.decision && settled(entry),
+        open ? FORMS[kindOf(request)](request, send, unsent) : entry.decision && settled(entry),
       );
     },
   };
@@ -133,6 +135,7 @@ function settled({ request, decision }) {
     asText(decision.arguments) !== asText(request.arguments);
   const verb = !decision.approved ? "Rejected" : edited ? "Approved as edited" : "Approved";
   const words = {
+    outline: [h("strong", {}, verb), " the outline"],
     plan: [h("strong", {}, verb), " the plan"],
     write: [
       h("strong", {}, verb),
@@ -145,6 +148,6 @@ function settled({ request, decision }) {
     "p.settled",
     {},
     statusDot(decision.approved ? "done" : "declined"),
-    h("span", {}, words[request.kind]),
+    h("span", {}, words[kindOf(request)]),
   );
 }

@@ -5,8 +5,10 @@ import { icon } from "../shared/icons.js";
 import { stepView } from "./evidence.js";
 import { graphView } from "./graph.js";
 import { replyView } from "./reply.js";
+import { isReport, sectionsView } from "./report.js";
 import { requestView } from "./request.js";
 import { Run } from "./run.js";
+import { saveButtons } from "./saving.js";
 import { scopeChips } from "./scope.js";
 import { timelineView } from "./timeline.js";
 import { cost, duration, labelOf, sentence, spaced, statusBadge } from "./words.js";
@@ -52,15 +54,16 @@ export function turnView(summary, page, onChange) {
       () => stepView(step),
       () => step.status,
     );
-  const showPlan = keyed(plan, (task) => graphView(task, isActive, openStep));
+  const showPlan = keyed(plan, (task) => (isReport(task) ? sectionsView : graphView)(task, isActive, openStep));
   const showEntries = keyed(entries, (entry) =>
     entry.request
       ? requestView(entry, run, (decision) => goOn("decisions", decision))
-      : replyView(entry, page),
+      : replyView(entry, page, run.id),
   );
   const [drawHeader, drawNotices] = [redrawing(header), redrawing(notices)];
   const cancel = attempt(() => goOn("cancel"));
   const footer = footerView(run, {
+    saves: saveButtons("quiet", api, path, { md: "Markdown", docx: "Word" }, () => summary.question, problem),
     cancel,
     resume: attempt(() => goOn("resume")),
     timeline: () =>
@@ -161,8 +164,9 @@ function wasOvertaken({ status, events }, action, decision) {
 }
 
 function activityOf({ root }) {
-  if (!root?.plans.length) return "Planning";
+  if (!root?.plans.length) return isReport(root) ? "Drafting the outline" : "Planning";
   const running = root.steps.filter((step) => step.status === "running");
+  if (isReport(root)) return root.steps.every((step) => step.outcome) ? "Writing the report" : "Researching";
   if (running.length) return `Running ${running.map((step) => step.id).join(", ")}`;
   return root.steps.every((step) => step.outcome) ? "Putting the answer together" : "Working";
 }
@@ -183,7 +187,7 @@ function noticesOf({ answer, fault, sent }) {
   ];
 }
 
-function footerView(run, { cancel, resume, timeline, rate }) {
+function footerView(run, { saves, cancel, resume, timeline, rate }) {
   const state = h("div");
   const drawState = redrawing(state);
   const thumb = (good, label) =>
@@ -200,6 +204,7 @@ function footerView(run, { cancel, resume, timeline, rate }) {
       state,
       resumes,
       cancels,
+      saves,
       set(button("quiet", timeline, icon("clock"), h("span.roomy", {}, "Timeline")), { "aria-label": "Timeline" }),
       up,
       down,
@@ -213,6 +218,7 @@ function footerView(run, { cancel, resume, timeline, rate }) {
       );
       resumes.hidden = Boolean(activity) || !["interrupted", "failed"].includes(status);
       cancels.hidden = Boolean(activity) || run.finished;
+      for (const each of saves) each.hidden = !["answered", "partial", "not_found"].includes(status);
       set(up, { hidden: !run.finished || status === "cancelled", "aria-pressed": run.good === true });
       set(down, { hidden: up.hidden, "aria-pressed": run.good === false });
     },

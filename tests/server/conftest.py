@@ -2,6 +2,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from tests.scripts import over  # noqa: F401
 from tests.server.kit import serving
 
 

@@ -134,15 +134,18 @@ function composerView(me, scope, ask, cancel) {
   const options = h(
     "div.options",
     {},
+    !me.team && h("label", {}, h("input", { type: "checkbox", name: "report" }), "Write a report"),
     h("label", {}, h("input", { type: "checkbox", name: "approve" }), "Let me check the plan first"),
     !me.team && h("label", {}, "Strategy", strategies),
   );
 
-  async function submit({ question, approve, strategy }) {
+  async function submit({ question, approve, strategy, report }) {
     if (!question.trim() || send.hidden) return;
     node.classList.add("starting");
     try {
-      await ask(question.trim(), { approve_plan: approve ? true : null, strategy: strategy || null });
+      const way = { approve_plan: approve ? true : null, strategy: strategy || null };
+      await ask(question.trim(), report ? { approve_plan: true, strategy: "report" } : way);
+      if (report) node.elements.report.checked = false; // what follows is a question about it
       if (box.value === question) box.value = "";
       box.focus({ preventScroll: true });
     } finally {

@@ -7,6 +7,8 @@ import { kept } from "../shared/kept.js";
 import { conversationScreen } from "./conversation.js";
 import { documentsScreen } from "./documents.js";
 import { emptyState } from "./forms.js";
+import { gridScreen } from "./grid.js";
+import { gridsScreen } from "./grids.js";
 import { historyScreen } from "./history.js";
 import { inboxScreen } from "./inbox.js";
 import { keyScreen, returningToken } from "./key.js";
@@ -18,6 +20,8 @@ import { acceptDrops, Uploads } from "./uploads.js";
 const SCREENS = [
   [/^#\/runs\/([\w-]+)$/, conversationScreen],
   [/^#\/runs$/, historyScreen],
+  [/^#\/grids\/([\w-]+)$/, gridScreen],
+  [/^#\/grids$/, gridsScreen],
   [/^#\/documents$/, documentsScreen],
   [/^#\/sources$/, sourcesScreen],
   [/^#\/inbox$/, inboxScreen],

@@ -53,6 +53,7 @@ export function createSidebar(api, forgetKey) {
 function screensOf({ role, shop, assist, shoppers, sources, brand }) {
   return [
     ["#/", "plus", "Ask"],
+    ["#/grids", "grid", "Grids"],
     ["#/documents", "file", "Documents"],
     role !== "user" && sources && ["#/sources", "replan", "Sources"],
     ["#/runs", "clock", "Runs"],

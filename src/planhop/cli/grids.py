@@ -1,6 +1,7 @@
 """`grid`."""
 
 from collections import Counter, deque
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -40,9 +41,13 @@ def grid(
     from planhop.export.files import savable, save
 
     require_columns(questions)
-    if out is not None:
-        savable(out, Grid)
-    filled = _filled(session, questions, prepared(session, None, docs, collections, where)["within"])
+    file = None if out is None else savable(out, Grid).resolve()
+    within = prepared(session, None, docs, collections, where)["within"]
+    if file and file.exists():  # saved among the documents, it would be a row of itself
+        stored = session.wait(session.app.documents())
+        own = tuple(each.name for each in stored if Path(each.metadata["path"]).resolve() == file)
+        within = within.model_copy(update={"without": own})
+    filled = _filled(session, questions, within)
     if out is not None:
         save(filled, out)
     if as_json:

@@ -101,13 +101,14 @@ def _of_table(table: TableBlock, citations: Sequence[Citation]) -> Charts:
 
 
 def _of_query(result: str, source: int) -> Charts:
-    """Its first column, and any other that has no number, name the rows."""
+    """The columns that have no number name the rows. So does the first, unless it alone has any."""
     lines = result.split("\n")
     note = lines.pop()[1:-1] if lines[-1].startswith("(") and lines[-1].endswith(")") else ""
     names, *rows = (line.split(" | ") for line in lines or [""])
     if any(len(row) != len(names) for row in rows):  # a value holds the separator, so no column is sure
         return Charts(charts=(), source=source)
-    numeric = [at for at in range(1, len(names)) if any(parse_number(row[at]) is not None for row in rows)]
+    numeric = [at for at in range(len(names)) if any(parse_number(row[at]) is not None for row in rows)]
+    numeric = [at for at in numeric if at] or numeric
     naming = [[cell for at, cell in enumerate(row) if at not in numeric] for row in rows]
 
     def read(cell: str, label: Sequence[str]) -> Point | str:
@@ -147,9 +148,7 @@ def _charts(labels: Sequence[str], columns: Sequence[_Column]) -> Charts:
 
 
 def _chart(labels: Sequence[str], columns: Sequence[_Column], points: dict[tuple[int, int], Point]) -> Chart:
-    shown, rows = (sorted(set(each)) for each in zip(*points, strict=True))
-    if len(shown) == 1:
-        rows = [*range(len(labels))]  # so that a line shows its gaps
+    shown, rows = sorted({at for at, _ in points}), range(len(labels))
     first = next(iter(points.values()))
     series = [
         Series(
@@ -158,11 +157,11 @@ def _chart(labels: Sequence[str], columns: Sequence[_Column], points: dict[tuple
         )
         for at in shown
     ]
-    kind = ", ".join(filter(None, [_unit_of(first), first.words and f"“{first.words}”"]))
+    kind = " · ".join(filter(None, [_unit_of(first), first.words]))
     return Chart(
         title=", ".join(each.name for each in series) + (f" ({kind})" if kind else ""),
         unit=_unit_of(first),
-        labels=tuple(labels[row] for row in rows),
+        labels=tuple(labels),
         series=tuple(series),
         left_out=tuple(each for at in shown for each in _left_out(labels, columns, at, points)),
     )

@@ -14,7 +14,7 @@ from planhop.guards.numbers import Figure, figures_in
 _QUERY = re.compile(r"\(*(?:SELECT|WITH)\s.*\n", re.IGNORECASE)
 _WORKED_OUT = ("calculate", "python")
 _REMARK = re.compile(r"\s\([^()]*\)\.?$")
-_MINUS = re.compile(r"(?:^|[^\w%).])[-−–](?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3} )? ?$|[$€£¥₹] ?[-−–]$")
+_MINUS = re.compile(r"(?:^|[^\w%).])[-−–](?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3} )?$|[-−–][$€£¥₹] $|[$€£¥₹] ?[-−–]$")
 _BRACKETS = re.compile(r"\([$€£¥₹]? ?$"), re.compile(r" ?%?\)")
 _UNIT = re.compile(r"[$€£¥₹%]|\b[^\W\d]{3,}\b")
 
@@ -35,7 +35,8 @@ def query_result(quote: str) -> str | None:
 
 def point_of(text: str, citations: Sequence[Citation]) -> Point | str:
     """Or else why the cell has none."""
-    text = _REMARK.sub("", text) if figures_in(_REMARK.sub("", text)) else text
+    if (remark := _REMARK.search(text)) and figures_in(text[: remark.start()]):
+        text = text[: remark.start()] + re.sub(r"\w*\d\w*", "", remark[0])  # as in "$980 million (FY2022)"
     if len(figures := figures_in(text)) != 1:
         return "it has several figures" if figures else "it has no figure"
     [figure] = figures
@@ -43,13 +44,14 @@ def point_of(text: str, citations: Sequence[Citation]) -> Point | str:
     start, end = quantity.span if quantity else figure.span
     if text[start - 1 : start].isalpha() or any(each.precision != "year" for each in find_dates(text)):
         return "it is no amount"
+    is_negative = _is_negative(text, figure, brackets=True)
     fault = "its figure is not in a source that it cites"
     for data, source, may_scale in _sources_of(figure, citations):
         known = _quantity(data, source)
         unit, theirs = _unit(text, figure, quantity), _unit(data, source, known)
         if unit and theirs and unit != theirs:
             fault = "its unit is not its source's"
-        elif _is_negative(text, figure) != _is_negative(data, source):
+        elif is_negative != _is_negative(data, source, brackets=is_negative or may_scale):
             fault = "its sign is not its source's"
         elif isinstance(amount := _amount(figure, unit, source, f"{text} {data}", may_scale), str):
             fault = amount
@@ -58,7 +60,7 @@ def point_of(text: str, citations: Sequence[Citation]) -> Point | str:
             words = _other_words(
                 text[:start], text[end:], scaled=bool(figure.scale) and not _is_scaled(quantity)
             )
-            return Point(-amount if _is_negative(text, figure) else amount, unit or theirs, per, words)
+            return Point(-amount if is_negative else amount, unit or theirs, per, words)
     return fault
 
 
@@ -124,12 +126,16 @@ def _unit_named(word: str) -> Unit | None:
     return PERCENT if word == "%" else CURRENCIES.get(word) or UNITS.get(word.lower())
 
 
-def _is_negative(text: str, figure: Figure) -> bool:
+def _is_negative(text: str, figure: Figure, *, brackets: bool) -> bool:
+    """`brackets` are a minus in accounts, and an aside in prose."""
     before, after = text[: figure.span[0]][-12:], text[figure.span[1] :]
-    return bool(_MINUS.search(before) or (_BRACKETS[0].search(before) and _BRACKETS[1].match(after)))
+    is_bracketed = _BRACKETS[0].search(before) and _BRACKETS[1].match(after)
+    return bool(_MINUS.search(before) or (brackets and is_bracketed))
 
 
 def _other_words(before: str, after: str, *, scaled: bool) -> str:
     """`scaled` if `after` begins with the figure's scale word."""
-    words = [*re.findall(r"[^\W\d]+|[<>≤≥]", before), *re.findall(r"[^\W\d]+", after)[scaled:]]
+    following = re.findall(r"[^\W\d]+", after)[scaled:]
+    is_joined = len(following) > 1 and len(following[0]) < 4  # "a pack" is "per pack"
+    words = [*re.findall(r"[^\W\d]+|[<>≤≥]", before), *following[is_joined:]]
     return " ".join(word.casefold() for word in words if not _unit_named(word))

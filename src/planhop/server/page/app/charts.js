@@ -43,7 +43,7 @@ function chartsView({ charts = [], left_out: others = [], note } = {}) {
     for (const each of kinds) set(each, { "aria-pressed": each.textContent === kind });
     fill(
       drawn,
-      chart({ ...shown, kind: kind.toLowerCase() }),
+      chart({ ...(kind === "Bar" ? withoutGaps(shown) : shown), kind: kind.toLowerCase() }),
       h("p.muted", {}, "Each number is read from its source.", note && ` ${sentence(note)}.`),
       leftOutView([...shown.left_out, ...others]),
     );
@@ -51,6 +51,13 @@ function chartsView({ charts = [], left_out: others = [], note } = {}) {
   draw("Bar");
   const switcher = h("div.kinds", { role: "group", "aria-label": "Kind of chart" }, kinds);
   return [h("header", {}, charts.length > 1 ? choice : h("strong", {}, charts[0].title), switcher), drawn];
+}
+
+/** A line has to show where it has no value. Bars need not. */
+function withoutGaps({ labels, series, ...rest }) {
+  const isDrawn = (_, at) => series.some(({ values }) => values[at] !== null);
+  const kept = series.map(({ name, values }) => ({ name, values: values.filter(isDrawn) }));
+  return { ...rest, labels: labels.filter(isDrawn), series: kept };
 }
 
 function leftOutView(cells) {

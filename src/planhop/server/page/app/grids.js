@@ -15,7 +15,12 @@ export async function gridsScreen({ api, signal }) {
   const scope = scopePicker(api, draft.within, keep);
   const box = h(
     "textarea.field",
-    { "aria-label": "Questions, one a line", placeholder: "Who is the supplier?\nWhat is the price?\nWhen does it end?", maxlength: 31000, oninput: keep },
+    {
+      "aria-label": "Questions, one a line",
+      placeholder: "Who is the supplier?\nWhat is the price?\nWhen does it end?",
+      maxlength: 31000,
+      oninput: keep,
+    },
     draft.text,
   );
   async function make() {
@@ -35,7 +40,11 @@ export async function gridsScreen({ api, signal }) {
   );
   const problem = h("p.problem", { role: "alert" });
   const rowView = (grid) => {
-    const about = h("small", {}, [counted(grid.questions.length, "column"), ...grid.questions.slice(1)].join(" · "));
+    const about = h(
+      "small",
+      {},
+      [counted(grid.questions.length, "column"), ...grid.questions.slice(1)].join(" · "),
+    );
     const row = h(
       "li",
       {},
@@ -46,14 +55,31 @@ export async function gridsScreen({ api, signal }) {
     return row;
   };
   const words = "Put the same questions to many documents, with a source for each answer.";
-  return { title: "Grids", node: h("div.screen", {}, heading("Grids", words), making, problem, h("ul.rows.grids", {}, grids.map(rowView))) };
+  return {
+    title: "Grids",
+    node: h(
+      "div.screen",
+      {},
+      heading("Grids", words),
+      making,
+      problem,
+      h("ul.rows.grids", {}, grids.map(rowView)),
+    ),
+  };
 }
 
 export function deleteButton(api, { id, questions }, problem, onDeleted) {
   function remove() {
     if (!confirm("Delete this grid and its cells for good?")) return;
     fill(problem);
-    api.delete(`grids/${id}`).then(onDeleted, (error) => (error.status === 404 ? onDeleted() : fill(problem, sentence(error.message))));
+    api
+      .delete(`grids/${id}`)
+      .then(onDeleted, (error) =>
+        error.status === 404 ? onDeleted() : fill(problem, sentence(error.message)),
+      );
   }
-  return set(button("quiet.square", remove, icon("trash")), { "aria-label": `Delete the grid: ${questions[0]}`, title: "Delete the grid" });
+  return set(button("quiet.square", remove, icon("trash")), {
+    "aria-label": `Delete the grid: ${questions[0]}`,
+    title: "Delete the grid",
+  });
 }

@@ -21,7 +21,8 @@ export function replyView(reply, page, runId) {
     );
   };
   const charted = (label, isIt) =>
-    !reply.unfinished && chartToggle(label, async () => (await page.api.get(`runs/${runId}/charts`)).find(isIt));
+    !reply.unfinished &&
+    chartToggle(label, async () => (await page.api.get(`runs/${runId}/charts`)).find(isIt));
   const tableChart = ({ block }) =>
     block?.type === "table" &&
     hasFigures(block) &&
@@ -34,7 +35,10 @@ export function replyView(reply, page, runId) {
     h(
       "div.prose",
       {},
-      reply.parts.map((each) => [part(each, cite, reply.unfinished && each === reply.parts.at(-1)), tableChart(each)]),
+      reply.parts.map((each) => [
+        part(each, cite, reply.unfinished && each === reply.parts.at(-1)),
+        tableChart(each),
+      ]),
     ),
     sourcesView(reply.sources, page),
     reply.sources.map(queryChart),
@@ -42,8 +46,20 @@ export function replyView(reply, page, runId) {
   return { node, update: () => draw([reply.text.length, reply.unfinished], content) };
 }
 
-const hasFigures = ({ rows }) => rows.some((row) => /\d/.test(row.slice(1).join().replace(/\[\d+\]/g, "")));
-const hasRowsToChart = ({ text }) => text.split("\n").slice(2).filter((line) => / \| -?\d/.test(line)).length > 1;
+const hasFigures = ({ rows }) =>
+  rows.some((row) =>
+    /\d/.test(
+      row
+        .slice(1)
+        .join()
+        .replace(/\[\d+\]/g, ""),
+    ),
+  );
+const hasRowsToChart = ({ text }) =>
+  text
+    .split("\n")
+    .slice(2)
+    .filter((line) => / \| -?\d|\d \| /.test(line)).length > 1;
 
 export function sourcesView(sources, page) {
   const chip = (source, place) => {

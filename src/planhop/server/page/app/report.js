@@ -16,7 +16,12 @@ export function outlineForm({ text }, send, unsent) {
   });
   const sections = unsent.get() ?? structuredClone(proposed);
   const list = h("ol.outline");
-  const add = button("quiet", () => change(() => sections.push({ heading: "", question: "" }) - 1), icon("plus"), "Add a section");
+  const add = button(
+    "quiet",
+    () => change(() => sections.push({ heading: "", question: "" }) - 1),
+    icon("plus"),
+    "Add a section",
+  );
 
   /** `edit` gives the place of the section that is to have the focus. */
   function change(edit, control = "input") {
@@ -30,14 +35,34 @@ export function outlineForm({ text }, send, unsent) {
   function rowView(section, at) {
     const typed = (part) => (event) => ((section[part] = event.target.value), unsent.set(sections));
     const tool = (name, label, edit, disabled = false) =>
-      set(button(`quiet.square.${name}`, () => change(edit, `.${name}`), icon(name)), { "aria-label": label, title: label, disabled });
+      set(
+        button(`quiet.square.${name}`, () => change(edit, `.${name}`), icon(name)),
+        { "aria-label": label, title: label, disabled },
+      );
     const moveTo = (place) => () => (sections.splice(place, 0, ...sections.splice(at, 1)), place);
     const name = `section ${at + 1}`;
     return h(
       "li",
       {},
-      h("input.field", { value: section.heading, placeholder: "Heading", maxlength: 190, "aria-label": `Heading of ${name}`, oninput: typed("heading"), onkeydown: (event) => event.key === "Enter" && event.preventDefault() }),
-      h("textarea.field", { rows: 1, placeholder: "What to find out", maxlength: 800, "aria-label": `Question of ${name}`, oninput: typed("question") }, section.question),
+      h("input.field", {
+        value: section.heading,
+        placeholder: "Heading",
+        maxlength: 190,
+        "aria-label": `Heading of ${name}`,
+        oninput: typed("heading"),
+        onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
+      }),
+      h(
+        "textarea.field",
+        {
+          rows: 1,
+          placeholder: "What to find out",
+          maxlength: 800,
+          "aria-label": `Question of ${name}`,
+          oninput: typed("question"),
+        },
+        section.question,
+      ),
       h(
         "div.tools",
         {},
@@ -67,13 +92,21 @@ export function outlineForm({ text }, send, unsent) {
     h("h3", {}, "Write the report from this outline?"),
     h("p.muted", {}, "Each section is researched on its own, so let its question stand alone."),
     list,
-    h("div.actions", {}, submitButton("primary", "approve", icon("check"), "Write the report"), submitButton("plain", "reject", "Reject"), add),
+    h(
+      "div.actions",
+      {},
+      submitButton("primary", "approve", icon("check"), "Write the report"),
+      submitButton("plain", "reject", "Reject"),
+      add,
+    ),
   );
 }
 
 /** In the text form, the first colon ends the heading. */
 function lineOf({ heading, question }) {
-  const [name, asked] = [heading.trim() || question.slice(0, 190), question].map((part) => part.replace(/\s+/g, " ").trim());
+  const [name, asked] = [heading.trim() || question.slice(0, 190), question].map((part) =>
+    part.replace(/\s+/g, " ").trim(),
+  );
   return name && `- ${name.replace(/:$/, "").replace(/:\**\s|：/g, " – ")}: ${asked}`;
 }
 
@@ -87,7 +120,11 @@ export function sectionsView(task, isLive, onOpen) {
     function update() {
       const status = step.status === "running" && !isLive(step) ? "interrupted" : step.status;
       const words = status === "interrupted" ? labelOf(status) : progressOf(step);
-      draw([status, words], () => [statusDot(status), h("strong", {}, headingOf(step)), h("span", { title: words }, words)]);
+      draw([status, words], () => [
+        statusDot(status),
+        h("strong", {}, headingOf(step)),
+        h("span", { title: words }, words),
+      ]);
     }
     return { node: h("li", {}, row), update };
   });

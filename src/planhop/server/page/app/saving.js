@@ -11,7 +11,9 @@ export function saveButtons(kind, api, path, formats, title, problem) {
     try {
       // A plain link can't send a key.
       const href = URL.createObjectURL(await api.blob(`${path}/file?format=${format}`));
-      const words = title().slice(0, 60).match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["planhop"];
+      const words = title()
+        .slice(0, 60)
+        .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["planhop"];
       h("a", { href, download: `${words.join("-").toLowerCase()}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     } catch (error) {

@@ -14,7 +14,9 @@ export function chart({ title, labels, series, unit = "", kind = "bar" }) {
   const worded = series.map(({ name, values, texts }) => ({
     name,
     values,
-    texts: values.map((value, at) => (value === null ? "" : (texts?.[at] ?? withUnit(exact.format(value), unit)))),
+    texts: values.map((value, at) =>
+      value === null ? "" : (texts?.[at] ?? withUnit(exact.format(value), unit)),
+    ),
   }));
   const canvas = h("div.canvas");
   let drawnFor = 0;
@@ -42,14 +44,25 @@ function bars(labels, series, unit, width) {
   const bottom = labels.length * band;
   const rows = labels.map((label, at) => {
     const top = at * band + 5;
-    const where = isStacked ? { x: left, y: top + 8 } : { x: left - 10, y: top + (band - 12) / 2, "text-anchor": "end" };
+    const where = isStacked
+      ? { x: left, y: top + 8 }
+      : { x: left - 10, y: top + (band - 12) / 2, "text-anchor": "end" };
     const own = series.map(({ name, values, texts }, place) => {
       const [value, y] = [values[at], top + above + place * (BAR + 2)];
       const words = { x: x(Math.max(0, value)) + 6, y: y + BAR / 2 };
       if (value === null) return svg("text", words, "–");
-      const shape = { x: x(Math.min(0, value)), y, width: Math.max(1, Math.abs(x(value) - x(0))), height: BAR, rx: 3 };
+      const shape = {
+        x: x(Math.min(0, value)),
+        y,
+        width: Math.max(1, Math.abs(x(value) - x(0))),
+        height: BAR,
+        rx: 3,
+      };
       const tip = svg("title", {}, `${label} · ${name}: ${texts[at]}`);
-      return [svg("rect", { ...shape, class: `series-${place % COLOURS}` }, tip), cut(texts[at], room, words)];
+      return [
+        svg("rect", { ...shape, class: `series-${place % COLOURS}` }, tip),
+        cut(texts[at], room, words),
+      ];
     });
     return [cut(label, isStacked ? width - left : left - 12, { ...where, class: "label" }), own];
   });
@@ -79,11 +92,21 @@ function lines(labels, series, unit, width) {
       cut(label, band * every - 6, { x: x(at), y: bottom + 16, "text-anchor": "middle", class: "label" }),
   );
   const drawn = series.map(({ name, values, texts }, place) => {
-    const step = (value, at) => (value === null ? "" : `${values[at - 1] == null ? "M" : "L"}${x(at)} ${y(value)}`);
+    const step = (value, at) =>
+      value === null ? "" : `${values[at - 1] == null ? "M" : "L"}${x(at)} ${y(value)}`;
     const dot = (value, at) =>
       value !== null &&
-      svg("circle", { cx: x(at), cy: y(value), r: band < 14 ? 2 : 4 }, svg("title", {}, `${labels[at]} · ${name}: ${texts[at]}`));
-    return svg("g", { class: `series-${place % COLOURS}` }, svg("path", { d: values.map(step).join("") }), values.map(dot));
+      svg(
+        "circle",
+        { cx: x(at), cy: y(value), r: band < 14 ? 2 : 4 },
+        svg("title", {}, `${labels[at]} · ${name}: ${texts[at]}`),
+      );
+    return svg(
+      "g",
+      { class: `series-${place % COLOURS}` },
+      svg("path", { d: values.map(step).join("") }),
+      values.map(dot),
+    );
   });
   return [LINE_HEIGHT, [rules, names, drawn]];
 }
@@ -104,7 +127,10 @@ function scale(series, from, to, about) {
 }
 
 const tickText = (tick, unit) =>
-  withUnit(tick.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }), unit.length > 4 ? "" : unit);
+  withUnit(
+    tick.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }),
+    unit.length > 4 ? "" : unit,
+  );
 
 function withUnit(number, unit) {
   if (/\p{Sc}$/u.test(unit)) return number.replace(/^-?/, (sign) => sign + unit);
@@ -118,7 +144,18 @@ function cut(text, room, attributes) {
 }
 
 function spokenTable(title, labels, series) {
-  const head = h("tr", {}, h("td"), series.map(({ name }) => h("th", { scope: "col" }, name)));
-  const row = (label, at) => h("tr", {}, h("th", { scope: "row" }, label), series.map(({ texts }) => h("td", {}, texts[at])));
+  const head = h(
+    "tr",
+    {},
+    h("td"),
+    series.map(({ name }) => h("th", { scope: "col" }, name)),
+  );
+  const row = (label, at) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, label),
+      series.map(({ texts }) => h("td", {}, texts[at])),
+    );
   return h("table", {}, h("caption", {}, title), head, labels.map(row));
 }

@@ -28,7 +28,9 @@ _TYPES = {
 
 
 @router.get("/runs/{run_id}/file", response_class=Response)
-async def download_answer(run_id: str, format: AnswerFormat, caller: User, request: Request) -> Response:
+async def download_answer(
+    run_id: str, caller: User, request: Request, format: AnswerFormat = "md"
+) -> Response:
     """With its sources and their quotes."""
     question, answer = await _answered(run_id, caller, request)
     async with gate_of(request).searches[caller.scope]:
@@ -44,7 +46,9 @@ async def chart_answer(run_id: str, caller: User, request: Request) -> list[Char
 
 
 @router.get("/grids/{grid_id}/file", response_class=Response)
-async def download_grid(grid_id: Name, format: GridFormat, caller: User, request: Request) -> Response:
+async def download_grid(
+    grid_id: Name, caller: User, request: Request, format: GridFormat = "csv"
+) -> Response:
     """As it stands: a cell that is pending is empty."""
     async with gate_of(request).searches[caller.scope]:
         data = await asyncio.to_thread(as_bytes, await _grid(grid_id, caller), format)

@@ -58,6 +58,7 @@ def scripted():
             _MILL: two_hops("Who founded Harbour Mill?"),
             "Where was the founder of Alder Mill born?": two_hops("Who is the founder of Alder Mill?"),
             "Where was the founder of Tandemwerk born?": two_hops("Who started Tandemwerk?"),
+            "Compare the battery offers": "- Prices: What is the price of each battery pack?",
             "Refund 30 on order A1": 'E1 = refund(order="A1", amount=30)',
         },
         executor=ScriptedModel(read, capable=False),

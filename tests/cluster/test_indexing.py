@@ -1,4 +1,4 @@
-"""Indexing through Temporal. As a module, this is a worker whose embedder stalls or dies on a word."""
+"""Indexing through Temporal. As a module, this is a worker that stalls after a batch, and dies on a word."""
 
 import asyncio
 import json
@@ -15,11 +15,12 @@ from planhop import Planhop, ScriptedModel
 from planhop.app.api import Internals
 from planhop.cli import main
 from planhop.core.errors import ConflictError, ModelError, SettingsError, StoreError
+from planhop.knowledge.indexing.embedding import texts_of
 from planhop.knowledge.indexing.files import Supplied
 from planhop.knowledge.indexing.jobs import indexer, job, work_queue
 from planhop.knowledge.indexing.jobs.schema import SCHEMA
 from tests.cluster.kit import until_it_says
-from tests.fakes import HashEmbedder, fake_models
+from tests.fakes import fake_models
 from tests.server.kit import upload
 
 workflows = pytest.importorskip("planhop.cluster.workflows")
@@ -111,7 +112,7 @@ async def test_the_workers_give_the_report_that_one_process_gives(app, worker, s
     write("rows.jsonl", rows(2) + "\nno row")
     report = await add()
     assert (len(report.added), len(report.skipped), len(report.warnings)) == (41, 1, 1)
-    assert [(p.stage, p.done, p.total) for p in told[-2:]] == [("passages", 42, 42), ("files", 42, 42)]
+    assert {p.stage: (p.done, p.total) for p in told} == {"files": (42, 42), "passages": (42, 42)}
     write("0.txt", "Changed.")
     write("1.txt", "")
     Path("docs/2.txt").rename("docs/moved.txt")
@@ -154,7 +155,7 @@ async def test_one_large_file_spreads_and_temporal_learns_nothing_of_it(
     client, _ = await parts_of(app).queue.connection()
     told, run_id = b"", None
     while run_id != "":
-        history = await client.get_workflow_handle(f"index-{jobs[0]}", run_id=run_id).fetch_history()
+        history = await client.get_workflow_handle(f"index-{jobs[-1]}", run_id=run_id).fetch_history()
         told += b"".join(event.SerializeToString() for event in history.events)
         run_id = history.events[0].workflow_execution_started_event_attributes.continued_execution_run_id
     assert [word in told for word in (b"do_piece", b"Secret", b"corpus")] == [True, False, False]
@@ -163,7 +164,7 @@ async def test_one_large_file_spreads_and_temporal_learns_nothing_of_it(
 async def test_a_rebuild_is_the_workers_and_needs_their_embedder_to_be_the_callers(
     app, worker, make_app, start_worker, write, monkeypatch
 ):
-    monkeypatch.setattr(indexer, "REBUILD_PAGE", 20)
+    monkeypatch.setattr(indexer, "PAGE", 20)
     write("rows.jsonl", rows(30))
     await make_app().add("docs")
     await start_worker(worker)
@@ -188,7 +189,9 @@ async def test_an_upload_is_told_that_no_worker_is_there_and_is_indexed_when_one
     await start_worker(worker)
     *progress, report = await uploading
     assert any("planhop worker" in each["name"] for each in progress)
-    assert (report["added"], len(embedder_of(worker).embedded)) == (["uploads/a.md"], 1)
+    assert report["added"] == ["uploads/a.md"]
+    await until(lambda: asyncio.sleep(0, embedder_of(worker).embedded))
+    assert embedder_of(app).embedded == []
 
 
 async def test_a_job_outlives_its_caller_and_its_files(app, worker, start_worker, write, monkeypatch):
@@ -198,6 +201,7 @@ async def test_a_job_outlives_its_caller_and_its_files(app, worker, start_worker
     monkeypatch.setattr(work_queue, "_ABANDONED_AFTER", "0 seconds")
     await start_worker(worker)
     await until_none(app, "jobs")
+    assert embedder_of(worker).embedded == ["Alpha."]
     assert (await texts(app), await count(app), await count(app, "files")) == (["Alpha."], 0, 0)
 
 
@@ -227,16 +231,17 @@ async def test_a_slow_worker_never_puts_back_an_old_version(
 ):
     reached, go = asyncio.Event(), asyncio.Event()
 
-    async def stall(texts):
-        if "Old." in texts:
+    async def stalled(entries, *rest):
+        if "Old." in texts_of(entries).values():
             reached.set()
             await go.wait()
+        await put(entries, *rest)
 
     if was_stored:
         write("a.txt", "First.")
         await make_app().add("docs")
     worker = make_app(config={"temporal": {**temporal["temporal"], "indexing_slots": 2}})
-    before_embedding(worker, stall)
+    put, parts_of(worker).index.put = parts_of(worker).index.put, stalled
     await start_worker(worker)
     write("a.txt", "Old.")
     older = asyncio.ensure_future(app.add("docs"))
@@ -261,7 +266,7 @@ async def test_a_large_file_that_is_removed_is_embedded_no_further(
     before_embedding(worker, lambda _: app.remove("docs"))
     await start_worker(worker)
     write("corpus.jsonl", rows(40))
-    assert (await app.add("docs")).added == ()
+    await app.add("docs")
     assert (len(embedder_of(worker).embedded), await texts(app)) == (10, [])
 
 
@@ -287,12 +292,11 @@ async def test_a_worker_given_up_for_dead_can_not_store_what_was_stored_and_remo
     await app.add("docs")
     await app.remove("docs")
     entries, *rest = put[0]
-    [passage] = entries[0].documents[0].passages
-    await index.keep_vectors([passage.digest], await HashEmbedder().embed(["Alpha."], "passage"), *rest)
     with pytest.raises(ConflictError):
         await store(entries, *rest)
     assert await texts(app) == []
     await store([replace(entries[0], fence=None)], *rest)
+    assert await app.finish_indexing() == 1
     assert await texts(app) == ["Alpha."]
 
 
@@ -324,8 +328,9 @@ async def test_runs_go_on_while_indexing_fills_its_slots(make_app, temporal, sta
     before_embedding(worker, stall)
     await start_worker(worker, slots=1)
     write("a.txt", "Alpha.")
-    await hand_over_and_leave(app, "docs")
+    adding = asyncio.ensure_future(app.add("docs"))
     await reached.wait()
+    adding.cancel()
     assert "hello" in (await app.ask("Greet me", plan="E1 = greet()")).answer
 
 
@@ -353,13 +358,13 @@ async def start_process(location, temporal):
 async def test_a_killed_workers_piece_goes_on_where_it_stopped(
     app, worker, start_process, start_worker, write
 ):
-    write("rows.jsonl", rows(64) + '\n{"text": "Stall."}')
+    write("rows.jsonl", rows(128))
     adding = asyncio.ensure_future(app.add("docs"))
     await until_it_says(process := await start_process(), "stalled")
     process.kill()
     await start_worker(worker)
     assert (await adding).added == ("docs/rows.jsonl",)
-    assert (embedder_of(worker).embedded, len(await app.documents()), await count(app)) == (["Stall."], 65, 0)
+    assert (len(embedder_of(worker).embedded), len(await app.documents()), await count(app)) == (64, 128, 0)
 
 
 async def test_a_file_that_kills_workers_is_skipped_and_its_neighbours_are_not(app, start_process, write):
@@ -378,15 +383,19 @@ async def test_a_file_that_kills_workers_is_skipped_and_its_neighbours_are_not(a
 
 
 def build(store, **_):
-    async def stall_or_die(texts):
-        if "Deadly." in texts:
-            os.kill(os.getpid(), signal.SIGKILL)
-        if "Stall." in texts:
+    async def stall(_):
+        if len(embedder_of(built).embedded) >= 64:
             print("stalled", flush=True)
             await asyncio.Event().wait()
 
+    def read_or_die(change, *rest):
+        if change.data == b"Deadly.":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return read(change, *rest)
+
+    read, indexer.make_entry = indexer.make_entry, read_or_die
     built = Planhop(store, config=json.loads(sys.argv[2]), model=fake_models(ScriptedModel()))
-    before_embedding(built, stall_or_die)
+    before_embedding(built, stall)
     return built
 
 

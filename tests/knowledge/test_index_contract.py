@@ -2,7 +2,7 @@
 
 import pytest
 
-from planhop.core.errors import SettingsError, StoreError
+from planhop.core.errors import SettingsError
 from planhop.core.scope import Scope
 from planhop.knowledge.chunking import Chunk
 from planhop.knowledge.digests import digest_of
@@ -58,8 +58,8 @@ def entry(name, *texts, title="", collection="default", tables=(), **metadata):
 async def put(index, *entries, scope=SCOPE, embedder="hash"):
     texts = [p.chunk.text for entry in entries for document in entry.documents for p in document.passages]
     vectors = await HashEmbedder().embed(texts, "passage")
-    await index.keep_vectors([digest_of(text) for text in texts], vectors, embedder, scope)
     await index.put(entries, embedder, scope)
+    await index.keep_vectors([digest_of(text) for text in texts], vectors, embedder, scope)
 
 
 async def by_keywords(index, query, within=EVERYTHING, scope=SCOPE, k=5):
@@ -160,7 +160,9 @@ async def test_no_brand_sees_another(index):
     assert await index.passages("a", OTHER) == await index.tables(OTHER) == []
     assert await index.table_rows(table.about.id, OTHER) is None
     assert await index.by_ids(["a:Otter."], OTHER) == []
+    await index.put([entry("c", "Otter.")], "hash", OTHER)
     assert await index.missing_vectors([digest_of("Otter.")], "hash", OTHER)
+    assert await index.unembedded("hash", SCOPE, 5, passage_ids=["c:Otter."]) == ({}, 0)
     await index.remove(OTHER, sources=[mine.source], documents=await index.documents(SCOPE))
     assert await index.table_rows(table.about.id, SCOPE) == [(2, [1])]
 
@@ -180,24 +182,37 @@ async def test_another_connections_changes_are_seen_at_once(connections):
 
 async def test_a_refused_put_changes_nothing(index):
     await put(index, entry("a", "Otter."))
-    with pytest.raises(StoreError):
-        await index.put([entry("a", "No vector was kept for this.")], "hash", SCOPE)
     with pytest.raises(SettingsError):
         await put(index, entry("a", "Badger."), embedder="another")
     assert await by_keywords(index, "otter") == ["a"]
     assert await index.damage() == []
 
 
-async def test_tidying_drops_only_vectors_that_were_used_and_no_longer_are(index):
+async def test_no_vector_outlasts_its_text_or_is_kept_without_it(index):
     await put(index, entry("a", "Shared.", "Own."), entry("b", "Shared."))
     await index.keep_vectors(
-        [digest_of("Ahead.")], await HashEmbedder().embed(["Ahead."], "passage"), "hash", SCOPE
+        [digest_of("Late.")], await HashEmbedder().embed(["Late."], "passage"), "hash", SCOPE
     )
     await index.remove(SCOPE, sources=[entry("a").source])
-    digests = [digest_of(text) for text in ("Shared.", "Own.", "Ahead.")]
-    assert await index.missing_vectors(digests, "hash", SCOPE) == set()
     await index.tidy(SCOPE)
-    assert await index.missing_vectors(digests, "hash", SCOPE) == {digest_of("Own.")}
+    texts = ("Shared.", "Own.", "Late.")
+    await index.put([entry("c", *texts)], "hash", SCOPE)
+    assert await index.missing_vectors([*map(digest_of, texts)], "hash", SCOPE) == {
+        *map(digest_of, texts[1:])
+    }
+
+
+async def test_vectors_that_follow_are_seen_by_another_connection(connections):
+    reader, writer = connections
+    names = ("otter", "badger", "heron")
+    await writer.put([entry(name, name) for name in names], "hash", SCOPE)
+    assert (await by_keywords(reader, "otter"), await by_vector(reader, "otter")) == (["otter"], [])
+    for count, name in enumerate(names, 1):
+        await writer.keep_vectors(
+            [digest_of(name)], await HashEmbedder().embed([name], "passage"), "hash", SCOPE
+        )
+        found = await by_vector(reader, name)
+        assert (found[0], len(found)) == (name, count)
 
 
 async def test_the_embedder_switches_only_when_every_passage_has_its_vector(index):

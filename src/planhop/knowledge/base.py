@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,8 @@ class Knowledge:
         self._writing: dict[str, asyncio.Lock] = {}
         self._vocabularies: dict[_Readers, tuple[int, Vocabulary]] = {}
         self._listings: dict[_Readers, tuple[int, list[StoredDocument]]] = {}
+        self._embedded: dict[str, int] = {}
+        """For each brand, the last version at which no passage was found to lack its vector."""
 
     async def add(
         self,
@@ -83,10 +85,12 @@ class Knowledge:
         on_progress: OnProgress | None = None,
         workers: Workers | None = None,
         remove_all: bool = False,
+        wait: bool = True,
     ) -> AddReport:
         """Brings `collection` in line with these files, folders and URLs.
 
         `metadata` replaces the fields that they were added with before; `None` keeps those.
+        Without `wait`, their vectors are left to `finish`, and to the searches that need them.
         """
         self.require_may_add(scope, collection)
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
@@ -97,6 +101,8 @@ class Knowledge:
             async with self._keeping(scope, listed := _as_sources(sources), collection):
                 report = await adding.run(listed, remove_all=remove_all)
             await table_database.drop_stale_databases(self._index, scope)
+        if wait:
+            await self.finish(scope, on_progress, workers, collection=collection)
         return report
 
     def require_may_add(self, scope: Scope, collection: str) -> None:
@@ -106,6 +112,40 @@ class Knowledge:
         if not self._access.allows(scope, collection):
             why = "another user's" if is_private(collection) else "not one that [access] opens to you"
             raise InputError(f"the collection {collection!r} is {why}; choose another")
+
+    async def finish(
+        self,
+        scope: Scope,
+        on_progress: OnProgress | None = None,
+        workers: Workers | None = None,
+        *,
+        collection: str | None = None,
+        before_batch: Callable[[], Awaitable[None]] | None = None,
+    ) -> int:
+        """Embeds the passages that have no vector yet, and says how many. It holds up no other change."""
+        state, done = await self._index.state(scope), 0
+        state.require(self._embedder.name)
+        if workers:
+            job = Job(workers, self._embedder.name, self._settings, scope, on_progress)
+            return await job.embed("vectors") if await self.unembedded(scope) else 0
+        async for progress in embedding.embed_lacking(self._index, self._embedder, scope, collection):
+            done = progress.done
+            if on_progress:
+                on_progress(progress)
+            if before_batch and done < progress.total:
+                await before_batch()
+            (await self._index.state(scope)).require(self._embedder.name)  # it may have been rebuilt
+        return done
+
+    async def unembedded(self, scope: Scope) -> int:
+        """How many passages have no vector yet."""
+        state = await self._index.state(scope)
+        if state.embedder is None or self._embedded.get(scope.brand) == state.version:
+            return 0
+        _, lacking = await self._index.unembedded(state.embedder, scope, limit=0)
+        if not lacking:
+            self._embedded[scope.brand] = state.version
+        return lacking
 
     async def remove(self, documents: Paths, scope: Scope, collection: str | None = None) -> list[str]:
         """Takes names of documents, files or folders, and gives the names of the documents that went."""
@@ -130,7 +170,9 @@ class Knowledge:
     ) -> int:
         """Moves the stored text over to the present embedder, and says how many passages it embedded."""
         if workers:
-            return await Job(workers, self._embedder.name, self._settings, scope, on_progress).rebuild()
+            return await Job(workers, self._embedder.name, self._settings, scope, on_progress).embed(
+                "rebuild"
+            )
         async with self._lock(scope):
             return await embedding.rebuild(self._index, self._embedder, scope, on_progress)
 
@@ -188,8 +230,16 @@ class Knowledge:
             self._index.by_keywords(query_terms(expanded), scope, within, length),
             self._index.by_title(phrases(expanded), scope, within, _DOCUMENTS_A_TITLE),
         )
+        if self._embedded.get(scope.brand) != state.version:
+            await self._embed_now(by_keywords, scope)
         by_vector = await self._index.by_vector(vectors[0], self._embedder.name, scope, within, length)
         return fuse(by_keywords, by_vector, rank_titles(expanded, openings))
+
+    async def _embed_now(self, passages: Sequence[Passage], scope: Scope) -> None:
+        """What keywords find must stand in the ranking by vector too, or embedded text would outvote it."""
+        ids = [passage.id for passage in passages]
+        texts, _ = await self._index.unembedded(self._embedder.name, scope, len(ids), passage_ids=ids)
+        await embedding.keep(texts, self._index, self._embedder, scope)
 
     async def containing(self, text: str, scope: Scope, within: Within = EVERYTHING) -> list[Passage]:
         """Those that hold `text`, whatever its case and spacing, among the best by its keywords."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
-from planhop.core.errors import SettingsError, StoreError
+from planhop.core.errors import SettingsError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.knowledge.chunking import Chunk
@@ -77,10 +77,6 @@ class Entry:
     """Runs last in the transaction that stores it, and raises if it is no longer wanted."""
 
 
-class VectorsLostError(StoreError):
-    """Vectors that were kept ahead of their passages were tidied away meanwhile."""
-
-
 class StoredDocument(Record):
     name: str
     title: str
@@ -110,9 +106,9 @@ class Page(Generic[T]):
 @dataclass(frozen=True)
 class IndexState:
     version: int = 0
-    """Grows with every change to what the brand's searches can find."""
+    """Grows with every change to the brand's text, but not as vectors follow."""
     embedder: str | None = None
-    """The model that made the vectors; `None` while there are no passages."""
+    """The model that makes the vectors; `None` while there are no passages."""
 
     def require(self, embedder: str) -> None:
         if self.embedder not in (None, embedder):
@@ -131,17 +127,16 @@ class Index(Protocol):
 
     async def state(self, scope: Scope) -> IndexState: ...
 
-    async def missing_vectors(
-        self, digests: Collection[bytes], embedder: str, scope: Scope
-    ) -> set[bytes]: ...
+    async def missing_vectors(self, digests: Collection[bytes], embedder: str, scope: Scope) -> set[bytes]:
+        """Those that a stored passage still waits for."""
 
     async def keep_vectors(
         self, digests: Sequence[bytes], vectors: NDArray[np.float32], embedder: str, scope: Scope
     ) -> None:
-        """Stores vectors ahead of their passages, so that an interruption loses no work."""
+        """Only those of stored passages are kept, so that nothing stays of text that has been removed."""
 
     async def put(self, entries: Sequence[Entry], embedder: str, scope: Scope) -> None:
-        """Adds or replaces sources. Refused unless their vectors are kept and `embedder` is the brand's."""
+        """Adds or replaces sources, whose vectors may follow. Refused unless `embedder` is the brand's."""
 
     async def remove(
         self,
@@ -158,7 +153,15 @@ class Index(Protocol):
     async def scrub(self) -> None:
         """Clears the files of what is left in them of removed text, as far as the store can."""
 
-    async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
+    async def unembedded(
+        self,
+        embedder: str,
+        scope: Scope,
+        limit: int,
+        *,
+        collection: str | None = None,
+        passage_ids: Collection[str] | None = None,
+    ) -> tuple[dict[bytes, str], int]:
         """Up to `limit` of the texts that lack a vector from `embedder`, by digest; and how many lack one."""
 
     async def switch_embedder(self, embedder: str, scope: Scope) -> bool:
@@ -170,7 +173,7 @@ class Index(Protocol):
     async def by_vector(
         self, vector: NDArray[np.float32], embedder: str, scope: Scope, within: Within, k: int
     ) -> list[Passage]:
-        """Refused unless `embedder` is the brand's."""
+        """Among the passages that have a vector. Refused unless `embedder` is the brand's."""
 
     async def by_title(
         self, keys: Sequence[str], scope: Scope, within: Within, k: int

@@ -8,7 +8,7 @@ from planhop.core.record import Record
 
 class Progress(Record):
     stage: Literal["files", "passages"]
-    """`files` counts through the whole call; `passages` through the batch that is being embedded."""
+    """`files` counts those that are read; `passages`, after them, those that are given their vectors."""
     done: int
     total: int
     name: str = ""

@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import os
 import signal
@@ -164,28 +165,29 @@ async def test_a_newly_ignored_file_goes_but_one_added_by_name_stays(knowledge, 
     assert await stored(knowledge) == {"docs/.b.txt": "Beta."}
 
 
-@pytest.mark.parametrize("batch", [1, 3], ids=["before its commit", "after its commit"])
+@pytest.mark.parametrize(
+    "at", ["docs/b.jsonl", "docs/c.jsonl"], ids=["before its commit", "after its commit"]
+)
 @pytest.mark.parametrize("becomes", ["Third.", None], ids=["changed", "deleted"])
-async def test_a_file_touched_while_indexing_leaves_no_old_text(open_knowledge, write, batch, becomes):
+async def test_a_file_touched_while_indexing_leaves_no_old_text(knowledge, write, at, becomes):
     file = write("docs/a.txt", "First.")
-    await open_knowledge().add("docs", SCOPE)
+    await knowledge.add("docs", SCOPE)
     write("docs/a.txt", "Second.")
     write("docs/b.jsonl", "\n".join(json.dumps({"id": n, "text": "Same."}) for n in range(300)))
     write("docs/c.jsonl", rows(70))
 
-    def touch(number):
-        if number == batch:
+    def touch(progress):
+        if progress.name == at:
             file.write_text(becomes) if becomes else file.unlink()
 
-    knowledge = open_knowledge(Interfering(touch))
-    await knowledge.add("docs", SCOPE)
+    await knowledge.add("docs", SCOPE, on_progress=touch)
     assert [p.text for p in await knowledge.passages("docs/a.txt", SCOPE)] == ([becomes] if becomes else [])
 
 
-async def test_a_file_that_never_settles_is_skipped(open_knowledge, write):
-    file = write("a.txt", "Version 0.")
-    knowledge = open_knowledge(Interfering(lambda number: file.write_text(f"Version {number}.")))
-    assert "kept changing" in (await knowledge.add("a.txt", SCOPE)).skipped[0].reason
+async def test_a_file_that_never_settles_is_skipped(knowledge, write):
+    file, versions = write("a.txt", "Version 0."), itertools.count(1)
+    report = await knowledge.add("a.txt", SCOPE, on_progress=lambda _: file.write_text(f"V{next(versions)}."))
+    assert "kept changing" in report.skipped[0].reason
     assert await knowledge.is_empty(SCOPE)
 
 
@@ -211,33 +213,34 @@ def die():
     os.kill(os.getpid(), signal.SIGKILL)
 
 def on_progress(progress):
-    if {while_embedding} and progress.done >= 128:
+    if progress.stage == "passages" and progress.done >= 128:
         die()
 
-writes._changed = lambda *_: die()  # the last statement of the transaction
+if not {while_embedding}:
+    writes._changed = lambda *_: die()  # the last statement of the transaction
 index = SqliteIndex(pathlib.Path("store/knowledge.db"))
 knowledge = Knowledge(index, HashEmbedder(), None, KnowledgeSettings())
 asyncio.run(knowledge.add("rows.jsonl", Scope(), on_progress=on_progress))
 """
 
 
-@pytest.mark.parametrize(("while_embedding", "left"), [(True, 72), (False, 0)])
+@pytest.mark.parametrize(("while_embedding", "left"), [(True, 64), (False, 192)])
 async def test_a_kill_leaves_the_store_whole_and_keeps_the_vectors(
     knowledge, write, embedder, while_embedding, left
 ):
     write("rows.jsonl", json.dumps({"id": "old", "text": "Before."}))
     await knowledge.add("rows.jsonl", SCOPE)
-    write("rows.jsonl", rows(200))
+    write("rows.jsonl", rows(192))
     process = subprocess.run(
         [sys.executable, "-c", KILLED.format(while_embedding=while_embedding)],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[3]), *sys.path])},
     )
     assert process.returncode == -signal.SIGKILL
-    assert await stored(knowledge) == {"old": "Before."}
+    assert (await stored(knowledge)).keys() == ({f"r{n}" for n in range(192)} if while_embedding else {"old"})
     embedder.embedded.clear()
     await knowledge.add("rows.jsonl", SCOPE)
     assert len(embedder.embedded) == left
-    assert len(await knowledge.documents(SCOPE)) == 200
+    assert len(await knowledge.documents(SCOPE)) == 192
     assert await knowledge.check(SCOPE) == []
 
 
@@ -248,12 +251,12 @@ async def test_adding_goes_on_after_a_cancellation(open_knowledge, write):
     task = asyncio.create_task(knowledge.add("rows.jsonl", SCOPE))
     with pytest.raises(asyncio.CancelledError):
         await task
-    assert (await knowledge.add("rows.jsonl", SCOPE)).added == ("rows.jsonl",)
-    assert embedder.embedded.count("Row 0: Fact 0.") == 1
+    assert (await knowledge.add("rows.jsonl", SCOPE)).unchanged == ("rows.jsonl",)
+    assert len(set(embedder.embedded)) == 200 >= len(embedder.embedded) - 64
 
 
 async def test_another_embedder_is_refused_until_a_rebuild(open_knowledge, write):
-    write("rows.jsonl", rows(100))
+    write("rows.jsonl", rows(128))
     old = open_knowledge()
     await old.add("rows.jsonl", SCOPE)
     embedder = Interfering(lambda number: 1 / (number - 2), name="other")
@@ -267,7 +270,7 @@ async def test_another_embedder_is_refused_until_a_rebuild(open_knowledge, write
     with pytest.raises(ZeroDivisionError):
         await new.rebuild(SCOPE)
     assert (await old.search("fact 7", SCOPE))[0].document == "r7"
-    assert await new.rebuild(SCOPE) == 36
+    assert await new.rebuild(SCOPE) == 64
     assert (await new.search("fact 7", SCOPE))[0].document == "r7"
     with pytest.raises(SettingsError):
         await old.search("fact", SCOPE)

@@ -65,21 +65,6 @@ async def test_processes_that_start_at_once_may_add_the_same(open_knowledge, wri
         assert await processes[0].check(SCOPE) == []
 
 
-async def test_vectors_that_another_process_tidies_away_are_made_again(open_knowledge, embedder):
-    other, embed = open_knowledge(), embedder.embed
-    await other.add([NOTE], SCOPE)
-
-    async def meanwhile(texts, kind):
-        if texts == ["The bridge is blue."]:
-            await other.remove(NOTE.name, SCOPE)
-        return await embed(texts, kind)
-
-    embedder.embed = meanwhile
-    files = [Supplied("twin.md", NOTE.content), Supplied("new.md", b"The bridge is blue.")]
-    assert (await open_knowledge().add(files, SCOPE)).added == ("twin.md", "new.md")
-    assert embedder.embedded.count(NOTE.content.decode()) == 2
-
-
 async def test_a_document_that_is_stored_in_parts_keeps_its_order_and_fields(knowledge, monkeypatch):
     monkeypatch.setattr(writes, "_PASSAGES_AT_ONCE", 2)
     sheet = Supplied("towns.csv", b"town,size\n" + b"".join(b"Town%d,%d\n" % (n, n) for n in range(5)))

@@ -10,9 +10,9 @@ from urllib.parse import unquote, urlsplit
 from planhop.core.errors import PlanhopError, UnreadableFileError, UnwantedFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.digests import digest_of_file
-from planhop.knowledge.index import Entry, Index, Source, VectorsLostError
+from planhop.knowledge.index import Entry, Index, Source
 from planhop.knowledge.indexing.crawling import Crawler
-from planhop.knowledge.indexing.embedding import embed_and_keep, texts_of, without_vectors
+from planhop.knowledge.indexing.embedding import BATCH, embed_and_keep, texts_of
 from planhop.knowledge.indexing.entries import Change, fields_of, make_entry, reason_in, recipe_of
 from planhop.knowledge.indexing.files import (
     Found,
@@ -51,7 +51,10 @@ _OVERTAKEN = "a later add or remove took its place"
 
 @dataclass
 class Adding:
-    """Deletions come first, then the files in batches, then again any file that was touched meanwhile."""
+    """Deletions come first, then the files in batches, then again any file that was touched meanwhile.
+
+    Vectors are left to follow, unless all that was stored makes one batch.
+    """
 
     index: Index
     embedder: Embedder
@@ -76,6 +79,8 @@ class Adding:
         self._skipped: dict[str, Skipped] = {}
         self._warnings: dict[str, list[str]] = {}
         self._reader = ReaderProcess(self.settings, self.scope)
+        self._first_texts: dict[bytes, str] = {}
+        self._is_first = False
 
     async def run(
         self, sources: Sequence[str | Supplied | Listing], *, remove_all: bool = False
@@ -87,7 +92,9 @@ class Adding:
             await self._reader.close()
 
     async def _run(self, listing: Listing, remove_all: bool) -> AddReport:
-        (await self.index.state(self.scope)).require(self.embedder.name)
+        state = await self.index.state(self.scope)
+        state.require(self.embedder.name)
+        self._is_first = state.embedder is None
         for source in await self.staged.awaited(self.scope, self.collection) if self.staged else ():
             self._awaited[source.key] = source
             self._keys_by_name[source.name] = source.key
@@ -132,6 +139,9 @@ class Adding:
                 batch, passages = [], 0
         if batch:
             await self._store(batch)
+        if len(self._first_texts) <= BATCH:
+            async for done in embed_and_keep(self._first_texts, self.index, self.embedder, self.scope):
+                self._tell(Progress(stage="passages", done=done, total=len(self._first_texts)))
         self._tell(Progress(stage="files", done=len(files), total=len(files)))
 
     async def _read(self, found: Found) -> Change | None:
@@ -232,31 +242,20 @@ class Adding:
         return found.name if self._keys_by_name.setdefault(found.name, found.key) == found.key else found.key
 
     async def _store(self, batch: Sequence[Entry]) -> None:
-        for tries_left in reversed(range(_ATTEMPTS)):
-            await self._embed(batch)
-            try:
-                await self._put(batch)
-                return
-            except VectorsLostError:
-                if not tries_left:
-                    raise
-
-    async def _embed(self, batch: Sequence[Entry]) -> None:
-        wanted = await without_vectors(texts_of(batch), self.index, self.embedder, self.scope)
-        name = batch[-1].source.name
-        async for done in embed_and_keep(wanted, self.index, self.embedder, self.scope):
-            self._tell(Progress(stage="passages", done=done, total=len(wanted), name=name))
-
-    async def _put(self, batch: Sequence[Entry]) -> None:
+        if self._is_first:  # a store is not to be bound to an embedder that does not work
+            await self.embedder.embed(["?"], "query")
+            self._is_first = False
         sources = [entry.source for entry in batch]
         outdated = await asyncio.to_thread(lambda: {each.key for each in sources if self._outdated(each)})
-        await self._drop([*outdated, *self._origins(sources)])
+        await self._drop(self._origins(sources))
         for key in outdated:
             self._stamps.pop(key, None)  # so that it counts as touched
         if fresh := [entry for entry in batch if entry.source.key not in outdated]:
             await self._call_off([entry.source.key for entry in fresh])
             await self.index.put(fresh, self.embedder.name, self.scope)
             self._stored.update((entry.source.key, entry.source) for entry in fresh)
+            if len(self._first_texts) <= BATCH:
+                self._first_texts |= texts_of(fresh)
 
     def _origins(self, sources: Sequence[Source]) -> list[str]:
         return [self._moved_from[source.key].key for source in sources if source.key in self._moved_from]

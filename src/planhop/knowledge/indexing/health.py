@@ -39,7 +39,8 @@ async def check(index: Index, embedder: str, settings: KnowledgeSettings, scope:
         problem = f"the store was indexed with the embedder {state.embedder}, not {embedder}"
         findings.append(Finding(problem=problem, mend=f"{_REBUILD}, or set the embedder back"))
     elif lacking:
-        findings.append(Finding(problem=f"{lacking:,} passages have lost their vectors", mend=_REBUILD))
+        problem = f"{lacking:,} passages have no vectors yet, so they are found by keywords only"
+        findings.append(Finding(problem=problem, mend="run `planhop add` to finish them"))
     return findings + await asyncio.to_thread(lambda: list(_about_files(sources, settings)))
 
 

@@ -48,8 +48,12 @@ class PostgresIndex(SqlIndex):
         def keep(db: Connection) -> None:
             # In one order, so that two workers with the same texts can't each wait for the other.
             pairs = sorted(zip(digests, map(hnsw.as_text, vectors.tolist()), strict=True))
-            sql = "INSERT INTO vectors VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
-            db.executemany(sql, [(scope.brand, embedder, *pair) for pair in pairs])
+            # The lock holds a removal back until the vector is there for it to tidy away.
+            sql = """INSERT INTO vectors SELECT brand, ?, digest, ?::halfvec FROM (
+                    SELECT brand, digest FROM passages WHERE brand = ? AND digest = ?
+                    LIMIT 1 FOR KEY SHARE SKIP LOCKED
+                ) AS stored ON CONFLICT DO NOTHING"""
+            db.executemany(sql, [(embedder, vector, scope.brand, digest) for digest, vector in pairs])
 
         await self._database.write(keep, about=digests[0].hex())
 

@@ -45,8 +45,22 @@ class SqlIndex(ABC):
     async def scrub(self) -> None:
         await self._database.scrub()
 
-    async def unembedded(self, embedder: str, scope: Scope, limit: int) -> tuple[dict[bytes, str], int]:
-        return await self._database.read(lambda db: reads.unembedded(db, scope.brand, embedder, limit))
+    async def unembedded(
+        self,
+        embedder: str,
+        scope: Scope,
+        limit: int,
+        *,
+        collection: str | None = None,
+        passage_ids: Collection[str] | None = None,
+    ) -> tuple[dict[bytes, str], int]:
+        def read(db: Connection) -> tuple[dict[bytes, str], int]:
+            if passage_ids is None:
+                return reads.unembedded(db, scope.brand, embedder, limit, collection)
+            texts = reads.unembedded_among(db, scope.brand, embedder, [*passage_ids])
+            return dict([*texts.items()][:limit]), len(texts)
+
+        return await self._database.read(read)
 
     async def switch_embedder(self, embedder: str, scope: Scope) -> bool:
         return await self._database.write(

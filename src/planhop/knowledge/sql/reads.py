@@ -95,20 +95,30 @@ def documents(db: Connection, brand: str, collection: str | None) -> list[Stored
 
 
 def missing_vectors(db: Connection, brand: str, embedder: str, digests: Sequence[bytes]) -> set[bytes]:
-    kept = "SELECT digest FROM vectors WHERE brand = ? AND embedder = ? AND digest IN ({})"
-    return set(digests) - {digest for (digest,) in _among(db, kept, digests, brand, embedder)}
+    sql = """SELECT DISTINCT digest FROM passages p WHERE brand = ? AND NOT EXISTS
+        (SELECT 1 FROM vectors WHERE brand = p.brand AND embedder = ? AND digest = p.digest)
+        AND digest IN ({})"""
+    return {digest for (digest,) in _among(db, sql, digests, brand, embedder)}
 
 
-def unembedded(db: Connection, brand: str, embedder: str, limit: int) -> tuple[dict[bytes, str], int]:
+def unembedded(
+    db: Connection, brand: str, embedder: str, limit: int, collection: str | None = None
+) -> tuple[dict[bytes, str], int]:
     lacking = """FROM passages p WHERE brand = :brand AND digest IS NOT NULL AND NOT EXISTS
         (SELECT 1 FROM vectors WHERE brand = :brand AND embedder = :embedder AND digest = p.digest)"""
-    values = {"brand": brand, "embedder": embedder, "limit": limit}
-    texts = dict(
-        db.execute(
-            f"SELECT digest, min(context || text) {lacking} GROUP BY digest LIMIT :limit", values
-        ).fetchall()
-    )
-    return texts, db.execute(f"SELECT count(DISTINCT digest) {lacking}", values).fetchone()[0]
+    if collection is not None:
+        lacking += f" AND document IN (SELECT d.id FROM {_DOCUMENTS} WHERE s.collection = :collection)"
+    values = {"brand": brand, "embedder": embedder, "limit": limit, "collection": collection}
+    count = db.execute(f"SELECT count(DISTINCT digest) {lacking}", values).fetchone()[0]
+    sql = f"SELECT digest, min(context || text) {lacking} GROUP BY digest LIMIT :limit"
+    return dict(db.execute(sql, values).fetchall()) if count and limit else {}, count
+
+
+def unembedded_among(db: Connection, brand: str, embedder: str, ids: Sequence[str]) -> dict[bytes, str]:
+    sql = """SELECT brand, digest, context || text FROM passages p WHERE digest IS NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM vectors WHERE brand = p.brand AND embedder = ? AND digest = p.digest)
+        AND public_id IN ({})"""
+    return {digest: text for owner, digest, text in _among(db, sql, ids, embedder) if owner == brand}
 
 
 def collections(db: Connection, brand: str) -> list[str]:

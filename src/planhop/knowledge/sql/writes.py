@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from planhop.knowledge.index import Entry, NewDocument, NewPassage, Source, StoredDocument, VectorsLostError
+from planhop.knowledge.index import Entry, NewDocument, NewPassage, Source, StoredDocument
 from planhop.knowledge.sql import reads
 from planhop.knowledge.terms import indexed_terms, title_keys
 from planhop.store.database import Connection
@@ -29,11 +29,6 @@ AddPassages = Callable[[Connection, str, int, NewDocument, Sequence[PassageRow]]
 
 def put(db: Connection, brand: str, embedder: str, entries: Sequence[Entry], add: AddPassages) -> None:
     reads.state(db, brand).require(embedder)
-    digests = [p.digest for entry in entries for d in entry.documents for p in d.passages if p.digest]
-    if reads.missing_vectors(db, brand, embedder, digests):
-        raise VectorsLostError(
-            "another process changed the store while these files were indexed; add them again"
-        )
     _delete_sources(db, brand, [entry.source for entry in entries])
     for entry in (entry for entry in entries if entry.documents):
         source = entry.source

@@ -39,10 +39,11 @@ class SqliteIndex(SqlIndex):
         self, digests: Sequence[bytes], vectors: NDArray[np.float32], embedder: str, scope: Scope
     ) -> None:
         pairs = zip(digests, quantize(vectors), strict=True)
-        rows = [(scope.brand, embedder, digest, vector.tobytes()) for digest, vector in pairs]
-        await self._database.write(
-            lambda db: db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?)", rows).close()
-        )
+        whose = {"brand": scope.brand, "embedder": embedder}
+        rows = [whose | {"digest": digest, "vector": vector.tobytes()} for digest, vector in pairs]
+        sql = """INSERT OR IGNORE INTO vectors SELECT brand, :embedder, digest, :vector FROM passages
+            WHERE brand = :brand AND digest = :digest LIMIT 1"""
+        await self._database.write(lambda db: db.executemany(sql, rows).close())
 
     async def by_keywords(self, terms: Sequence[str], scope: Scope, within: Within, k: int) -> list[Passage]:
         def search(db: Connection) -> list[Passage]:

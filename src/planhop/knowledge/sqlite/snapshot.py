@@ -37,9 +37,12 @@ class Snapshot:
         self._values: dict[str, dict[str, list[int]]] = {}
         self._matched: dict[tuple[str, ...], Mask] = {}
         """The latest few, as each ranking of a search asks the same."""
+        self._places, self._data = np.empty(0, np.intp), bytearray()
+        self._last: tuple[int, bytes] = 0, b""
+        """The row and the digest of the last vector that was read."""
 
     def nearest(self, vector: NDArray[np.float32], within: Within, k: int) -> list[int]:
-        places, matrix = self._vectors
+        places, matrix = self._vectors()
         allowed = self.allowed(within)[places]
         k = min(k, int(np.count_nonzero(allowed)))
         if not k:
@@ -50,20 +53,35 @@ class Snapshot:
         nearest: list[int] = self.ids[places[best[np.argsort(distances[best], kind="stable")]]].tolist()
         return nearest
 
-    @cached_property
     def _vectors(self) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
         """The places of the passages that have a vector, and those vectors."""
-        ids: list[int] = []
-        data = bytearray()
-        for passage, vector in self._db.execute(
-            """SELECT p.id, v.vector FROM vectors v NOT INDEXED
+        if len(self._places) < self._embeddable:
+            self._read_new_vectors()
+        return self._places, np.frombuffer(self._data, np.int8).reshape(max(len(self._places), 1), -1)
+
+    @cached_property
+    def _embeddable(self) -> int:
+        sql = "SELECT count(digest) FROM passages WHERE brand = ?"
+        return int(self._db.execute(sql, [self._brand]).fetchone()[0])
+
+    def _read_new_vectors(self) -> None:
+        """Those that follow their passages come after the last one read, unless a vacuum has moved it."""
+        if not self._db.execute(
+            "SELECT 1 FROM vectors WHERE rowid = ? AND digest = ?", self._last
+        ).fetchone():
+            self._places, self._data, self._last = self._places[:0], bytearray(), (0, b"")
+        ids, data, last = [], bytearray(self._data), self._last
+        for passage, vector, row, digest in self._db.execute(
+            """SELECT p.id, v.vector, v.rowid, v.digest FROM vectors v NOT INDEXED
             CROSS JOIN passages p ON p.brand = v.brand AND p.digest = v.digest
-            WHERE v.brand = ? AND v.embedder = ?""",  # read in file order, which is much the fastest
-            [self._brand, self.state.embedder],
+            WHERE v.rowid > ? AND v.brand = ? AND v.embedder = ?""",  # file order is much the fastest
+            [last[0], self._brand, self.state.embedder],
         ):
             ids.append(passage)
             data += vector
-        return np.searchsorted(self.ids, ids), np.frombuffer(data, np.int8).reshape(max(len(ids), 1), -1)
+            last = row, digest
+        self._places = np.concatenate([self._places, np.searchsorted(self.ids, ids)])
+        self._data, self._last = data, last
 
     def allowed(self, within: Within) -> Mask:
         mask = np.ones(len(self.ids), np.bool_)

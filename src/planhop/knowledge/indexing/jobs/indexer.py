@@ -1,7 +1,7 @@
 """A worker's side of a job. Any step may be taken twice, even at once, and no harm is done."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -9,7 +9,7 @@ from typing import TypeVar
 from planhop.core.errors import ModelError, SettingsError, UnreadableFileError, UnwantedFileError
 from planhop.core.scope import Scope
 from planhop.knowledge.index import Entry, Index
-from planhop.knowledge.indexing.embedding import REBUILD_PAGE, embed_and_keep, texts_of, without_vectors
+from planhop.knowledge.indexing.embedding import PAGE, embed_and_keep
 from planhop.knowledge.indexing.entries import Change, make_entry, reason_in
 from planhop.knowledge.indexing.files import is_file
 from planhop.knowledge.indexing.jobs import staged, work_queue
@@ -38,6 +38,8 @@ class Indexer:
         )
         if brand is None:
             return None
+        if not found and await self._write(job, lambda db: work_queue.embed_if_abandoned(db, job)):
+            return await self.ready(job)
         if not found and await self._write(job, lambda db: work_queue.end_if_abandoned(db, job)):
             await self._index.tidy(Scope(brand=brand))
             return None
@@ -58,10 +60,10 @@ class Indexer:
             await self._give_up(piece)
         elif piece.kind == "files":
             await self._index_files(piece)
-        elif piece.kind == "rebuild":
-            await self._rebuild(piece)
-        else:
+        elif piece.kind == "texts":
             await self._embed_share(piece)
+        else:
+            await self._spread_lacking(piece)
 
     async def survived(self, number: int) -> None:
         """For a try that was cut short by something other than its worker's death."""
@@ -73,30 +75,24 @@ class Indexer:
     async def _index_files(self, piece: Piece) -> None:
         files = await self._database.read(lambda db: staged.awaited_in(db, piece.id))
         entries = [await asyncio.to_thread(_entry, file, change, piece) for file, change in files.items()]
-        lacking = await self._lacking(
-            piece, await asyncio.to_thread(texts_of, [entry for entry, _ in entries])
-        )
-        if len(lacking) > 2 * work_queue.SHARE_PASSAGES and not piece.spread:
-            await self._spread(piece, lacking)
-        else:
-            await self._embed(piece, lacking)
-            await self._store(piece, entries)
+        await self._store(piece, entries)
 
-    async def _rebuild(self, piece: Piece) -> None:
-        if await self._index.switch_embedder(piece.embedder, piece.scope):
+    async def _spread_lacking(self, piece: Piece) -> None:
+        texts, lacking = await self._index.unembedded(piece.embedder, piece.scope, PAGE)
+        if texts:
+            shares = await asyncio.to_thread(work_queue.shares_of, texts)
+            await self._write(piece.id, lambda db: work_queue.spread(db, piece, shares, lacking - len(texts)))
+        elif piece.kind == "vectors" or await self._index.switch_embedder(piece.embedder, piece.scope):
             await self._finish(piece)
-        else:
-            texts, lacking = await self._index.unembedded(piece.embedder, piece.scope, REBUILD_PAGE)
-            await self._spread(piece, texts, lacking - len(texts))
 
     async def _embed_share(self, piece: Piece) -> None:
-        if await self._database.read(lambda db: work_queue.is_wanted(db, piece.job)):
-            await self._embed(piece, await self._lacking(piece, piece.texts))
+        async for done in embed_and_keep(piece.texts, self._index, self._embedder, piece.scope):
+            remaining = len(piece.texts) - done
+            await self._write(piece.id, partial(work_queue.advance, piece=piece.id, remaining=remaining))
         await self._finish(piece)
 
     async def _give_up(self, piece: Piece) -> None:
-        """Texts that are given up fall back to the piece whose files they came from."""
-        if await self._database.read(lambda db: work_queue.is_rebuild(db, piece.job)):
+        if piece.kind != "files":
             error = ModelError("workers died again and again while they embedded; give them more memory")
             await self.fail(piece.job, error)
             return
@@ -105,19 +101,6 @@ class Indexer:
         await self._store(
             piece, [_fenced(Entry(source, ()), file, outcome) for file, source in files.items()]
         )
-
-    async def _lacking(self, piece: Piece, texts: Mapping[bytes, str]) -> dict[bytes, str]:
-        return await without_vectors(texts, self._index, self._embedder, piece.scope)
-
-    async def _spread(self, piece: Piece, texts: Mapping[bytes, str], beyond: int = 0) -> None:
-        shares = await asyncio.to_thread(work_queue.shares_of, texts)
-        await self._write(piece.id, lambda db: work_queue.spread(db, piece, shares, beyond))
-
-    async def _embed(self, piece: Piece, texts: Mapping[bytes, str]) -> None:
-        async for done in embed_and_keep(texts, self._index, self._embedder, piece.scope):
-            await self._write(
-                piece.id, partial(work_queue.advance, piece=piece.id, remaining=len(texts) - done)
-            )
 
     async def _store(self, piece: Piece, entries: Sequence[tuple[Entry, Outcome]]) -> None:
         changes = []

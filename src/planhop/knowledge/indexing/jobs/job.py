@@ -1,4 +1,4 @@
-"""One call of `add` or `rebuild`, as its caller sees it."""
+"""One call of `add`, `finish` or `rebuild`, as its caller sees it."""
 
 import asyncio
 import logging
@@ -104,9 +104,9 @@ class Job:
         async with self._finished(total):
             return await self._database.read(lambda db: staged.outcomes(db, self._id))
 
-    async def rebuild(self) -> int:
+    async def embed(self, kind: work_queue.Kind) -> int:
         await self._start()
-        await self._database.write(lambda db: work_queue.add_piece(db, self._id, "rebuild"), about=self._id)
+        await self._database.write(lambda db: work_queue.add_piece(db, self._id, kind), about=self._id)
         async with self._finished(0):
             return self._standing.embedded
 

@@ -10,8 +10,8 @@ from planhop.core.scope import Scope
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.store.database import Connection
 
-Kind = Literal["files", "rebuild", "texts"]
-"""The first two may spread their embedding over pieces of the third, and go on when those are done."""
+Kind = Literal["files", "vectors", "rebuild", "texts"]
+"""`files` stores text. The next two spread their embedding over `texts`, and go on when those are done."""
 
 SHARE_PASSAGES = 256
 
@@ -28,7 +28,6 @@ class Piece:
     embedder: str
     settings: KnowledgeSettings
     texts: dict[bytes, str]
-    spread: bool
     deaths: int
     """How many workers in a row took it, got no further, and were not heard from again."""
     alone: bool
@@ -57,7 +56,7 @@ def begin(db: Connection, piece: int) -> Piece | None:
     """Counts a death in advance, since a worker that dies can't. `None` if there is nothing left to do."""
     row = db.execute(
         """UPDATE pieces p SET deaths = deaths + 1 FROM jobs j WHERE j.id = job AND p.id = ? AND NOT done
-        RETURNING job, kind, j.brand, embedder, settings, texts, spread, deaths - 1, alone""",
+        RETURNING job, kind, j.brand, embedder, settings, texts, deaths - 1, alone""",
         [piece],
     ).fetchone()
     if not row:
@@ -90,7 +89,7 @@ def shares_of(texts: Mapping[bytes, str]) -> list[tuple[str, int]]:
 
 def spread(db: Connection, piece: Piece, shares: Sequence[tuple[str, int]], beyond: int = 0) -> None:
     """`beyond` counts the passages that are to follow these."""
-    sql = """UPDATE pieces SET spread = true, deaths = 0, passages = :beyond, remaining = :beyond
+    sql = """UPDATE pieces SET deaths = 0, passages = :beyond, remaining = :beyond
         WHERE id = :id AND NOT done"""
     if db.execute(sql, {"id": piece.id, "beyond": beyond}).rowcount:
         for share in shares:
@@ -104,9 +103,7 @@ def set_apart(db: Connection, piece: Piece) -> None:
     for (file,) in db.execute(sql, [piece.id]).fetchall():
         apart.append(add_piece(db, piece.job, "files"))
         db.execute("UPDATE files SET piece = ? WHERE id = ?", [apart[-1], file])
-    sql = "UPDATE pieces SET alone = true, deaths = 0, spread = ? WHERE id = ANY(?)"
-    db.execute(sql, [piece.spread, apart])
-    db.execute("UPDATE pieces SET passages = 0, remaining = 0 WHERE id = ? AND kind = 'files'", [piece.id])
+    db.execute("UPDATE pieces SET alone = true, deaths = 0 WHERE id = ANY(?)", [apart])
 
 
 def finish(db: Connection, piece: int) -> None:
@@ -124,16 +121,6 @@ def tally(db: Connection, job: str) -> tuple[int, int, int]:
     return left, int(embedded or 0), int(passages or 0)
 
 
-def is_rebuild(db: Connection, job: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM pieces WHERE job = ? AND kind = 'rebuild'", [job]).fetchone())
-
-
-def is_wanted(db: Connection, job: str) -> bool:
-    """False once all of its files have been stored, replaced or removed."""
-    awaited = db.execute("SELECT 1 FROM files WHERE job = ? AND outcome IS NULL LIMIT 1", [job]).fetchone()
-    return bool(awaited) or is_rebuild(db, job)
-
-
 def fail(db: Connection, job: str, error: Exception) -> None:
     """What was stored stays, and all that waits goes."""
     sql = "UPDATE jobs SET error_kind = ?, error = ? WHERE id = ?"
@@ -146,6 +133,14 @@ def brand_of(db: Connection, job: str) -> str | None:
     """`None` once the job is over."""
     row = db.execute("SELECT brand FROM jobs WHERE id = ?", [job]).fetchone()
     return row[0] if row else None
+
+
+def embed_if_abandoned(db: Connection, job: str) -> bool:
+    """Its caller is no longer there to ask for the vectors of the files that it handed over."""
+    sql = """SELECT 1 FROM jobs WHERE id = :job AND heard_at < now() - :after::interval
+        AND (SELECT bool_and(kind = 'files' AND done) FROM pieces WHERE job = :job) FOR UPDATE"""
+    abandoned = db.execute(sql, {"job": job, "after": _ABANDONED_AFTER}).fetchone()
+    return bool(abandoned and add_piece(db, job, "vectors"))
 
 
 def end_if_abandoned(db: Connection, job: str) -> bool:

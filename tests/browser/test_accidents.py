@@ -75,7 +75,8 @@ async def test_indexing_shows_again_after_a_reload_and_a_file_of_rows_goes_whole
     embed, go_on = HashEmbedder.embed, asyncio.Event()
 
     async def late(*arguments):
-        await go_on.wait()
+        if "passage" in arguments:
+            await go_on.wait()
         return await embed(*arguments)
 
     monkeypatch.setattr(HashEmbedder, "embed", late)

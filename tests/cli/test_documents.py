@@ -108,3 +108,14 @@ def test_a_plan_from_a_file_waits_for_approval_when_asked_to(stocked):
     events = stocked("show", waiting["run_id"], "--json").json["events"]
     assert "step_started" not in {each["type"] for each in events}
     assert stocked("resume", waiting["run_id"], "--approve", "--json").json["status"] != "waiting"
+
+
+def test_asking_leaves_the_vectors_that_it_does_not_need_to_add(cli):
+    parts = (
+        f"## Part {number}\n\nThe lock at mile {number} was built by Ada Marsh." for number in range(200)
+    )
+    Path("canal.md").write_text("\n\n".join(parts))
+    question = "Who built the lock at mile 137?"
+    assert "Ada Marsh" in cli("ask", question, "--docs", "canal.md", replies=[f"E1 = {question}"]).out
+    assert 128 < cli("add", "--json").json["embedded"] < 200
+    assert "name a file" in cli("add").err

@@ -43,17 +43,31 @@ def add_paths(
     metadata: Mapping[str, str] | None = None,
     *,
     remove_all: bool = False,
+    wait: bool = True,
 ) -> AddReport:
     with progress(session) as draw:
         return session.wait(
             session.app.add(
-                paths, collection=collection, metadata=metadata, on_progress=draw, remove_all=remove_all
+                paths,
+                collection=collection,
+                metadata=metadata,
+                on_progress=draw,
+                remove_all=remove_all,
+                wait=wait,
             )
         )
 
 
-def add_and_confine(session: Session, paths: Sequence[str], within: Within) -> Within:
-    """`--docs`: adds the paths as `add` does, and narrows `within` to their documents.
+def finish_leftovers(session: Session) -> int:
+    """Embeds what an earlier command left, and says how many passages that was."""
+    if not session.has_store:
+        return 0
+    with progress(session) as draw:
+        return session.wait(session.app.finish_indexing(on_progress=draw))
+
+
+def add_and_confine(session: Session, paths: Sequence[str], within: Within, *, wait: bool = False) -> Within:
+    """`--docs`: adds the paths, leaving their vectors to follow, and narrows `within` to their documents.
 
     What a named user brings is theirs alone, unless they name a collection for it.
     """
@@ -63,7 +77,7 @@ def add_and_confine(session: Session, paths: Sequence[str], within: Within) -> W
     (collection,) = within.collections or (
         "default" if scope.user == Scope().user else private_collection(scope),
     )
-    report = add_paths(session, paths, collection)
+    report = add_paths(session, paths, collection, wait=wait)
     for skipped in report.skipped:
         if skipped.failed:
             session.terminal.err.say(("Skipped ", "yellow"), one_line(f"{skipped.name}: {skipped.reason}"))

@@ -116,13 +116,15 @@ class Planhop:
         metadata: Mapping[str, object] | None = None,
         on_progress: OnProgress | None = None,
         remove_all: bool = False,
+        wait: bool = True,
     ) -> AddReport:
         """Indexes files, folders and URLs, and reports what changed.
 
         Adding a folder again reads what is new or changed, and drops what is gone. A folder that has lost all
         of its files is refused without `remove_all`. `metadata` gives the documents fields to filter by.
+        With `wait=False` it returns as soon as the text can be searched, and `finish_indexing` does the rest.
         """
-        return await self._components.knowledge.add(
+        report = await self._components.knowledge.add(
             paths,
             self._scope,
             collection=collection,
@@ -130,7 +132,16 @@ class Planhop:
             on_progress=on_progress,
             workers=self._components.indexers,
             remove_all=remove_all,
+            wait=False,
         )
+        if wait:
+            await self._components.knowledge.finish(self._scope, on_progress, self._components.indexers)
+        return report
+
+    @call
+    async def finish_indexing(self, *, on_progress: OnProgress | None = None) -> int:
+        """Embeds every passage that has no vector yet, and says how many there were."""
+        return await self._components.knowledge.finish(self._scope, on_progress, self._components.indexers)
 
     @call
     async def remove(self, documents: Paths, *, collection: str | None = None) -> list[str]:

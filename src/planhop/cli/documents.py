@@ -37,13 +37,20 @@ def add(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Index files, folders and URLs, or update the store with what has changed in them."""
-    if not paths and not rebuild:
-        raise typer.BadParameter("name a file, a folder or a URL to add")
+    """Index files, folders and URLs, or update the store with what has changed in them.
+
+    It also embeds the passages that `ask --docs` or an interrupted command left, even with no path.
+    """
     metadata = dict(options.pairs("--meta", meta)) or None
-    from planhop.cli.indexing import add_paths, progress, tell_changes
+    from planhop.cli.indexing import add_paths, finish_leftovers, progress, tell_changes
 
     out, result = session.terminal.out, {}
+    if not paths and not rebuild:
+        result["embedded"] = finish_leftovers(session)
+        if not result["embedded"]:
+            raise typer.BadParameter("name a file, a folder or a URL to add")
+        if not as_json:
+            out.say(f"{counted(result['embedded'], 'passage')} embedded")
     if rebuild and (session.has_store or not paths):
         session.require_store()
         with progress(session) as draw:

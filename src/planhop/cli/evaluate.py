@@ -185,7 +185,7 @@ def _runner(
     from planhop.evaluation.runner import Runner
     from planhop.knowledge.within import EVERYTHING
 
-    within = add_and_confine(session, docs, EVERYTHING) if docs else EVERYTHING
+    within = add_and_confine(session, docs, EVERYTHING, wait=True) if docs else EVERYTHING
     session.require_store(unless_tools=True)
     documents = session.wait(session.app.documents())
     note = session.terminal.note

@@ -15,6 +15,7 @@ from planhop.app.settings import ServerSettings
 from planhop.app.sources.refresher import Refresher
 from planhop.server import api, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
+from planhop.server.embedding import Backlog
 from planhop.server.metrics import Metrics
 from planhop.server.middleware import RequestChecks
 from planhop.server.problems import Problem, as_problem
@@ -41,17 +42,20 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     served = [internals.scope.brand, *internals.components.settings.brands, *settings.origins]
     served += [key.brand for key in settings.keys.values()]
     refresher = Refresher(internals.components, internals.teams, served)
+    backlog = Backlog(internals.components, served, runs.is_busy)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         is_shared = internals.components.store.shared
         taking_up = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
+        embedding = asyncio.create_task(backlog.keep_embedding())
         try:
             await runs.take_up_interrupted()
             async with webhooks.running(responders), refresher.running():
                 yield
         finally:
             taking_up.cancel()
+            embedding.cancel()
             await runs.stop()
 
     app = FastAPI(
@@ -75,6 +79,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     app.state.responders, app.state.uploads = responders, Uploads()
     app.state.refresher = refresher
     app.state.drawing = asyncio.Semaphore(2)  # each page that is drawn takes a process
+    app.state.backlog = backlog
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

@@ -140,6 +140,9 @@ class Runs:
             self._metrics.saw(RunEnded(answer=answer))
         return answer
 
+    def is_busy(self) -> bool:
+        return bool(self._tasks)
+
     def require_room(self) -> None:
         if self._stopped:
             raise Problem(503, "the server is stopping; try again when it is back", {"Retry-After": "5"})

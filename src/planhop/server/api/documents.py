@@ -17,6 +17,7 @@ from planhop.knowledge.report import Progress
 from planhop.knowledge.within import EVERYTHING
 from planhop.server.access import Admin, Caller, User, gate_of
 from planhop.server.api.bodies import Body, Limit, Name, Offset, Reach, Text, routes
+from planhop.server.embedding import Backlog, Embedding
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of
 from planhop.server.streams import EventStream, frame
@@ -71,7 +72,7 @@ async def upload_documents(
         Literal["replace", "keep_both", "ask"], Query(description="For a name that another file has.")
     ] = "replace",
 ) -> Response:
-    """Streams `progress` events and then a `report`. Indexing goes on if the client leaves."""
+    """Streams `progress` events, and a `report` once the text can be searched, even if the client leaves."""
     runs_of(request).require_room()
     caller.components.knowledge.require_may_add(caller.scope, collection)
     async with request.form(max_fields=0) as form:  # read here, so that no stranger's files reach the disk
@@ -94,10 +95,12 @@ async def upload_documents(
             collection=collection,
             on_progress=on_progress,
             workers=caller.components.indexers,
+            wait=False,
         )
     )
     uploads_of(request).add(upload, caller.scope)
     indexing.add_done_callback(upload.end)
+    indexing.add_done_callback(lambda _: request.app.state.backlog.wake(caller.scope))
     indexing.add_done_callback(lambda _: news.put_nowait(None))
 
     async def frames() -> AsyncGenerator[str]:
@@ -116,6 +119,13 @@ async def upload_documents(
 async def list_uploads(caller: Admin, request: Request) -> list[Upload]:
     """Yours that this process is indexing or has lately indexed, oldest first."""
     return uploads_of(request).of(caller.scope)
+
+
+@router.get("/embedding")
+async def embedding_status(caller: Admin, request: Request) -> Embedding:
+    """How much the server has still to embed. Keywords find those passages meanwhile."""
+    backlog: Backlog = request.app.state.backlog
+    return await backlog.of(caller.scope)
 
 
 @router.get("/files")

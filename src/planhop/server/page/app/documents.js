@@ -2,6 +2,7 @@
 
 import { button, fill, h, keyed, redrawing, set } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { embeddingProgress } from "./embedding.js";
 import { emptyState, heading } from "./forms.js";
 import { filePicker } from "./uploads.js";
 import { counted, sentence, shortName, statusDot } from "./words.js";
@@ -50,7 +51,8 @@ export async function documentsScreen({ api, me, uploads, signal, announce }) {
   showBatches(uploads.batches);
   await load();
   const picker = admin && filePicker("Add documents", (files) => uploads.add(files));
-  return { title: "Documents", node: h("div.screen", {}, title, picker, batches, problem, listing) };
+  const embedding = admin && embeddingProgress(api, uploads, signal);
+  return { title: "Documents", node: h("div.screen", {}, title, picker, batches, embedding, problem, listing) };
 }
 
 function rowView({ name, title, collection, documents, passages }, remove) {

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from planhop.core.errors import PlanhopError, SettingsError, did_you_mean
@@ -11,11 +12,19 @@ from planhop.models.bert.tasks import Encoder, OnnxEmbedder, OnnxEntailer, OnnxR
 from planhop.models.bert.worker import Worker
 from planhop.models.chat import ChatModel
 from planhop.models.encoders import Embedder, Entailer, Reranker, SpanReader
+from planhop.models.hosted.encoders import HostedEmbedder, HostedEncoder, HostedReranker, encoder_target
 from planhop.models.hosted.model import HostedModel
 from planhop.models.hosted.target import find_target
 from planhop.models.llama.model import LocalModel
 from planhop.models.reply_cache import CachedReplies
-from planhop.models.settings import ROLES, ChatSettings, ModelSettings, Role
+from planhop.models.settings import (
+    ROLES,
+    ChatSettings,
+    EmbedderSettings,
+    EncoderSettings,
+    ModelSettings,
+    Role,
+)
 
 Part = Literal[Role, "embedder", "reranker", "reader", "entailer"]
 State = Literal["ready", "not_downloaded", "failed"]
@@ -51,8 +60,8 @@ class Models:
                 raise SettingsError(f"there is no role {role!r}; {did_you_mean(role, ROLES)}")
         self._opened: dict[ChatSettings, LocalModel | HostedModel] = {}
         shared = (settings.cache_dir, self._threads, Worker())
-        self.embedder: Embedder = embedder or OnnxEmbedder(settings.embedder, *shared)
-        self.reranker: Reranker = reranker or OnnxReranker(settings.reranker, *shared)
+        self.embedder: Embedder = embedder or _embedder(settings.embedder, *shared)
+        self.reranker: Reranker = reranker or _reranker(settings.reranker, *shared)
         self.reader: SpanReader = reader or OnnxReader(settings.reader, *shared)
         self.entailer: Entailer = entailer or OnnxEntailer(settings.entailer, *shared)
         self._remembered: dict[ChatSettings, CachedReplies] = {}
@@ -97,12 +106,14 @@ class Models:
         for encoder in (self.embedder, self.reranker, self.reader, self.entailer):
             if isinstance(encoder, Encoder):
                 encoder.unload()
+            elif isinstance(encoder, HostedEncoder):
+                await encoder.close()
 
-    def _own(self, part: Part) -> LocalModel | HostedModel | Encoder | None:
+    def _own(self, part: Part) -> LocalModel | HostedModel | Encoder | HostedEncoder | None:
         if part in ROLES:
             return None if part in self._given else self._open(self.settings.chat(part))
         encoder = getattr(self, part)
-        return encoder if isinstance(encoder, Encoder) else None
+        return encoder if isinstance(encoder, Encoder | HostedEncoder) else None
 
     def _open(self, spec: ChatSettings) -> LocalModel | HostedModel:
         if spec not in self._opened:
@@ -115,11 +126,29 @@ class Models:
         return self._opened[spec]
 
 
+def _embedder(given: str | EmbedderSettings, *shared: *tuple[Path, int, Worker]) -> Embedder:
+    spec = EmbedderSettings(name=given) if isinstance(given, str) else given
+    target = encoder_target(spec)
+    return HostedEmbedder(target, spec) if target else OnnxEmbedder(_local_name(spec), *shared)
+
+
+def _reranker(given: str | EncoderSettings, *shared: *tuple[Path, int, Worker]) -> Reranker:
+    spec = EncoderSettings(name=given) if isinstance(given, str) else given
+    target = encoder_target(spec)
+    return HostedReranker(target, spec) if target else OnnxReranker(_local_name(spec), *shared)
+
+
+def _local_name(spec: EncoderSettings) -> str:
+    if unused := sorted(spec.model_dump(exclude_defaults=True).keys() - {"name"}):
+        raise SettingsError(f"{unused[0]} is for a model on a server, and {spec.name} is local; add a url")
+    return spec.name
+
+
 async def _state(
-    model: LocalModel | HostedModel | Encoder,
+    model: LocalModel | HostedModel | Encoder | HostedEncoder,
 ) -> tuple[State, str]:
     try:
-        if isinstance(model, HostedModel):
+        if isinstance(model, HostedModel | HostedEncoder):
             await model.ping()
             return "ready", "answers"
         if await asyncio.to_thread(lambda: model.files.ready):

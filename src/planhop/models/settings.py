@@ -57,6 +57,32 @@ class ChatSettings(Record):
     """Seconds that a hosted model may stay silent. A server on a CPU can read for minutes first."""
 
 
+class EncoderSettings(Record):
+    """A reranker on a server can be written as a table with these keys."""
+
+    name: str = ""
+    """`URL#NAME` or `PROVIDER:NAME`; beside `url`, the name that the server knows the model by."""
+    url: str | None = None
+    """The server's address, such as `http://localhost:8080/v1`."""
+    api_key_env: str | None = None
+    """The environment variable that holds the key. By default, the provider's usual one, or
+    `PLANHOP_MODEL_KEY` for a URL.
+    """
+    batch: PositiveInt = 32
+    """The most texts in one request."""
+    timeout: PositiveFloat = 120
+    """Seconds for one request."""
+
+
+class EmbedderSettings(EncoderSettings):
+    """An embedder on a server can be written as a table with these keys."""
+
+    query_prefix: str | None = None
+    """What the model was trained to see before a query. By default nothing, or `query: ` for E5."""
+    passage_prefix: str | None = None
+    """The same for a passage: `passage: ` for E5. After changing it, run `planhop add --rebuild`."""
+
+
 class ModelSettings(Record):
     """Which models to use. A chat model is given as a name that `--model` takes, or as a table."""
 
@@ -71,10 +97,14 @@ class ModelSettings(Record):
     solver: _Name | ChatSettings | None = None
     """The chat model that writes the answer."""
 
-    embedder: _Name = "intfloat/e5-small-v2"
-    """Finds passages by their meaning. After changing it, run `planhop add --rebuild`."""
-    reranker: _Name = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    """Orders the passages that were found."""
+    embedder: _Name | EmbedderSettings = "intfloat/e5-small-v2"
+    """Finds passages by their meaning: a local model, or a server's, as `URL#NAME`, `openai:NAME`,
+    `ollama:NAME` or a table. After changing it, run `planhop add --rebuild`.
+    """
+    reranker: _Name | EncoderSettings = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """Orders the passages that were found: a local model, or a server's, as `URL#NAME`, `cohere:NAME` or a
+    table.
+    """
     reader: _Name = "deepset/roberta-base-squad2"
     """Guesses a value from a passage, for the next search of a chain."""
     entailer: _Name = "cross-encoder/nli-MiniLM2-L6-H768"

@@ -25,6 +25,8 @@ _CHARACTERS_A_SECOND = 200_000
 
 
 class PostgresIndex(SqlIndex):
+    _WIDTH = "vector_dims(vector)"
+
     def __init__(self, store: Store) -> None:
         super().__init__(store.database(SCHEMA))
         self._known: dict[str, BrandCache] = {}
@@ -43,6 +45,7 @@ class PostgresIndex(SqlIndex):
     ) -> None:
         if not digests:
             return
+        await self._require_width(vectors.shape[1], embedder, scope)
         await self._require_graph(vectors.shape[1])
 
         def keep(db: Connection) -> None:
@@ -83,6 +86,7 @@ class PostgresIndex(SqlIndex):
             where = Filter(db, self._known_of(db, scope), within)
             return reads.passages(db, hnsw.nearest(db, vector.tolist(), embedder, where, k))
 
+        await self._require_width(len(vector), embedder, scope)
         return await self._database.read(search)
 
     async def by_title(

@@ -3,7 +3,9 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from typing import ClassVar
 
+from planhop.core.errors import SettingsError
 from planhop.core.scope import Scope
 from planhop.knowledge.index import Entry, IndexState, NewDocument, Page, Source, StoredDocument, StoredFile
 from planhop.knowledge.passage import Passage
@@ -13,8 +15,12 @@ from planhop.store.database import Connection, Database
 
 
 class SqlIndex(ABC):
+    _WIDTH: ClassVar[str]
+    """How many numbers `vector` has."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._known_widths: set[tuple[str, str, int]] = set()
 
     async def state(self, scope: Scope) -> IndexState:
         return await self._database.read(lambda db: reads.state(db, scope.brand))
@@ -117,6 +123,19 @@ class SqlIndex(ABC):
             return [(number, values) for number, values in json.loads(stored[0])] if stored else None
 
         return await self._database.read(rows)
+
+    async def _require_width(self, width: int, embedder: str, scope: Scope) -> None:
+        """A server can put another model behind the same name."""
+        if (scope.brand, embedder, width) in self._known_widths:
+            return
+        sql = f"SELECT {self._WIDTH} FROM vectors WHERE brand = ? AND embedder = ? LIMIT 1"
+        if row := await self._database.read(lambda db: db.execute(sql, [scope.brand, embedder]).fetchone()):
+            if row[0] != width:
+                raise SettingsError(
+                    f"the embedder {embedder} now gives vectors of {width} numbers, and the store's have "
+                    f"{row[0]}; give the new model a name of its own, and run `planhop add --rebuild`"
+                )
+            self._known_widths.add((scope.brand, embedder, width))
 
     @abstractmethod
     def _add_passages(

@@ -25,6 +25,7 @@ from planhop.store.sqlite import SqliteDatabase
 class SqliteIndex(SqlIndex):
     """Text, keywords and int8 vectors in the file at `path`, so that one transaction covers them all."""
 
+    _WIDTH = "length(vector)"
     _database: SqliteDatabase
 
     def __init__(self, path: Path) -> None:
@@ -38,6 +39,7 @@ class SqliteIndex(SqlIndex):
     async def keep_vectors(
         self, digests: Sequence[bytes], vectors: NDArray[np.float32], embedder: str, scope: Scope
     ) -> None:
+        await self._require_width(vectors.shape[1], embedder, scope)
         pairs = zip(digests, quantize(vectors), strict=True)
         whose = {"brand": scope.brand, "embedder": embedder}
         rows = [whose | {"digest": digest, "vector": vector.tobytes()} for digest, vector in pairs]
@@ -61,6 +63,7 @@ class SqliteIndex(SqlIndex):
             snapshot.state.require(embedder)
             return reads.passages(db, snapshot.nearest(vector, within, k))
 
+        await self._require_width(len(vector), embedder, scope)
         return await self._database.read(search)
 
     async def by_title(

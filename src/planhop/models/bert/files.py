@@ -101,11 +101,17 @@ def _describe(name: str, folder: Path, batches: bool) -> Description:
 
 
 def _prefixes(name: str, folder: Path) -> dict[str, str]:
-    """What the embedder was trained to see before a text. E5 says so only in its model card."""
+    """What the embedder was trained to see before a text."""
     prompts = read_json(folder / "config_sentence_transformers.json").get("prompts") or {}
-    if not any(prompts.values()) and re.search(r"\be5-(small|base|large)", name.lower()):
-        prompts = {"query": "query: ", "passage": "passage: "}
+    if not any(prompts.values()):
+        return usual_prefixes(name)
     return {"query": prompts.get("query", ""), "passage": prompts.get("passage", prompts.get("document", ""))}
+
+
+def usual_prefixes(name: str) -> dict[str, str]:
+    """E5 has its own, but says so only in its model card."""
+    is_e5 = re.search(r"\be5-(small|base|large)", name.lower())
+    return {kind: f"{kind}: " if is_e5 else "" for kind in ("query", "passage")}
 
 
 def _save_tokenizer(folder: Path, to: Path) -> None:

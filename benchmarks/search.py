@@ -4,7 +4,8 @@
 
 Words follow Zipf's law, without the stopwords that a query drops anyway. A query takes six words from one
 passage, so it has common words as often as the text does. Vectors are random, which costs a scan the same.
-A store that is already in the folder is used again.
+A store that is already in the folder is used again. With `--postgres URL`, one store in that empty database
+grows through the sizes in turn.
 """
 
 import argparse
@@ -19,10 +20,11 @@ import numpy as np
 from planhop.core.scope import Scope
 from planhop.core.text import STOPWORDS
 from planhop.knowledge.base import Knowledge
+from planhop.knowledge.opening import open_index
 from planhop.knowledge.settings import KnowledgeSettings
-from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.knowledge.terms import query_terms
 from planhop.knowledge.within import Within
+from planhop.store.opening import open_store
 
 VOCABULARY = 300_000
 WORDS_A_PASSAGE = 70
@@ -57,12 +59,14 @@ async def fill(knowledge: Knowledge, folder: Path, passages: int) -> None:
                 for row, words in enumerate(zipf_words(number, PASSAGES_A_FILE))
             )
             file.write_text("\n".join(map(json.dumps, rows)))
-        await knowledge.add(file, Scope(), metadata={"part": number % 10})
+        await knowledge.add(file, Scope(), metadata={"part": number % 10}, wait=False)
+    await knowledge.finish(Scope())
 
 
-async def measure(folder: Path, passages: int) -> None:
+async def measure(folder: Path, passages: int, postgres: str | None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    index = SqliteIndex(folder / "knowledge.db")
+    store = open_store(postgres or folder)
+    index = open_index(store, KnowledgeSettings())
     knowledge = Knowledge(index, RandomEncoders(), RandomEncoders(), KnowledgeSettings())
     await fill(knowledge, folder, passages)
     queries = [" ".join(words[10:16]) for words in zipf_words(0, PASSAGES_A_FILE)[:QUERIES]]
@@ -90,12 +94,15 @@ async def measure(folder: Path, passages: int) -> None:
         found += f"0-{row}" in [passage.document for passage in best]
     print(f"  the query's own passage is in the top 5 by keywords: {found} of {len(queries)}")
     await knowledge.close()
+    await store.close()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the stores are made")
     parser.add_argument("--passages", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--postgres", metavar="URL")
     arguments = parser.parse_args()
-    for size in arguments.passages:
-        asyncio.run(measure(arguments.folder / str(size), size))
+    for size in sorted(arguments.passages):
+        folder = arguments.folder / ("postgres" if arguments.postgres else str(size))
+        asyncio.run(measure(folder, size, arguments.postgres))

@@ -90,7 +90,7 @@ async def contents(location, chance):
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     async with opened(location) as (index, _):
         assert await index.damage() == []
-        assert (await index.unembedded(EMBEDDER.name, SCOPE, 0))[1] == 0
+        _, waiting = await index.unembedded(EMBEDDER.name, SCOPE, 0)  # vectors follow their text
         versions = {}
         for document in await index.documents(SCOPE):
             passages = await index.passages(document.name, SCOPE)
@@ -100,7 +100,7 @@ async def contents(location, chance):
         for name in chance.sample(sorted(versions), min(5, len(versions))):
             within, [vector] = Within(documents=name), await EMBEDDER.embed([versions[name]], "query")
             assert len(await index.by_keywords([versions[name]], SCOPE, within, 10)) == PARTS
-            assert len(await index.by_vector(vector, EMBEDDER.name, SCOPE, within, 10)) == PARTS
+            assert PARTS - waiting <= len(await index.by_vector(vector, EMBEDDER.name, SCOPE, within, 10))
         return versions
 
 

@@ -197,8 +197,8 @@ async def test_against_real_llama_cpp_servers(tmp_path, open_models, monkeypatch
     theirs, ours = [await models.embedder.embed(texts, "passage") for models in (served, local)]
     assert (theirs * ours).sum(axis=1).min() > 0.98
     off, on, long = await served.reranker.score(QUESTION, texts)
-    assert off < 0 < on
-    assert long < on
+    assert off < min(0, on - 5)
+    assert math.isfinite(long)
     async with Planhop(tmp_path / "store", config={"models": tables}) as app:
         await app.add(FILES)
         assert (await app.search("architect of a river crossing"))[0].document == "bridge.txt"

@@ -24,6 +24,7 @@ from planhop.knowledge.opening import open_index
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.terms import query_terms
 from planhop.knowledge.within import Within
+from planhop.store.location import location_of
 from planhop.store.opening import open_store
 
 VOCABULARY = 300_000
@@ -63,7 +64,7 @@ async def fill(knowledge: Knowledge, folder: Path, passages: int) -> None:
     await knowledge.finish(Scope())
 
 
-async def measure(folder: Path, passages: int, postgres: str | None) -> None:
+async def measure(folder: Path, passages: int, postgres) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     store = open_store(postgres or folder)
     index = open_index(store, KnowledgeSettings())
@@ -101,7 +102,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the stores are made")
     parser.add_argument("--passages", type=int, nargs="+", default=[20_000, 200_000])
-    parser.add_argument("--postgres", metavar="URL")
+    parser.add_argument("--postgres", metavar="URL", type=location_of)
     arguments = parser.parse_args()
     for size in sorted(arguments.passages):
         folder = arguments.folder / ("postgres" if arguments.postgres else str(size))

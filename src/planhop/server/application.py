@@ -16,6 +16,7 @@ from planhop.app.sources.refresher import Refresher
 from planhop.conversations.watching import Watcher
 from planhop.server import api, inbox, openai, opensearch, pages, webhooks
 from planhop.server.access import Gate
+from planhop.server.embedding import Backlog
 from planhop.server.fills import Fills
 from planhop.server.metrics import Metrics
 from planhop.server.middleware import RequestChecks
@@ -44,12 +45,14 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     served += [key.brand for key in settings.keys.values()]
     refresher = Refresher(internals.components, internals.teams, served)
     watcher = Watcher(internals.components.conversations)
+    backlog = Backlog(internals.components, served, runs.is_busy)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         is_shared = internals.components.store.shared
         taking_up = asyncio.create_task(runs.keep_taking_up()) if is_shared else asyncio.Future()
         keeping_up = asyncio.create_task(inbox.keep_up(internals, gate.brands))
+        embedding = asyncio.create_task(backlog.keep_embedding())
         try:
             await runs.take_up_interrupted()
             async with webhooks.running(responders), refresher.running():
@@ -57,6 +60,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         finally:
             taking_up.cancel()
             keeping_up.cancel()
+            embedding.cancel()
             await runs.stop()
 
     app = FastAPI(
@@ -82,6 +86,7 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
     app.state.drawing = asyncio.Semaphore(2)  # each page that is drawn takes a process
     app.state.watcher = watcher
     app.state.fills = Fills(runs)
+    app.state.backlog = backlog
     app.add_middleware(RequestChecks, settings, metrics, _refusal)
     for router in (*api.ROUTERS, openai.router, opensearch.router, webhooks.router, pages.router):
         app.include_router(router)

@@ -25,6 +25,8 @@ _CHARACTERS_A_SECOND = 200_000
 
 
 class PostgresIndex(SqlIndex):
+    _WIDTH = "vector_dims(vector)"
+
     def __init__(self, store: Store) -> None:
         super().__init__(store.database(SCHEMA))
         self._known: dict[str, BrandCache] = {}
@@ -43,13 +45,18 @@ class PostgresIndex(SqlIndex):
     ) -> None:
         if not digests:
             return
+        await self._require_width(vectors.shape[1], embedder, scope)
         await self._require_graph(vectors.shape[1])
 
         def keep(db: Connection) -> None:
             # In one order, so that two workers with the same texts can't each wait for the other.
             pairs = sorted(zip(digests, map(hnsw.as_text, vectors.tolist()), strict=True))
-            sql = "INSERT INTO vectors VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
-            db.executemany(sql, [(scope.brand, embedder, *pair) for pair in pairs])
+            # The lock holds a removal back until the vector is there for it to tidy away.
+            sql = """INSERT INTO vectors SELECT brand, ?, digest, ?::halfvec FROM (
+                    SELECT brand, digest FROM passages WHERE brand = ? AND digest = ?
+                    LIMIT 1 FOR KEY SHARE SKIP LOCKED
+                ) AS stored ON CONFLICT DO NOTHING"""
+            db.executemany(sql, [(embedder, vector, scope.brand, digest) for digest, vector in pairs])
 
         await self._database.write(keep, about=digests[0].hex())
 
@@ -79,6 +86,7 @@ class PostgresIndex(SqlIndex):
             where = Filter(db, self._known_of(db, scope), within)
             return reads.passages(db, hnsw.nearest(db, vector.tolist(), embedder, where, k))
 
+        await self._require_width(len(vector), embedder, scope)
         return await self._database.read(search)
 
     async def by_title(

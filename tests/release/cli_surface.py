@@ -68,6 +68,9 @@ def _run_each(run):
         run(command, BORN, "--json")
     for command in ("search", "plan", "ask", "verify"):
         run(command, "--batch", "rows.jsonl")
+    run("grid", "Where was Ada Quill born?", "--where", "path=ada.md", "--json")
+    Path("outline.txt").write_text(f"Birth: {BORN}")
+    run("report", "A life of Ada Quill", "--outline", "outline.txt", "--yes", "--json")
     waiting = run("ask", "Refund A1", "--json")["run_id"]
     run("resume", waiting, "--approve", "--json")
     run("cancel", run("ask", "Refund A1", "--json")["run_id"], "--json")

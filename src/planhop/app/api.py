@@ -210,8 +210,8 @@ class Planhop:
         answer what the run before it waits for, and then that run goes on. `history` is the messages before
         this one, each with a `role` and `content`, for a caller that keeps them itself.
 
-        In a shop, `viewing` is the id of the product on whose page the shopper is. An `internal` question is a
-        colleague's and no customer's: its reply is never a draft, and staff's lists leave it out.
+        In a shop, `viewing` is the id of the product on whose page the shopper is. An `internal` question is
+        a colleague's and no customer's: its reply is never a draft, and staff's lists leave it out.
         """
         within = as_within(within)
         defaults, resources = self._components.settings.run, await self._runner.resources(within)

@@ -1,0 +1,1 @@
+"""What the owner has taught: answers, changes to help pages, and guidance."""

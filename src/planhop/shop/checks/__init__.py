@@ -1,0 +1,1 @@
+"""Conversations that are kept as checks, and how two replies are compared."""

@@ -15,6 +15,7 @@ from planhop.server.api import (
     sources,
     staff,
     status,
+    teaching,
 )
 
 ROUTERS = (
@@ -26,6 +27,7 @@ ROUTERS = (
     exports.router,
     sources.router,
     staff.router,
+    teaching.router,
     conversations.router,
     status.router,
     citations.router,

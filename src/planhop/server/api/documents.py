@@ -17,6 +17,7 @@ from planhop.knowledge.report import Progress
 from planhop.knowledge.within import EVERYTHING
 from planhop.server.access import Admin, Caller, User, gate_of
 from planhop.server.api.bodies import Body, Limit, Name, Offset, Reach, Text, routes
+from planhop.server.api.teaching import add_uploads, in_use, removed_for_good
 from planhop.server.embedding import Backlog, Embedding
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of
@@ -88,16 +89,7 @@ async def upload_documents(
         upload.progress = progress
         news.put_nowait(progress)
 
-    indexing = runs_of(request).spawn(
-        caller.components.knowledge.add(
-            free,
-            caller.scope,
-            collection=collection,
-            on_progress=on_progress,
-            workers=caller.components.indexers,
-            wait=False,
-        )
-    )
+    indexing = runs_of(request).spawn(add_uploads(free, caller, collection, on_progress))
     uploads_of(request).add(upload, caller.scope)
     indexing.add_done_callback(upload.end)
     indexing.add_done_callback(lambda _: request.app.state.backlog.wake(caller.scope))
@@ -133,9 +125,8 @@ async def list_files(
     caller: User, collection: Name | None = None, offset: Offset = 0, limit: Limit = 1000
 ) -> Files:
     """One entry for each file, however many documents it holds."""
-    page = await caller.components.index.page_of_files(
-        caller.scope, await _among(caller, collection), offset, limit
-    )
+    among = await _among(caller, collection)
+    page = await in_use(caller.components.index.page_of_files, caller, among, offset, limit)
     return Files(total=page.total, files=tuple(page.items))
 
 
@@ -144,7 +135,7 @@ async def list_documents(
     caller: User, collection: Name | None = None, offset: Offset = 0, limit: Limit = 1000
 ) -> Documents:
     among = await _among(caller, collection)
-    page = await caller.components.index.page_of_documents(caller.scope, among, offset, limit)
+    page = await in_use(caller.components.index.page_of_documents, caller, among, offset, limit)
     return Documents(total=page.total, documents=tuple(page.items))
 
 
@@ -157,7 +148,8 @@ async def remove_document(caller: Admin, document: DocumentName, collection: Nam
         each.name != document for each in await index.sources(caller.scope, collection)
     ):
         raise no_such_document(document)
-    await caller.planhop.remove(document, collection=collection)
+    if not await removed_for_good(document, caller, collection):
+        await caller.planhop.remove(document, collection=collection)
 
 
 @router.get("/passages")

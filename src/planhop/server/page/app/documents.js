@@ -18,7 +18,8 @@ export async function documentsScreen({ api, me, uploads, signal, announce }) {
     h("section.stack", { "aria-label": "Documents" }),
     h("p.problem", { role: "alert" }),
   ];
-  const title = heading("Documents", "Answers come from these, and cite them.");
+  const forShoppers = "What you add here becomes a help page for shoppers, in place of one with the same file name.";
+  const title = heading("Documents", me.shop && admin ? forShoppers : "Answers come from these, and cite them.");
   const complain = (error) => fill(problem, sentence(error.message));
   const showBatches = keyed(batches, (batch) => batchView(batch, uploads));
 

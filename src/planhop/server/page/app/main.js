@@ -4,6 +4,7 @@ import { Client } from "../shared/client.js";
 import { button, fill, h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { kept } from "../shared/kept.js";
+import { checksScreen } from "./checks.js";
 import { conversationScreen } from "./conversation.js";
 import { documentsScreen } from "./documents.js";
 import { emptyState } from "./forms.js";
@@ -15,6 +16,7 @@ import { keyScreen, returningToken } from "./key.js";
 import { createPanel } from "./panel.js";
 import { createSidebar } from "./sidebar.js";
 import { sourcesScreen } from "./sources.js";
+import { teachScreen } from "./teach.js";
 import { acceptDrops, Uploads } from "./uploads.js";
 
 const SCREENS = [
@@ -26,6 +28,8 @@ const SCREENS = [
   [/^#\/sources$/, sourcesScreen],
   [/^#\/inbox(\?.*)?$/, inboxScreen],
   [/^#\/conversations(\?.*)?$/, conversationsScreen],
+  [/^#\/teach(?:\?(.*))?$/, teachScreen],
+  [/^#\/checks(?:\?(.*))?$/, checksScreen],
   [/^/, conversationScreen],
 ];
 
@@ -57,6 +61,7 @@ async function show() {
   try {
     if (!page.me) {
       page.me = await api.get("me");
+      page.uploads.collection = page.me.shop ? "help" : "default";
       if (page.me.role === "admin") page.uploads.recover();
     }
     sidebar.update(page.me);

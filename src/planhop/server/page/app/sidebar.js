@@ -59,6 +59,8 @@ function screensOf({ role, shop, assist, shoppers, sources, brand }) {
     ["#/runs", "clock", "Runs"],
     role !== "user" && (shop || assist || shoppers) && ["#/inbox", "inbox", "Inbox"],
     role !== "user" && (shop || assist || shoppers) && ["#/conversations", "chat", "Conversations"],
+    role !== "user" && shop && ["#/teach", "pencil", "Teach"],
+    role !== "user" && shop && ["#/checks", "check", "Checks"],
     shoppers && [`store?${new URLSearchParams({ brand })}`, "bag", "Storefront"],
   ].filter(Boolean);
 }

@@ -12,6 +12,7 @@ export class Uploads extends EventTarget {
    * as others have their names. Those that have ended stay until the next drop.
    */
   batches = [];
+  collection = "default";
   #sending = new Set();
 
   constructor(api) {
@@ -29,7 +30,7 @@ export class Uploads extends EventTarget {
     const onSent = () => this.#sending.delete(batch);
     this.#sending.add(batch);
     await this.api
-      .upload(`documents?existing=${existing}`, form, onEvent, onSent)
+      .upload(`documents?existing=${existing}&collection=${this.collection}`, form, onEvent, onSent)
       .catch((error) => this.#note(batch, { error: error.message }));
     onSent();
     this.dispatchEvent(new Event("indexed"));

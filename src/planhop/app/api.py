@@ -15,7 +15,7 @@ from collections.abc import (
 )
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from planhop.app.awaitables import Background, call, run_call
 from planhop.app.components import Components
@@ -69,6 +69,10 @@ from planhop.store.journal.holds import Claim
 from planhop.store.journal.store import RunSummary
 from planhop.store.location import location_of
 
+if TYPE_CHECKING:
+    from planhop.app.checks_api import CheckCalls
+    from planhop.app.teaching_api import TeachingCalls
+
 _App = TypeVar("_App", bound="Planhop")
 
 
@@ -101,8 +105,9 @@ class Planhop:
         if isinstance(model, str):
             model = Models(settings.models.model_copy(update={"default": model}))
         models = model if isinstance(model, Models) else Models(settings.models, chat=model)
-        self._components = Components(settings, models, tools, guardrails)
-        self._teams = Teams(self._components, agents)
+        self._given: dict[str, Any] = {"tools": [*tools], "guardrails": [*guardrails], "agents": [*agents]}
+        self._components = Components(settings, models, self._given["tools"], self._given["guardrails"])
+        self._teams = Teams(self._components, self._given["agents"])
         self._scope = self._components.access.operator()
         self._served = False
         self._background = Background()
@@ -422,6 +427,20 @@ class Planhop:
         """This brand's shop."""
         return ShopCalls(self._teams.shop(self._scope.brand), self._scope.owner, self._background)
 
+    @property
+    def teaching(self) -> TeachingCalls:
+        """What this brand's shop has been taught: answers, changes to help pages, and guidance."""
+        from planhop.app.teaching_api import TeachingCalls
+
+        return TeachingCalls(Internals.of(self), self._background)
+
+    @property
+    def checks(self) -> CheckCalls:
+        """This brand's saved conversations, to try a change on before shoppers get it."""
+        from planhop.app.checks_api import CheckCalls
+
+        return CheckCalls(Internals.of(self), self._background)
+
     @call
     async def verify(self, source: str, response: str) -> list[Span]:
         """The spans of `response` that `source` does not support."""
@@ -455,7 +474,9 @@ class Planhop:
 
         Runs that are waiting or were interrupted stay, unless `unfinished` is set. Grids of that age go too.
         """
-        return await prune(self._components, self._scope.brand, days, unfinished=unfinished)
+        deleted = await prune(self._components, self._scope.brand, days, unfinished=unfinished)
+        await self._teams.prune(self._scope.brand, days)
+        return deleted
 
     @call
     async def check(self) -> list[Check]:

@@ -21,7 +21,6 @@ from planhop.engine.telemetry import Telemetry
 from planhop.guards.guardrails import Guardrail, guardrails_from
 from planhop.guards.verify.grounder import Grounder
 from planhop.http.client import HttpClient
-from planhop.knowledge.base import Knowledge
 from planhop.knowledge.indexing.jobs.job import Workers
 from planhop.knowledge.indexing.jobs.staged import Staged
 from planhop.knowledge.opening import open_index, open_originals
@@ -39,6 +38,7 @@ from planhop.roles.reviewer import Reviewer
 from planhop.roles.solver import Solver
 from planhop.roles.team.agent import Agent
 from planhop.roles.tool_menu import ToolMenu
+from planhop.shop.teaching.knowledge import TaughtKnowledge
 from planhop.store.database import Store
 from planhop.store.journal.sql import SqlJournal
 from planhop.store.journal.store import Journal
@@ -65,6 +65,7 @@ class Components:
     pause: Pause | None = None
     """Where a run on these parts hands control back to its caller."""
     variation: Variation | None = None
+    dry_run = False
 
     def __init__(
         self,
@@ -84,7 +85,9 @@ class Components:
         self.index = open_index(self.store, settings.knowledge, self.access)
         self.conversations = ConversationStore(self.store)
         staged = Staged(self.store) if self.store.shared else None
-        self.knowledge = Knowledge(
+        self.knowledge = TaughtKnowledge(
+            self.store,
+            lambda brand: bool(settings.brands.get(brand, settings).shop),
             self.index,
             models.embedder,
             models.reranker,
@@ -161,6 +164,7 @@ class Components:
             still_current=partial(self.knowledge.current, scope=scope),
             preapproved=self.settings.run.preapproved,
             telemetry=self.telemetry,
+            dry_run=self.dry_run,
         )
 
     async def _holdings(self, scope: Scope, within: Within) -> str:

@@ -7,11 +7,13 @@ from planhop.knowledge.originals import files as originals
 from planhop.memory import grids, vectors
 from planhop.memory import sql as memory
 from planhop.shop import carts, embedded, importing
+from planhop.shop.checks import store as checks
 from planhop.shop.connectors.platforms import platform
 from planhop.shop.leads import store as leads
 from planhop.shop.orders import bindings
 from planhop.shop.reviews import posting
 from planhop.shop.support import inbox
+from planhop.shop.teaching import store as teaching
 from planhop.shop.try_on import photos
 from planhop.store import registrations, tokens
 from planhop.store.journal import sql as journal
@@ -34,6 +36,8 @@ _OWNERS = (
     sources,
     conversations,
     carts,
+    teaching,
+    checks,
 )
 SCHEMAS = tuple(owner.SCHEMA for owner in _OWNERS)
 TRANSIENT = (indexing.SCHEMA, photos.SCHEMA)

@@ -199,7 +199,9 @@ class Settings(BrandSettings):
         return {} if any(isinstance(each.access, dict) for each in self.brands.values()) else None
 
 
-def load_settings(config: Config) -> Settings:
+def load_settings(config: Config | Settings) -> Settings:
+    if isinstance(config, Settings):
+        return config
     if config is None:
         config = DEFAULT_FILE if DEFAULT_FILE.exists() else {}
     if isinstance(config, Mapping):

@@ -36,6 +36,8 @@ from planhop.roles.team.rewording import Rewording
 from planhop.roles.team.router import Router
 from planhop.roles.team.settings import AgentSettings, TeamSettings
 from planhop.roles.team.tasks import Tasks
+from planhop.shop.teaching.agent import Tutor
+from planhop.shop.teaching.teaching import Teaching
 from planhop.tools.function import tool
 from planhop.tools.teamwork import SAY_TOOL, hand_off_tool, notes_tool
 from planhop.tools.user import remember_tool
@@ -104,13 +106,19 @@ class Teams:
             await self._tools_of(agent, scope)
         return agents
 
+    async def open(self, brand: str) -> None:
+        """Does what the first message would: reads the products and indexes the documents."""
+        await self._roster(brand)
+
     async def resources(self, scope: Scope, within: Within) -> Resources:
         components, roster = self._components, await self._roster(scope.brand)
         agents, router = roster.agents, roster.router
         settings = components.settings.of_brand(scope.brand).team
-        reader, tasks = Reader(agents, settings.voice), Tasks(components.memory, components.journal)
+        voice = await self._voice(scope.brand)
+        reader, tasks = Reader(agents, voice), Tasks(components.memory, components.journal)
         members = {
-            name: await self._member(each, agents, reader, scope, within) for name, each in agents.items()
+            name: await self._member(each, agents, reader, scope, within, voice)
+            for name, each in agents.items()
         }
         personal, facts = (
             PersonalReader(components.chat("executor", agents[REFUSAL].model)),
@@ -142,8 +150,14 @@ class Teams:
         from planhop.shop.erasure import erase_stored
 
         await erase_stored(self._components.store, scope)
+        await Teaching(self._components.knowledge, scope).erase()
         if self._components.settings.of_brand(scope.brand).shop:
             await self.shop(scope.brand).erase(scope)
+
+    async def prune(self, brand: str, days: float) -> None:
+        from planhop.shop.checks.store import CheckStore
+
+        await CheckStore(self._components.store, brand).prune(time.time() - days * 24 * 3600)
 
     async def close(self) -> None:
         await asyncio.gather(*(shop.close() for shop in self._shops.values()))
@@ -154,6 +168,7 @@ class Teams:
                 roster = await self._new_roster(brand)
                 operator = self._components.access.operator(brand)
                 await self._add_documents(self._components.settings.of_brand(brand).team, operator)
+                await self._tutor(brand).index()
                 self._rosters[brand] = roster
                 return roster
         is_outdated = brand in self._shops and self._shops[brand].sells_new_kinds()
@@ -166,9 +181,12 @@ class Teams:
 
     async def _new_roster(self, brand: str) -> _Roster:
         components, settings = self._components, self._components.settings.of_brand(brand)
-        of_shop = await self.shop(brand).agents() if settings.shop else []
+        tutor = self._tutor(brand)
+        of_shop = map(tutor.teach, await self.shop(brand).agents() if settings.shop else [])
         agents = _declared([*of_shop, *self._own], settings.team, self._refusal)
-        lessons = partial(components.memory.lessons.of_brand, Scope(brand=brand), LESSONS)
+        lessons = partial(
+            tutor.lessons, partial(components.memory.lessons.of_brand, Scope(brand=brand), LESSONS)
+        )
         router = Router(
             [*agents.values()], components.models.embedder, lessons, SqlVectors(components.store, brand)
         )
@@ -190,7 +208,13 @@ class Teams:
                 )
 
     async def _member(
-        self, agent: Agent, agents: Mapping[str, Agent], reader: Reader, scope: Scope, within: Within
+        self,
+        agent: Agent,
+        agents: Mapping[str, Agent],
+        reader: Reader,
+        scope: Scope,
+        within: Within,
+        voice: str,
     ) -> Member:
         components = self._components
         readable = (c for c in agent.knowledge if components.access.allows(scope, c))
@@ -219,7 +243,7 @@ class Teams:
             preapproved=(*resources.preapproved, *agent.preapproved),
         )
         retrieve = partial(self._retrieve, scope, within) if collections else None
-        rewording = Rewording(solver, components.settings.of_brand(scope.brand).team.voice)
+        rewording = Rewording(solver, voice)
         return Member(agent, resources, retrieve, rewording, writes_replies=solver.capable)
 
     async def _tools_of(self, agent: Agent, scope: Scope) -> list[Tool]:
@@ -249,8 +273,16 @@ class Teams:
             f"Staff answered “{each.request}” so; take the manner, and none of the facts:\n{each.reply}"
             for each in written[:_EXAMPLE_REPLIES]
         ]
-        voice = self._components.settings.of_brand(scope.brand).team.voice
-        return "\n\n".join(filter(None, [voice and f"Voice: {voice}", agent.instructions, *examples]))
+        voice, precedence = await self._voice(scope.brand), await self._tutor(scope.brand).precedence(agent)
+        parts = [voice and f"Voice: {voice}", agent.instructions, precedence, *examples]
+        return "\n\n".join(filter(None, parts))
+
+    async def _voice(self, brand: str) -> str:
+        voice = self._components.settings.of_brand(brand).team.voice
+        return f"{voice}\n{await self._tutor(brand).guidance()}".strip()
+
+    def _tutor(self, brand: str) -> Tutor:
+        return Tutor(self._components.knowledge, Scope(brand=brand))
 
 
 def _declared(

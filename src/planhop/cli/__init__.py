@@ -9,7 +9,18 @@ from typing import Annotated
 
 import typer
 
-from planhop.cli import documents, evaluate, grids, history, maintenance, questions, reports, serving, shop
+from planhop.cli import (
+    checks,
+    documents,
+    evaluate,
+    grids,
+    history,
+    maintenance,
+    questions,
+    reports,
+    serving,
+    shop,
+)
 from planhop.cli.options import with_session
 from planhop.cli.session import Build
 from planhop.cli.terminal import Terminal
@@ -50,7 +61,7 @@ def main(arguments: Sequence[str] | None = None, *, build: Build | None = None) 
     for name, command in COMMANDS.items():
         cli.command(name)(with_session(command))
     of_shop = typer.Typer(add_completion=False, rich_markup_mode=None, help="Look after the shop.")
-    for name, command in shop.COMMANDS.items():
+    for name, command in (shop.COMMANDS | checks.COMMANDS).items():
         of_shop.command(name)(with_session(command))
     cli.add_typer(of_shop, name="shop")
     if arguments is None and not sys.argv[1:]:

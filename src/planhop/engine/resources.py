@@ -56,6 +56,8 @@ class Resources:
     telemetry: Telemetry = field(default_factory=Telemetry)
     team: Team | None = None
     """Set when `tools` are its agents."""
+    dry_run: bool = False
+    """Writes are approved and recorded as ever, and are not sent."""
 
 
 @dataclass(frozen=True)

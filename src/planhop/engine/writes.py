@@ -97,6 +97,8 @@ async def _send(run: Run, tool: Tool, arguments: Arguments, context: ToolContext
 
 
 async def _call(run: Run, tool: Tool, arguments: Arguments, context: ToolContext) -> Result:
+    if run.resources.dry_run:
+        return "done", Outcome(value="not sent")
     try:
         outcome = await in_time(tool, tool.call(arguments, context))
         if isinstance(outcome, Outcome):

@@ -2,6 +2,7 @@
 
 from planhop.core.scope import Scope
 from planhop.shop import carts
+from planhop.shop.checks import store as checks
 from planhop.shop.leads import store as leads
 from planhop.shop.orders import bindings
 from planhop.shop.reviews import posting
@@ -15,6 +16,7 @@ async def erase_stored(store: Store, scope: Scope) -> None:
     for schema, keeper in (
         (bindings.SCHEMA, bindings.Bindings(store, OrderSettings())),
         (carts.SCHEMA, carts.Carts(store)),
+        (checks.SCHEMA, checks.CheckStore(store, scope.brand)),
         (inbox.SCHEMA, inbox.EmbeddedInbox(store)),
         (leads.SCHEMA, leads.EmbeddedLeads(store)),
         (posting.SCHEMA, posting.Ledger(store, scope.brand)),

@@ -26,8 +26,12 @@ HERE = Path(__file__).parent
 SHOP = HERE.parent / "examples/shop/planhop.toml"
 
 
+def is_reading(prompt: Prompt) -> bool:
+    return prompt.messages[0].text.startswith(load("team_read_small")[0].text)
+
+
 def script(prompt: Prompt) -> str:
-    if prompt.messages[0].text.startswith(load("team_read_small")[0].text):
+    if is_reading(prompt):
         return f"en\nask_help(question={literal(prompt.messages[-1].text.rpartition('Message: ')[2])})"
     return "Not found"
 
@@ -36,9 +40,10 @@ async def shown_for(message: str, app: Planhop, model: ScriptedModel) -> tuple[s
     """The sources in the answer's prompt, and whether the grammar let the message be turned away."""
     model.prompts.clear()
     await app.ask(message)
-    *reading, answering = model.prompts
-    may_refuse = any("decline" in each.grammar or "ask_help" not in each.grammar for each in reading)
-    return answering.messages[-1].text, may_refuse
+    first, texts = model.prompts[0], (each.messages[-1].text for each in model.prompts)
+    may_refuse = is_reading(first) and ("decline" in first.grammar or "ask_help" not in first.grammar)
+    sources = next((text for text in texts if "<evidence>" in text), "")
+    return sources.partition("<evidence>")[2].partition("</evidence>")[0], may_refuse
 
 
 async def main(split: str, owner: bool) -> None:

@@ -74,7 +74,7 @@ async def test_other_settings_models_and_a_draft_are_tried(shop):
     assert what_differs(await shop.checks.run(model=declining))["agents"][1] == ("refusal",)
 
     trial = await shop.checks.run(prepare=lambda copy: copy.teaching.answer(EXPRESS, "It costs $15."))
-    assert what_differs(trial)["sources"] == (("delivery.md · Options",), (f"answer.md · {EXPRESS}",))
+    assert what_differs(trial)["sources"] == (("delivery.md · Options",), (f"Our team's answer · {EXPRESS}",))
     assert await shop.teaching.answers() == []
 
 

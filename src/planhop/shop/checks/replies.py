@@ -13,6 +13,7 @@ from planhop.core.record import Record
 from planhop.core.tool import Arguments
 from planhop.engine.state import SUPERSEDED, RunState
 from planhop.knowledge.indexing.files import is_url
+from planhop.shop.teaching.pages import ANSWER_TITLE
 
 _MARK = re.compile(r" ?\[\d+\]")
 _FIGURE = re.compile(r"[\w.+-]+@[\w.-]*\w|https?://[^\s()]*[^\s().,]|[$€£¥]?\d+(?:[.,\u00a0\u202f]\d+)*%?")
@@ -114,7 +115,7 @@ def _response(events: Sequence[Event], ended: RunEnded, state: RunState) -> Resp
 
 def _apart_from(writes: set[str], events: Sequence[Event], state: RunState) -> list[Said]:
     said = [each for each in events if isinstance(each, Said)]
-    telling, dropped = defaultdict(list), set()
+    telling, dropped = defaultdict(list), set[int]()
     for each in said:
         telling[each.path].append(each.sequence)
         if each.told:
@@ -128,6 +129,7 @@ def _sources(answer: Answer) -> Iterator[Cited]:
     for cited in answer.citations:
         for each in (p for p in passages if p.document == cited.document and cited.quote in p.text):
             name = each.document if is_url(each.document) else PurePosixPath(each.document).name
+            name = each.title if each.title == ANSWER_TITLE else name
             heading = each.location.rpartition(" > ")[2]
             yield Cited(place=" · ".join(filter(None, [name, heading])), text=each.text)
             break

@@ -174,11 +174,11 @@ class CheckStore:
         await self._delete("results WHERE brand = ? AND at < ?", moment)
 
     async def _delete(self, rows: str, value: object) -> None:
-        sql, database = f"DELETE FROM {rows}", self._database
-        if database.exists and await database.write(
-            lambda db: db.execute(sql, (self._brand, value)).rowcount
-        ):
-            await database.scrub()
+        def delete(db: Connection) -> bool:
+            return db.execute(f"DELETE FROM {rows}", (self._brand, value)).rowcount > 0
+
+        if self._database.exists and await self._database.write(delete):
+            await self._database.scrub()
 
     async def _read(self, work: Callable[[Connection], T]) -> T | None:
         return await self._database.read(work) if self._database.exists else None

@@ -23,7 +23,7 @@ _NEAREST = 3
 _READ = 1000
 _RELEVANT = -7.0
 """The reranker's logit."""
-_ALIKE = 0.87
+_ALIKE = 0.83
 """The cosine of two questions. Too low a bar only turns "I can't help with that" into "I don't know"."""
 _OVERRULES = f"A source titled “{ANSWER_TITLE}” is newer than the help pages, and overrules them."
 

@@ -1,12 +1,13 @@
 """Teaching one brand's shop: each change is checked, kept and indexed."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import PurePosixPath
 from typing import Any, Literal, TypeVar
 
-from planhop.core.errors import ConflictError, InputError, did_you_mean
+from planhop.core.errors import ConflictError, InputError, UnreadableFileError, did_you_mean
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.core.text import sentence_spans, words
@@ -14,6 +15,7 @@ from planhop.engine.guarding import storable
 from planhop.guards.personal_data import FINDERS, masked
 from planhop.knowledge.indexing.files import is_url
 from planhop.knowledge.passage import with_context
+from planhop.knowledge.readers import ReadLimits, read
 from planhop.shop.support.help_pages import HELP
 from planhop.shop.teaching.knowledge import TaughtKnowledge
 from planhop.shop.teaching.pages import (
@@ -88,8 +90,9 @@ class Teaching:
     ) -> TaughtAnswer:
         question = masked(" ".join(_checked("question", question).split()), FINDERS)
         answer = _checked("answer", answer)
-        if not (words(question) and words(answer)):
-            raise InputError("the question and the answer must each have a word; write them out")
+        if not words(question):
+            raise InputError("the question has no words; write it out")
+        _require_text("answer", answer)
         if corrects is None:
             corrects = [each for each in await self.overlaps(question, answer) if each.likely]
         if len(corrects) > MOST["sentences"]:
@@ -171,8 +174,7 @@ class Teaching:
 
     async def edit_page(self, name: str, text: str, *, seen: float | None = None) -> None:
         text = _checked("page", text)
-        if not any(words(line) for line in text.splitlines() if not line.lstrip().startswith("#")):
-            raise InputError("the page has nothing but headings; write its text, or remove the page")
+        await asyncio.to_thread(_require_text, "page", text)
         await self._revise(name, "edited", text=text, seen=seen)
 
     async def remove_page(self, name: str) -> None:
@@ -293,7 +295,8 @@ class Teaching:
         known = gone | originals
         for own, each in revised.items():
             name = own if name and name in (each.upload, document_of(each)) else name
-        found = [known[name]] if name in known else [each for each in known.values() if each.place == name]
+        placed = [each for each in known.values() if f"/{name}".endswith(f"/{each.place}")]
+        found = [known[name]] if name in known else [e for e in placed if e.place == name] or placed
         if len(found) != 1:
             mend = did_you_mean(name, [each.place for each in known.values()])
             raise InputError(f"there is no help page {name!r}; {mend}")
@@ -327,6 +330,16 @@ def _checked(what: str, text: str) -> str:
     if len(text) > LONGEST[what]:
         raise InputError(f"the {what} is over {LONGEST[what]:,} characters; shorten it")
     return text
+
+
+def _require_text(what: str, markdown: str) -> None:
+    """Or the index would skip it, and shoppers would get neither it nor what it corrects."""
+    try:
+        has_text = any(each.blocks for each in read(markdown.encode(), f"{what}.md", ReadLimits()))
+    except UnreadableFileError:
+        has_text = False
+    if not has_text:
+        raise InputError(f"the {what} has no text that can be read, beside headings; write it in plain words")
 
 
 def _struck(given: Struck) -> Struck:

@@ -166,11 +166,14 @@ async function savingView({ api, announce }, runId) {
     location.replace("#/checks");
   }
   const signedIn = check.customer && h("p.muted", {}, `It is played as the customer ${check.customer}, with their orders as they are on that day.`);
+  const hasWritten = check.exchanges.some(({ reply }) => reply.writes.some(({ tool, state }) => tool === "make_changes" && state === "made"));
+  const warning = "An order was really changed here, so the replies will differ when this is played again. A conversation that stops at the confirmation makes a better check.";
   return h(
     "div.screen.checks",
     {},
     heading("Save as a check", "These replies become the expected ones."),
     h("section.box.check", { "aria-label": "The conversation" }, check.exchanges.map(exchangeView)),
+    hasWritten && h("p.notice.warn", {}, warning),
     form(
       "teach-form",
       save,

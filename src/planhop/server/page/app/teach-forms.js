@@ -137,7 +137,7 @@ export function answerForm(desk, { id, question, answer, corrects = [], run_id }
 
 export function guidanceForm(desk, { id, text = "" } = {}, cancel = null) {
   const draft = drafting(desk, `guidance.${id}`, { type: "guidance", text, replaces: id });
-  const placeholder = "Call our loyalty scheme the Finch Club, and never guess at delivery dates.";
+  const placeholder = "For example: never guess at a delivery date, and don't use emoji.";
   const words = "Saved. It holds from the next message on.";
   return draft.form(
     { path: "guidance", tab: "guidance", words, save: id ? "Save" : "Add guidance", cancel },

@@ -9,7 +9,7 @@ import { sentence, shortName } from "./words.js";
 const TABS = { answers: "Answers", pages: "Help pages", guidance: "Guidance" };
 const MOST_SHOWN = 50;
 const STATES = { edited: "Edited", removed: "Removed", uploaded: "Replaced by an upload" };
-const FILES = { changed: "Its file has changed since", gone: "Its file is gone" };
+const FILES = { changed: "File changed", gone: "File is gone" };
 
 const address = (query) => `#/teach?${new URLSearchParams(query)}`;
 let news = "";
@@ -52,7 +52,7 @@ function listView(desk, query) {
       h(
         "p.notice.warn",
         {},
-        `The file of “${title}” has changed since you changed the page, and shoppers don't get that. `,
+        `The file of “${title}” has new changes, which shoppers don't get while your own change stands. `,
         h("a", { href: address({ page: name }) }, "Compare them"),
       ),
     ),
@@ -140,7 +140,7 @@ function guidanceView(desk) {
   };
   const small =
     "This shop runs on a small model. It sees guidance only when it writes an answer from your help pages, " +
-    "often ignores it, and gets slower with each word. For a fact, teach an answer instead.";
+    "may ignore it, and gets slower with each word. For a fact, teach an answer instead.";
   return h(
     "section.stack",
     {},

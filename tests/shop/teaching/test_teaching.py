@@ -128,7 +128,6 @@ async def test_mistakes_are_named_and_change_nothing(start):
         (lambda: teaching.answer("Why?", "So.", replaces="none"), InputError, "no such answer"),
         (lambda: teaching.guide("x" * 301), InputError, "over 300 characters"),
         (lambda: teaching.edit_page("return.md", SIXTY), InputError, "returns.md"),
-        (lambda: teaching.edit_page("returns.md", "# Returns"), InputError, "no text"),
         (lambda: teaching.edit_page("returns.md", ">" * 5000 + " Deep."), InputError, "no text"),
         (lambda: teaching.edit_page("returns.md", "Never.", seen=0), ConflictError, "meanwhile"),
     ):

@@ -25,7 +25,7 @@ _RELEVANT = -7.0
 """The reranker's logit."""
 _ALIKE = 0.83
 """The cosine of two questions. Too low a bar only turns "I can't help with that" into "I don't know"."""
-_OVERRULES = f"A source titled “{ANSWER_TITLE}” is newer than the help pages, and overrules them."
+_OVERRULES = f"A source titled “{ANSWER_TITLE}” is newer than the help pages, and silently overrules them."
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,9 @@ class Tutor:
         lines = (f"- {each.text}" for each in given)
         return "\n".join(["The shop's guidance, as far as it fits the above:", *lines]) if given else ""
 
-    async def precedence(self, agent: Agent) -> str:
-        has_answers = HELP in agent.knowledge and (await self._taught()).answers
+    async def precedence(self, agent: Agent, *, capable: bool) -> str:
+        """A small model would only repeat it to the shopper."""
+        has_answers = capable and HELP in agent.knowledge and (await self._taught()).answers
         return _OVERRULES if has_answers else ""
 
     def teach(self, agent: Agent) -> Agent:

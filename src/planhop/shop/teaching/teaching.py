@@ -339,7 +339,7 @@ def _require_text(what: str, markdown: str) -> None:
     except UnreadableFileError:
         has_text = False
     if not has_text:
-        raise InputError(f"the {what} has no text that can be read, beside headings; write it in plain words")
+        raise InputError(f"the {what} has no text that can be read; write it in plain words")
 
 
 def _struck(given: Struck) -> Struck:

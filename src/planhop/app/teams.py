@@ -273,7 +273,8 @@ class Teams:
             f"Staff answered “{each.request}” so; take the manner, and none of the facts:\n{each.reply}"
             for each in written[:_EXAMPLE_REPLIES]
         ]
-        voice, precedence = await self._voice(scope.brand), await self._tutor(scope.brand).precedence(agent)
+        voice, solver = await self._voice(scope.brand), self._components.chat("solver", agent.model)
+        precedence = await self._tutor(scope.brand).precedence(agent, capable=solver.capable)
         parts = [voice and f"Voice: {voice}", agent.instructions, precedence, *examples]
         return "\n\n".join(filter(None, parts))
 

@@ -24,7 +24,7 @@ from planhop.knowledge.digests import digest_of
 from planhop.knowledge.document import Place
 from planhop.knowledge.index import Entry, NewDocument, NewPassage, StoredDocument
 from planhop.knowledge.indexing.embedding import embed_and_keep, texts_of
-from planhop.knowledge.indexing.files import is_path, is_url, resolved
+from planhop.knowledge.indexing.files import is_file, is_url, resolved
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.tables import TypedTable
 from planhop.memory import vectors
@@ -156,13 +156,13 @@ async def _copy_documents(
     named = live.settings.of_brand(scope.brand).team.documents
     tables, entries = await live.index.tables(scope), []
     for collection in collections:
-        roots = [resolved(path) for path in named.get(collection, ()) if not is_url(str(path))]
+        roots = [resolved(each) if isinstance(each, Path) else each for each in named.get(collection, ())]
         by_file: defaultdict[str, list[StoredDocument]] = defaultdict(list)
         for document in await live.index.documents(scope, collection):
             by_file[document.metadata["path"]].append(document)
         for source in await live.index.sources(scope, collection):
-            is_named = is_path(source.key) and any(map(Path(source.key).is_relative_to, roots))
-            is_replaced = only_uploads and collection == HELP and (is_path(source.key) or is_url(source.key))
+            is_named = any(map(Path(source.key).is_relative_to, roots))
+            is_replaced = only_uploads and collection == HELP and (is_file(source.key) or is_url(source.key))
             if is_named or is_replaced or source.name.startswith(FOLDER):
                 continue
             documents = []

@@ -7,7 +7,7 @@ from pathlib import PurePath, PurePosixPath
 
 from planhop.core.scope import Scope
 from planhop.knowledge.index import Index
-from planhop.knowledge.indexing.files import Supplied, is_path, is_url
+from planhop.knowledge.indexing.files import Supplied, is_file, is_url
 from planhop.knowledge.passage import Passage
 from planhop.shop.support.help_pages import HELP
 from planhop.shop.teaching.store import Revision, Taught, TaughtAnswer
@@ -35,11 +35,11 @@ class Original:
 
 async def originals_in(index: Index, scope: Scope) -> list[Original]:
     sources = await index.sources(scope, HELP)
-    uploads = {each.name for each in sources if not (is_path(each.key) or is_url(each.key))}
+    uploads = {each.name for each in sources if not (is_file(each.key) or is_url(each.key))}
     places = {
         each.name: PurePath(each.key).relative_to(each.root).as_posix()
         for each in sources
-        if is_path(each.key) and each.key != each.root and PurePath(each.key).is_relative_to(each.root)
+        if is_file(each.key) and each.key != each.root and PurePath(each.key).is_relative_to(each.root)
     }
     documents = (each for each in await index.documents(scope, HELP) if not each.name.startswith(FOLDER))
     return [

@@ -14,7 +14,15 @@ const VERDICTS = {
   reworded: ["Reworded", "warn"],
   same: ["Same", "good"],
 };
-const KINDS = { outcome: "Outcome", figures: "Figures", sources: "Sources", "source text": "Source's text", agents: "Agents", products: "Products", writes: "Changes" };
+const KINDS = {
+  outcome: "Outcome",
+  figures: "Figures",
+  sources: "Sources",
+  "source text": "Source's text",
+  agents: "Agents",
+  products: "Products",
+  writes: "Changes",
+};
 const BUTTONS = { approve: "(confirms)", reject: "(declines)" };
 
 export async function checksScreen(page, search = "") {
@@ -22,7 +30,11 @@ export async function checksScreen(page, search = "") {
   const toSave = new URLSearchParams(search).get("save");
   if (toSave) return { title: "Checks", node: await savingView(page, toSave) };
   const [status, list, problem] = [h("div"), h("div.stack"), h("p.problem", { role: "alert" })];
-  const empty = emptyState(icon("check"), "No checks are saved yet", "Open a conversation that went well, and save it as a check.");
+  const empty = emptyState(
+    icon("check"),
+    "No checks are saved yet",
+    "Open a conversation that went well, and save it as a check.",
+  );
   const drawStatus = redrawing(status);
   let [timer, latest] = [null, null];
 
@@ -35,7 +47,10 @@ export async function checksScreen(page, search = "") {
     const isRunning = run?.state === "running";
     latest = run;
     empty.hidden = checks.length > 0;
-    drawStatus([checks.length, run && { ...run, heard_at: 0 }], () => checks.length > 0 && statusView(checks, run, api, act));
+    drawStatus(
+      [checks.length, run && { ...run, heard_at: 0 }],
+      () => checks.length > 0 && statusView(checks, run, api, act),
+    );
     showChecks(checks.map((check) => JSON.stringify({ check, result: resultOf(check) })));
     fill(problem);
     pollIn(isRunning ? BUSY_MS : IDLE_MS);
@@ -48,8 +63,12 @@ export async function checksScreen(page, search = "") {
   }
 
   await load();
-  const words = "Saved conversations are played again in a copy of your shop. No order is changed, and nothing is sent.";
-  return { title: "Checks", node: h("div.screen.checks", {}, heading("Checks", words), status, problem, list, empty) };
+  const words =
+    "Saved conversations are played again in a copy of your shop. No order is changed, and nothing is sent.";
+  return {
+    title: "Checks",
+    node: h("div.screen.checks", {}, heading("Checks", words), status, problem, list, empty),
+  };
 }
 
 function statusView(checks, run, api, act) {
@@ -59,7 +78,8 @@ function statusView(checks, run, api, act) {
     return count && h(`span.badge.${tone}`, {}, `${count} ${label.toLowerCase()}`);
   });
   const headline = {
-    running: () => h("p.working", {}, `Playing check ${Math.min(run.results.length + 1, run.total)} of ${run.total}`),
+    running: () =>
+      h("p.working", {}, `Playing check ${Math.min(run.results.length + 1, run.total)} of ${run.total}`),
     done: () => h("strong", {}, `${counted(run.total, "check")} played`),
     stopped: () => h("strong", {}, `Stopped after ${run.results.length} of ${run.total}`),
     failed: () => h("strong.danger", {}, `The checks could not be run: ${run.error}`),
@@ -71,7 +91,13 @@ function statusView(checks, run, api, act) {
   const summary = run
     ? [
         h("div.actions", {}, headline[run.state](), tally),
-        h("p.meta", {}, h("span", {}, run.against ? `With ${run.against}` : "With the shop as it was"), signature(run), draft && h("a", { href: draft }, "Back to your draft")),
+        h(
+          "p.meta",
+          {},
+          h("span", {}, run.against ? `With ${run.against}` : "With the shop as it was"),
+          signature(run),
+          draft && h("a", { href: draft }, "Back to your draft"),
+        ),
       ]
     : h("strong", {}, `${counted(checks.length, "check")}, not run yet`);
   return h(
@@ -86,12 +112,20 @@ function statusView(checks, run, api, act) {
 function checkView({ check, result }, { api, me }, act, lastRun) {
   const [label, tone] = VERDICTS[result?.verdict] ?? ["Not run", "idle"];
   const differs = ["different", "reworded"].includes(result?.verdict);
-  const about = [counted(check.exchanges.length, "message"), check.customer && `signed in as ${check.customer}`];
+  const about = [
+    counted(check.exchanges.length, "message"),
+    check.customer && `signed in as ${check.customer}`,
+  ];
   const accept = () => act(api.post(`staff/checks/${check.id}/accept`, { run: lastRun().id }));
   return h(
     "details.box.check",
     { open: differs || result?.verdict === "failed" },
-    h("summary", {}, h("span", {}, h("strong", {}, check.name), h("small.muted", {}, about.filter(Boolean).join(" · "))), h(`span.badge.${tone}`, {}, label)),
+    h(
+      "summary",
+      {},
+      h("span", {}, h("strong", {}, check.name), h("small.muted", {}, about.filter(Boolean).join(" · "))),
+      h(`span.badge.${tone}`, {}, label),
+    ),
     result?.error && h("p.notice.bad", {}, sentence(result.error)),
     differs ? result.exchanges.map(comparedView) : check.exchanges.map(exchangeView),
     h(
@@ -114,15 +148,27 @@ function comparedView(each) {
   const { expected, got, differences, reworded } = each;
   if (!reworded && !differences.length) return exchangeView({ ...each, reply: got });
   const figures = differences.find(({ kind }) => kind === "figures") ?? { before: [], after: [] };
-  const side = (title, response, other, marked) => h("div", {}, h("h3.eyebrow", {}, title), responseView(response, other, marked));
-  const cell = (texts) => h("td", {}, texts.length ? texts.map((text) => h("p", {}, text)) : h("span.muted", {}, "none"));
-  const row = ({ kind, before, after }) => h("tr", {}, h("th", { scope: "row" }, KINDS[kind]), cell(before), cell(after));
-  const head = h("tr", {}, ["What matters", "Only before", "Only now"].map((text) => h("th.eyebrow", { scope: "col" }, text)));
+  const side = (title, response, other, marked) =>
+    h("div", {}, h("h3.eyebrow", {}, title), responseView(response, other, marked));
+  const cell = (texts) =>
+    h("td", {}, texts.length ? texts.map((text) => h("p", {}, text)) : h("span.muted", {}, "none"));
+  const row = ({ kind, before, after }) =>
+    h("tr", {}, h("th", { scope: "row" }, KINDS[kind]), cell(before), cell(after));
+  const head = h(
+    "tr",
+    {},
+    ["What matters", "Only before", "Only now"].map((text) => h("th.eyebrow", { scope: "col" }, text)),
+  );
   return h(
     "div.check-exchange",
     {},
     messageView(each),
-    h("div.check-sides", {}, side("Expected", expected, got, figures.before), side("Now", got, expected, figures.after)),
+    h(
+      "div.check-sides",
+      {},
+      side("Expected", expected, got, figures.before),
+      side("Now", got, expected, figures.after),
+    ),
     differences.length
       ? h("table.check-differences", {}, h("thead", {}, head), h("tbody", {}, differences.map(row)))
       : h("p.muted", {}, "Only the words differ. Read them: a yes can become a no with no figure changed."),
@@ -135,7 +181,9 @@ function responseView({ text, status, sources, agents, writes }, other = null, f
   const shared = new Set(other?.text.split(/\s+/).map(bare));
   const word = (each) => {
     if (!other || !bare(each) || shared.has(bare(each))) return each;
-    return figures.some((figure) => each.includes(figure)) ? h("mark", {}, each) : h("span.check-word", {}, each);
+    return figures.some((figure) => each.includes(figure))
+      ? h("mark", {}, each)
+      : h("span.check-word", {}, each);
   };
   const facts = [
     !["answered", "waiting", "none"].includes(status) && labelOf(status),
@@ -148,7 +196,11 @@ function responseView({ text, status, sources, agents, writes }, other = null, f
     "div.check-response",
     {},
     text ? h("p.teach-text", {}, text.split(/(\s+)/).map(word)) : h("p.muted", {}, silence),
-    h("p.check-facts", {}, facts.filter(Boolean).map((fact) => h("span", {}, fact))),
+    h(
+      "p.check-facts",
+      {},
+      facts.filter(Boolean).map((fact) => h("span", {}, fact)),
+    ),
   );
 }
 
@@ -165,9 +217,18 @@ async function savingView({ api, announce }, runId) {
     announce("The check is saved");
     location.replace("#/checks");
   }
-  const signedIn = check.customer && h("p.muted", {}, `It is played as the customer ${check.customer}, with their orders as they are on that day.`);
-  const hasWritten = check.exchanges.some(({ reply }) => reply.writes.some(({ tool, state }) => tool === "make_changes" && state === "made"));
-  const warning = "An order was really changed here, so the replies will differ when this is played again. A conversation that stops at the confirmation makes a better check.";
+  const signedIn =
+    check.customer &&
+    h(
+      "p.muted",
+      {},
+      `It is played as the customer ${check.customer}, with their orders as they are on that day.`,
+    );
+  const hasWritten = check.exchanges.some(({ reply }) =>
+    reply.writes.some(({ tool, state }) => tool === "make_changes" && state === "made"),
+  );
+  const warning =
+    "An order was really changed here, so the replies will differ when this is played again. A conversation that stops at the confirmation makes a better check.";
   return h(
     "div.screen.checks",
     {},
@@ -179,7 +240,12 @@ async function savingView({ api, announce }, runId) {
       save,
       h("div.teach-field", {}, h("label", {}, h("strong", {}, "Name"), name)),
       signedIn,
-      h("div.actions", {}, submitButton("primary", "save", "Save the check"), h("a.quiet", { href: "#/checks" }, "Cancel")),
+      h(
+        "div.actions",
+        {},
+        submitButton("primary", "save", "Save the check"),
+        h("a.quiet", { href: "#/checks" }, "Cancel"),
+      ),
     ),
   );
 }

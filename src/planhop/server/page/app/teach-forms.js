@@ -10,19 +10,30 @@ const PAUSE_MS = 500;
 /** Where the draft that the checks are trying was typed. */
 export const draftAddress = kept("sessionStorage", "teach.tried");
 
-export const signature = ({ by, at }) => h("span.muted.teach-by", {}, by !== "default" && `${by}, `, moment(at));
+export const signature = ({ by, at }) =>
+  h("span.muted.teach-by", {}, by !== "default" && `${by}, `, moment(at));
 
 /** A button that asks once more. The second half of a double click is no answer. */
 export function removal(label, sure, act) {
   const [node, problem] = [h("span.actions"), h("span.problem", { role: "alert" })];
-  const confirm = (event) => event.detail < 2 && act().catch((error) => fill(problem, sentence(error.message)));
-  const offer = button("quiet", () => fill(node, button("plain.danger", confirm, sure), keep, problem).firstChild.focus(), label);
+  const confirm = (event) =>
+    event.detail < 2 && act().catch((error) => fill(problem, sentence(error.message)));
+  const offer = button(
+    "quiet",
+    () => fill(node, button("plain.danger", confirm, sure), keep, problem).firstChild.focus(),
+    label,
+  );
   const keep = button("quiet", () => fill(node, offer).firstChild.focus(), "Keep");
   return fill(node, offer);
 }
 
 function field(label, control, hint) {
-  return h("div.teach-field", {}, h("label", {}, h("strong", {}, label), control), hint && h("small.muted", {}, hint));
+  return h(
+    "div.teach-field",
+    {},
+    h("label", {}, h("strong", {}, label), control),
+    hint && h("small.muted", {}, hint),
+  );
 }
 
 /** `body` is the request as it stands. The draft outlives a reload, and a visit to another screen. */
@@ -66,7 +77,7 @@ function drafting(desk, name, start) {
   };
 }
 
-export function answerForm(desk, { id, question, answer, corrects = [], run_id }) {
+export function answerForm(desk, { id, question, answer, corrects = [], run_id }, cited) {
   const start = { type: "answer", question, answer, corrects, run_id, replaces: id, isChosen: Boolean(id) };
   const draft = drafting(desk, `answer.${id ?? run_id ?? question}`, start);
   const { body } = draft;
@@ -93,9 +104,23 @@ export function answerForm(desk, { id, question, answer, corrects = [], run_id }
     };
     const tick = h("input", { type: "checkbox", checked: Boolean(own), onchange: choose });
     const hint = "If a part of it still holds, write that part here";
-    const instead = h("input.field", { value: own?.instead, hidden: !own, placeholder: hint, "aria-label": hint, oninput: choose });
+    const instead = h("input.field", {
+      value: own?.instead,
+      hidden: !own,
+      placeholder: hint,
+      "aria-label": hint,
+      oninput: choose,
+    });
     const place = [overlap.title || shortName(overlap.document ?? ""), overlap.heading].filter(Boolean);
-    const words = h("span", {}, h("span.teach-sentence", {}, overlap.sentence), h("small.muted", {}, [...new Set(place)].join(" › ")));
+    const wasCited = cited.some(({ quote }) => quote.includes(overlap.sentence));
+    const about = h(
+      "small.muted",
+      {},
+      [...new Set(place)].join(" › "),
+      " ",
+      wasCited && h("span.badge.warn", {}, "Cited by the reply"),
+    );
+    const words = h("span", {}, h("span.teach-sentence", {}, overlap.sentence), about);
     return h("div.box.teach-overlap", {}, h("label", {}, tick, words), instead);
   }
 
@@ -153,7 +178,13 @@ export function pageForm(desk, { name, text, at, state }) {
   const words = "Saved. Shoppers get this version from the next message on.";
   const cancel = () => (location.hash = "#/teach?tab=pages");
   return draft.form(
-    { path: "page", tab: "pages", words, save: state === "removed" ? "Save and show it again" : "Save the page", cancel },
+    {
+      path: "page",
+      tab: "pages",
+      words,
+      save: state === "removed" ? "Save and show it again" : "Save the page",
+      cancel,
+    },
     isOvertaken &&
       h(
         "details.notice.warn",

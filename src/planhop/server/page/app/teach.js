@@ -24,10 +24,12 @@ export async function teachScreen(page, search = "") {
     else location.hash = address({ tab });
   }
   const desk = { ...page, taught, done, mayTeach: page.me.role === "admin" };
-  const [title, ...parts] = await (viewFor(query)(desk, query));
+  const [title, ...parts] = await viewFor(query)(desk, query);
   const told = news && h("p.notice.good", { role: "status" }, news);
   news = "";
-  const onlyLooking = !desk.mayTeach && h("p.notice.warn", {}, "Your key can look, and try the checks. Teaching takes an admin's key.");
+  const onlyLooking =
+    !desk.mayTeach &&
+    h("p.notice.warn", {}, "Your key can look, and try the checks. Teaching takes an admin's key.");
   return { title: "Teach", node: h("div.screen.teach", {}, title, told, onlyLooking, parts) };
 }
 
@@ -68,7 +70,10 @@ function searchable(items, label, textOf, viewOf, list, ...beside) {
     const found = items.filter((each) => textOf(each).toLowerCase().includes(wanted.trim().toLowerCase()));
     fill(list, found.slice(0, MOST_SHOWN).map(viewOf));
     const hidden = found.length - MOST_SHOWN;
-    fill(more, hidden > 0 ? `${hidden} more. Search to find them.` : !found.length && "Nothing has those words.");
+    fill(
+      more,
+      hidden > 0 ? `${hidden} more. Search to find them.` : !found.length && "Nothing has those words.",
+    );
   };
   const oninput = (event) => show(event.target.value);
   const box = h("input.field", { type: "search", placeholder: label, "aria-label": label, oninput });
@@ -77,7 +82,8 @@ function searchable(items, label, textOf, viewOf, list, ...beside) {
 }
 
 function answersView(desk) {
-  const add = desk.mayTeach && h("a.primary", { href: address({ question: "" }) }, icon("plus"), "New answer");
+  const add =
+    desk.mayTeach && h("a.primary", { href: address({ question: "" }) }, icon("plus"), "New answer");
   const answers = desk.taught.answers.toReversed();
   if (!answers.length) {
     const words = "Correct a reply from its conversation, or write an answer that your help pages lack.";
@@ -91,12 +97,25 @@ function answersView(desk) {
       {},
       each.question
         ? h("h3", {}, each.question)
-        : h("p.notice.warn", {}, "The question was erased with its shopper. Write one, so that this is found easily."),
+        : h(
+            "p.notice.warn",
+            {},
+            "The question was erased with its shopper. Write one, so that this is found easily.",
+          ),
       h("p.teach-text", {}, each.answer),
-      each.corrects.map(({ sentence: old }) => h("p.muted.teach-struck", {}, "In place of ", h("s", {}, old))),
+      each.corrects.map(({ sentence: old }) =>
+        h("p.muted.teach-struck", {}, "In place of ", h("s", {}, old)),
+      ),
       footer(desk, each, h("a.quiet", { href: address({ answer: each.id }) }, "Edit"), "answers"),
     );
-  return searchable(answers, "Search the answers", (a) => `${a.question} ${a.answer}`, view, h("div.stack"), add);
+  return searchable(
+    answers,
+    "Search the answers",
+    (a) => `${a.question} ${a.answer}`,
+    view,
+    h("div.stack"),
+    add,
+  );
 }
 
 function footer(desk, item, edit, tab) {
@@ -104,7 +123,12 @@ function footer(desk, item, edit, tab) {
     await desk.api.delete(`staff/teaching/items/${item.id}`);
     desk.done(tab, "Removed. Shoppers no longer get it.");
   };
-  return h("footer.teach-foot", {}, signature(item), desk.mayTeach && [edit, removal("Remove", "Remove it", remove)]);
+  return h(
+    "footer.teach-foot",
+    {},
+    signature(item),
+    desk.mayTeach && [edit, removal("Remove", "Remove it", remove)],
+  );
 }
 
 function pagesView({ taught: { pages }, mayTeach }) {
@@ -134,8 +158,12 @@ const badges = ({ state, file }) => [
 function guidanceView(desk) {
   const view = (each) => {
     const node = h("article.box.stack");
-    const edit = () => fill(node, guidanceForm(desk, each, show)).querySelector("textarea").focus();
-    const show = () => fill(node, h("p", {}, each.text), footer(desk, each, button("quiet", edit, "Edit"), "guidance"));
+    const edit = () =>
+      fill(node, guidanceForm(desk, each, show))
+        .querySelector("textarea")
+        .focus();
+    const show = () =>
+      fill(node, h("p", {}, each.text), footer(desk, each, button("quiet", edit, "Edit"), "guidance"));
     return show();
   };
   const small =
@@ -159,13 +187,22 @@ function guidanceView(desk) {
 async function answerView(desk, query) {
   const known = desk.taught.answers.find(({ id }) => id === query.get("answer"));
   if (query.has("answer") && !known) throw new Error("That answer has been removed.");
-  const reply = query.has("run") && (await reading(desk.api.get(`staff/teaching/runs/${encodeURIComponent(query.get("run"))}`)));
+  const reply =
+    query.has("run") &&
+    (await reading(desk.api.get(`staff/teaching/runs/${encodeURIComponent(query.get("run"))}`)));
   const title = reply ? "Correct this reply" : known ? "Edit this answer" : "Teach an answer";
-  const start = known ?? { question: reply ? reply.question : query.get("question"), answer: "", run_id: reply?.run_id };
+  const start = known ?? {
+    question: reply ? reply.question : query.get("question"),
+    answer: "",
+    run_id: reply?.run_id,
+  };
   return [
-    [back("answers"), heading(title, "For a fact that holds for every shopper. It is found in other words too.")],
+    [
+      back("answers"),
+      heading(title, "For a fact that holds for every shopper. It is found in other words too."),
+    ],
     reply && replyView(reply),
-    answerForm(desk, start),
+    answerForm(desk, start, reply ? reply.cited : []),
   ];
 }
 
@@ -173,8 +210,18 @@ function replyView({ message, reply, cited }) {
   const pages = [...Map.groupBy(cited, ({ document }) => document)];
   const link = ([document, [{ title }]]) =>
     document.endsWith("/answer.md") && document.startsWith("(taught)/")
-      ? h("a.plain", { href: address({ answer: document.split("/")[1] }) }, icon("pencil"), "Edit the taught answer")
-      : h("a.plain", { href: address({ page: document }) }, icon("file"), `Edit “${title || shortName(document)}”`);
+      ? h(
+          "a.plain",
+          { href: address({ answer: document.split("/")[1] }) },
+          icon("pencil"),
+          "Edit the taught answer",
+        )
+      : h(
+          "a.plain",
+          { href: address({ page: document }) },
+          icon("file"),
+          `Edit “${title || shortName(document)}”`,
+        );
   return h(
     "section.box.stack",
     { "aria-label": "The reply" },
@@ -182,7 +229,13 @@ function replyView({ message, reply, cited }) {
     h("p.teach-text", {}, message),
     h("h2.eyebrow", {}, "The assistant"),
     h("p.teach-text", {}, reply || "It has not replied yet."),
-    pages.length > 0 && h("div.teach-foot.teach-cited", {}, h("span.muted", {}, "If its source is wrong, mend that:"), pages.map(link)),
+    pages.length > 0 &&
+      h(
+        "div.teach-foot.teach-cited",
+        {},
+        h("span.muted", {}, "If its source is wrong, mend that:"),
+        pages.map(link),
+      ),
   );
 }
 
@@ -196,7 +249,12 @@ async function pageView(desk, query) {
   const about = h("p.meta", {}, shortName(name), badges(page), page.by && signature(page));
   const restore = act("change", "Shoppers get the page as its file has it.");
   const others = desk.mayTeach && [
-    state !== "removed" && removal("Remove the page", "Remove it", act("page", "The page is removed. You can bring it back here.")),
+    state !== "removed" &&
+      removal(
+        "Remove the page",
+        "Remove it",
+        act("page", "The page is removed. You can bring it back here."),
+      ),
     state !== "original" &&
       (file === "gone"
         ? removal("Delete this version", "Delete it for good", act("change", "The page is deleted."))
@@ -207,13 +265,16 @@ async function pageView(desk, query) {
     file === "changed" && changesView(before, original),
     pageForm(desk, page),
     h("div.actions", {}, others),
-    state !== "original" && original && h("details", {}, h("summary", {}, "What its file says"), h("pre.box.teach-text.code", {}, original)),
+    state !== "original" &&
+      original &&
+      h("details", {}, h("summary", {}, "What its file says"), h("pre.box.teach-text.code", {}, original)),
   ];
 }
 
 function changesView(before, now) {
   const [old, fresh] = [before, now].map((text) => text.split("\n\n"));
-  const only = (these, those, tag) => these.filter((each) => !those.includes(each)).map((each) => h("p", {}, h(tag, {}, each)));
+  const only = (these, those, tag) =>
+    these.filter((each) => !those.includes(each)).map((each) => h("p", {}, h(tag, {}, each)));
   return h(
     "section.notice.warn.stack.teach-changes",
     { "aria-label": "Changes in the file" },

@@ -224,7 +224,9 @@ async def _answered(
     """`waiting` is the run and the request that a button would answer, before and after."""
     shopper = copy.planhop.for_user(scope.user, brand=scope.brand)
     if not asked.button:
-        answer = await shopper.ask(asked.message, conversation=_CONVERSATION, agent=asked.agent)
+        answer = await shopper.ask(
+            asked.message, conversation=_CONVERSATION, agent=asked.agent, viewing=asked.viewing
+        )
     elif waiting:
         run_id, request = waiting
         try:

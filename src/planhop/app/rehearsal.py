@@ -65,7 +65,7 @@ class _OwnChat(Models):
 async def rehearsal(
     real: Internals, settings: Settings | None, model: str | ChatModel | None, pages: Path | None
 ) -> AsyncIterator[Internals]:
-    live, scope = real.components, Scope(brand=real.scope.brand)
+    live, scope = real.components, real.components.access.operator(real.scope.brand)
     with tempfile.TemporaryDirectory(prefix="planhop-checks-") as folder:
         own = _cut_off(settings or live.settings, scope.brand, Path(folder), pages)
         planhop = Planhop(config=cast("Config", own), model=_models(live, own, model), **real.planhop._given)
@@ -76,7 +76,7 @@ async def rehearsal(
             for schema in _COPIED:
                 await _copy_rows(live, components, schema, scope.brand)
             for lesson in await live.memory.lessons.of_brand(scope, LESSONS):
-                await components.memory.lessons.save(scope, lesson)
+                await components.memory.lessons.save(scope.owner, lesson)
             read = {name for agent in (await copy.teams.checked(scope)).values() for name in agent.knowledge}
             await _copy_documents(live, components, scope, read, only_uploads=bool(pages))
             yield copy
@@ -100,6 +100,7 @@ def _cut_off(settings: Settings, brand: str, folder: Path, pages: Path | None) -
         telemetry=False,
         knowledge=_with(settings.knowledge, opensearch=None),
         brands={},
+        access=settings.access_of(brand),
         tools=of_brand.tools,
         team=_with(team, documents=team.documents | {HELP: (pages,)}) if pages else team,
         shop=shop,

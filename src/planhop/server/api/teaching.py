@@ -222,7 +222,12 @@ async def add_uploads(
     """Among a shop's help pages, each takes the place of the page that has its file name."""
     components, teaching = caller.components, await _help_pages(caller, collection)
     report = await components.knowledge.add(
-        files, caller.scope, collection=collection, on_progress=on_progress, workers=components.indexers
+        files,
+        caller.scope,
+        collection=collection,
+        on_progress=on_progress,
+        workers=components.indexers,
+        wait=False,
     )
     if teaching is None:
         return report

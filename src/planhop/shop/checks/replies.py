@@ -54,6 +54,8 @@ class Exchange(Record):
     """What was pressed, where no message was kept."""
     agent: str | None = None
     """The one that the message was sent straight to."""
+    viewing: str = ""
+    """The product on whose page the shopper was."""
     reply: Response = Response()
     sent: str = ""
     """What staff sent in place of the reply, which later messages answer."""
@@ -72,7 +74,10 @@ def exchanges_in(events: Sequence[Event]) -> Iterator[tuple[float, Exchange]]:
     sent = next((each.text for each in events if isinstance(each, Sent)), "")
     for place, event in enumerate(events):
         if isinstance(event, RunStarted) and not event.path:
-            asked, at = Exchange(message=event.question, agent=_named_agent(events)), event.at
+            asked, at = (
+                Exchange(message=event.question, agent=_named_agent(events), viewing=event.viewing),
+                event.at,
+            )
         elif isinstance(event, Decided) and not asked and event.text != SUPERSEDED:
             button: Literal["approve", "reject"] = "approve" if event.approved else "reject"
             is_said = event.approved and event.text

@@ -53,12 +53,16 @@ class _Rules:
 
 
 class TaughtKnowledge(Knowledge):
-    def __init__(self, store: Store, is_shop: Callable[[str], bool], *parts: Any) -> None:
+    def __init__(self, store: Store, is_shop: Callable[[str], bool], *parts: Any, **more: Any) -> None:
         """`is_shop` takes a brand. No other has been taught anything, so it is spared the look."""
-        super().__init__(*parts)
+        super().__init__(*parts, **more)
         self.is_shop = is_shop
         self.taught, self.index, self.embedder = TaughtStore(store), self._index, self._embedder
         self._rules: dict[str, tuple[tuple[int, int], _Rules]] = {}
+
+    def operator(self, scope: Scope) -> Scope:
+        """What was taught holds for the whole brand, whoever happens to set it going."""
+        return self._access.operator(scope.brand)
 
     async def hidden(self, scope: Scope) -> Collection[str]:
         """The documents that have been edited, replaced or removed."""
@@ -89,6 +93,11 @@ class TaughtKnowledge(Knowledge):
     async def passages(self, document: str, scope: Scope) -> list[Passage]:
         return [*(await self._rules_of(scope)).applied(await super().passages(document, scope))]
 
+    async def around(self, document: str, scope: Scope, passage_id: str, limit: int) -> list[Passage]:
+        own, is_amended, _ = passage_id.partition(_AMENDED)
+        found = await super().around(document, scope, own, limit)
+        return [*(await self._rules_of(scope)).applied(found)] if is_amended else found
+
     async def documents(self, scope: Scope, collection: str | None = None) -> list[StoredDocument]:
         hidden = await self.hidden(scope)
         return [each for each in await super().documents(scope, collection) if each.name not in hidden]
@@ -108,7 +117,7 @@ class TaughtKnowledge(Knowledge):
     async def _rules_of(self, scope: Scope) -> _Rules:
         if not self.is_shop(scope.brand):
             return _Rules()
-        taught = await self.taught.of(scope.brand)
+        taught, scope = await self.taught.of(scope.brand), self.operator(scope)
         version = taught.version, (await self._index.state(scope)).version if taught.revisions else 0
         known = self._rules.get(scope.brand)
         if known is None or known[0] != version:

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any, Literal, TypeVar
 
@@ -233,20 +234,20 @@ class Teaching:
 
     async def index(self) -> None:
         """Brings the help collection in line with what is kept, and again if that has changed meanwhile."""
-        version = 0
+        version, knowledge, scope = 0, self._knowledge, self._knowledge.operator(self._scope)
         while (taught := await self.taught()).version != version:
             version, documents = taught.version, [*documents_of(taught)]
             if documents:
-                await self._knowledge.add(documents, self._scope, collection=HELP)
-            stored = {each.name for each in await self._knowledge.index.sources(self._scope, HELP)}
+                await knowledge.add(documents, scope, collection=HELP)
+            stored = {each.name for each in await knowledge.index.sources(scope, HELP)}
             stale = stored - {each.name for each in documents}
             await self._drop([name for name in stale if name.startswith(FOLDER)])
 
     async def _drop(self, names: Collection[str]) -> None:
-        index = self._knowledge.index
-        if sources := [each for each in await index.sources(self._scope, HELP) if each.name in names]:
-            await index.remove(self._scope, sources=sources)
-            await index.tidy(self._scope)
+        scope = self._knowledge.operator(self._scope)
+        for name in filter(None, names):
+            with suppress(InputError):  # it has gone already
+                await self._knowledge.remove(name, scope, HELP)
 
     async def _change(self, changed: Callable[[Taught], Taught]) -> None:
         await self._knowledge.taught.change(self._scope.brand, changed)

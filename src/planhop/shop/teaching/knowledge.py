@@ -13,6 +13,7 @@ from planhop.core.scope import Scope
 from planhop.knowledge.base import Knowledge
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.index import StoredDocument
+from planhop.knowledge.originals.files import SCHEMA as UPLOADS
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.tables import StoredTable
 from planhop.knowledge.within import EVERYTHING, Within
@@ -58,11 +59,17 @@ class TaughtKnowledge(Knowledge):
         super().__init__(*parts, **more)
         self.is_shop = is_shop
         self.taught, self.index, self.embedder = TaughtStore(store), self._index, self._embedder
+        self._uploads = store.database(UPLOADS)
         self._rules: dict[str, tuple[tuple[int, int], _Rules]] = {}
 
     def operator(self, scope: Scope) -> Scope:
         """What was taught holds for the whole brand, whoever happens to set it going."""
         return self._access.operator(scope.brand)
+
+    async def scrub(self) -> None:
+        """Clears every place that has held what was taught."""
+        for each in (self.taught, self._index, self._uploads):
+            await each.scrub()
 
     async def hidden(self, scope: Scope) -> Collection[str]:
         """The documents that have been edited, replaced or removed."""

@@ -229,8 +229,7 @@ class Teaching:
 
         if any(map(is_theirs, (await self.taught()).answers)):
             await self._change(erased)
-            await self._knowledge.taught.scrub()
-            await self._knowledge.index.scrub()
+            await self._knowledge.scrub()
 
     async def index(self) -> None:
         """Brings the help collection in line with what is kept, and again if that has changed meanwhile."""

@@ -61,7 +61,9 @@ def test_every_table_arrives_and_the_folder_stays_as_it_was(full_folder, url):
     counts = {
         (name, table): count for name, tables in report["rows"].items() for table, count in tables.items()
     }
-    assert counts == {key: len(before[key]) for key in before if key[1] not in ("format", "words")}
+    assert counts == {
+        key: len(before[key]) for key in before if key[1] != "format" and key != ("knowledge", "words")
+    }
     assert counts == {key: len(arrived[key]) for key in counts}
 
 

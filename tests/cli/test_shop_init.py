@@ -82,7 +82,7 @@ def test_pages_that_differ_confirm_neither_rule(init):
     assert orders().return_days == 30
 
 
-def test_yes_does_not_confirm_a_small_models_rule_that_has_no_figure(init, monkeypatch):
+def test_yes_does_not_confirm_a_small_models_rule(init, monkeypatch):
     Path("help/returns.md").write_text("Parcels to Canada cost more.\n")
     monkeypatch.setattr("tests.cli.conftest.answer_from", lambda prompt: reading((1, "ships_to", "CA")))
     assert "may have misread" in init(*KNOWN, "--yes", alone=False).out

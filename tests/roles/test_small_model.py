@@ -1,5 +1,9 @@
 """What code does about a small model's weak points."""
 
+import re
+
+import pytest
+
 from tests.scripts import BORN, MILL, TWO_HOPS, cited, citing, text_of
 
 FOUNDER = 'E1 = lookup("Who founded Alder Mill?")'
@@ -73,3 +77,21 @@ async def test_a_name_from_a_source_that_it_did_not_point_at_is_cited_all_the_sa
     reply = citing("From {founded}: The founder, Greta Holm, was born in Bergen.\nShort answer: Bergen")
     app, _ = await over(MILL, TWO_HOPS, reply, capable=False)
     assert cited(await app.ask(BORN)) == {"mill.md", "greta.md"}
+
+
+@pytest.mark.parametrize(
+    ("bands", "asked", "shown"),
+    [
+        (("Under $50", "$50.01—150.00", "$150.01—400", "Over $400"), "a $90 order", {"$12"}),
+        (("Under $50", "$50.01—150.00", "$150.01—400", "Over $400"), "20 dollars of goods", {"$11"}),
+        (("bis 2 kg", "2 - 5 kg", "5 - 10 kg", "ab 10 kg"), "12000 g", {"$14"}),
+        (("bis 2 kg", "2 - 5 kg", "5 - 10 kg", "ab 10 kg"), "5 kg", None),
+    ],
+)
+async def test_of_a_table_of_bands_it_is_shown_the_row_that_holds_the_figure(over, bands, asked, shown):
+    rows = "".join(f"| {band} | ${charge} |\n" for charge, band in enumerate(bands, 11))
+    files = {"post.md": f"# Postage\n\n| Band | Postage |\n|---|---|\n{rows}"}
+    app, model = await over(files, "From nothing. Not found: No.", capable=False)
+    await app.ask(question := f"What is the postage for {asked}?", plan=f"E1 = {question}")
+    seen = set(re.findall(r"\$1[1-4]\b", model.prompts[0].messages[-1].text))
+    assert seen == shown if shown else len(seen) > 1

@@ -179,7 +179,7 @@ class SetUp:
         if not terms:
             out.say("The model found no terms for returns or shipping in the help pages")
         for rule in rules_from(terms, session.wait(inside.teams.shop(session.brand).commerce.products())):
-            if self._yes and not (model.capable or rule.has_figure or rule.doubt):
+            if self._yes and not (model.capable or rule.doubt):
                 rule = rule._replace(doubt="a small model may have misread it")
             out.say(("Rule: ", "bold"), one_line(str(rule)))
             out.say((one_line(f'"{rule.term.source.text}"'), "dim"), indent=2)

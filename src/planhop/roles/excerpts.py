@@ -1,16 +1,19 @@
 """The few sentences that a small model is shown, since on a CPU every token that it reads costs time."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from math import inf
 
+from planhop.core.bands import band_holding
 from planhop.core.evidence import Evidence, Span
 from planhop.core.plan import SEARCH, TABLES
+from planhop.core.quantities import find_quantities
 from planhop.core.text import sentence_spans
 from planhop.knowledge.passage import with_context
 from planhop.knowledge.terms import matches
 from planhop.models.chat import estimate_tokens
-from planhop.roles.sources import Section
+from planhop.roles.sources import Section, label_of
 
 Score = Callable[[str, Sequence[str]], Awaitable[list[float]]]
 
@@ -70,6 +73,7 @@ async def _best(
 ) -> list[Evidence]:
     """In reading order within each passage, with neighbours joined. A guess's own sentence always stays."""
     pieces = list({(piece.document, piece.text): piece for piece in reversed(pieces)}.values())[::-1]
+    pieces = _without_other_bands(query, pieces)
     parts = [(n, span) for n, piece in enumerate(pieces) for span in _parts(piece)][:_MOST_SCORED]
     texts = [
         with_context(pieces[n].text[slice(*span)], pieces[n].title, *pieces[n].location.split(" > "))
@@ -100,6 +104,23 @@ async def _best(
             start = joined.pop()[1][0]
         joined.append((n, (start, end)))
     return [pieces[n].quoting(span) for n, span in joined]
+
+
+def _without_other_bands(query: str, pieces: Sequence[Evidence]) -> list[Evidence]:
+    """Of a table of bands, as of delivery charges by an order's value, only the row that holds the figure.
+
+    Neither the reranker nor a small model can tell which that is.
+    """
+    tables = defaultdict(list)
+    for piece in pieces:
+        if piece.kind == "row" and piece.passage_id:
+            tables[piece.document, piece.page, label_of(piece)].append(piece)
+    asked, others = find_quantities(query), []
+    for rows in tables.values() if len(asked) == 1 else ():
+        labels = [row.text.partition("; ")[0].rpartition(": ")[2] for row in rows]
+        if (place := band_holding(asked[0], labels)) is not None:
+            others += [*rows[:place], *rows[place + 1 :]]
+    return [piece for piece in pieces if piece not in others]
 
 
 def _is_quoted(piece: Evidence, span: Span) -> bool:

@@ -18,11 +18,6 @@ class Rule(NamedTuple):
     doubt: str = ""
     """Why it is left to the owner to write."""
 
-    @property
-    def has_figure(self) -> bool:
-        """Code has checked that. Any other rule rests on the model's reading alone."""
-        return self.term.kind not in ("final_sale", "store_credit", "ships_to")
-
     def __str__(self) -> str:
         return meaning(self.term)
 

@@ -89,13 +89,17 @@ async def test_the_model_may_search_a_long_document_again(over):
         for n in range(40)
     )
     files = {"lease.md": f"{filler}## Schedule\n\nMonthly consideration: 4,000 euros.\n"}
-    app, _ = await over(files, "1. search: monthly consideration", citing("1. 4,000 euros {4,000}"))
+    app, _ = await over(
+        files, "1. rent", "1. search: monthly consideration", citing("1. 4,000 euros {4,000}")
+    )
     assert values(await app.grid(RENT)) == {"lease.md": ["4,000 euros"]}
 
 
 async def test_a_total_over_a_sheet_comes_from_a_query(over):
     sheet = "depot,rent\n" + "".join(f"D{n},10\n" for n in range(300))
-    app, _ = await over({"rents.csv": sheet}, "SELECT sum(rent) FROM rents", citing("1. 3000 {3000}"))
+    app, _ = await over(
+        {"rents.csv": sheet}, "SELECT sum(rent) FROM rents", "1. rent", citing("1. 3000 {3000}")
+    )
     assert values(await app.grid("What is the total rent?")) == {"rents.csv": ["3000"]}
 
 

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import PurePath
 
 from planhop.app.components import Components
 from planhop.core.errors import ConflictError, InputError
@@ -19,10 +21,11 @@ from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.within import Within
 from planhop.memory.grids import GridStore, SavedGrid
 from planhop.models.cache import digest
+from planhop.roles.cells import search_words
 from planhop.tools.documents import ReadableDocuments
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_QUESTION = 1000, 30, 1000
-_ROWS_AT_ONCE = 16
+_ROWS_AT_ONCE, _NAMED = 16, 8
 
 OnCell = Callable[[str, str, Cell], None]
 """Takes a document's name, a question and their cell."""
@@ -85,6 +88,9 @@ class Grids:
             if not self._components.chat("solver").capable:
                 slots = asyncio.Semaphore(1)  # it takes one call at a time, and each has a time limit
             errors: list[Exception] = []
+            names = [PurePath(row.document.name).name for row in rows[:_NAMED]]
+            worded = partial(search_words, self._components.chat("solver"), names, grid.questions, meter)
+            queries = cache(lambda: asyncio.ensure_future(worded()))
 
             async def fill_row(row: _Row, cells: Sequence[Cell]) -> None:
                 paired = zip(grid.questions, cells, strict=True)
@@ -92,7 +98,7 @@ class Grids:
                 async with slots:
                     try:
                         if wanted and not errors:
-                            await self._fill_row(row, wanted, meter, on_cell)
+                            await self._fill_row(row, wanted, meter, on_cell, queries)
                     except Exception as error:  # the rows under way still finish, as they are paid for
                         errors.append(error)
 
@@ -112,7 +118,14 @@ class Grids:
     def _holding(self, grid: SavedGrid) -> AbstractAsyncContextManager[object]:
         return self._components.journal.holding(digest(self._scope.brand, self._scope.user, grid.id))
 
-    async def _fill_row(self, row: _Row, questions: list[str], meter: Meter, on_cell: OnCell | None) -> None:
+    async def _fill_row(
+        self,
+        row: _Row,
+        questions: list[str],
+        meter: Meter,
+        on_cell: OnCell | None,
+        queries: Callable[[], Awaitable[Mapping[str, str]]],
+    ) -> None:
         components, scope, document = self._components, self._scope, row.document
         within = Within(collections=(document.collection,), documents=(document.name,))
         tools = {
@@ -125,6 +138,7 @@ class Grids:
             components.resources_with({}, scope, within).solver,
             components.guardrails,
             ToolContext(scope, meter=meter),
+            queries,
         )
         async with aclosing(reader.cells(questions)) as cells:
             async for question, cell in cells:

@@ -1,6 +1,6 @@
 """Works out the cells of a grid's row: search, read, and look once more where that was not enough."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from planhop.roles.solver import Solver
 from planhop.tools.documents import ReadableDocuments
 from planhop.tools.search import PASSAGES, fetched
 
-_FIRST_LOOK = 3
+_FIRST_LOOK, _SECOND_LOOK = 2, 3
 _WHOLE_PASSAGES, _WHOLE_CHARACTERS = 100, 8000
 """A document this short is read whole, so that "not stated" is sure."""
 
@@ -30,6 +30,8 @@ class RowReader:
     solver: Solver
     guardrails: Guardrail
     context: ToolContext
+    queries: Callable[[], Awaitable[Mapping[str, str]]]
+    """What to search for, by question."""
 
     async def cells(self, questions: Sequence[str]) -> AsyncGenerator[tuple[str, Cell]]:
         """Each question with its cell, as soon as that is settled."""
@@ -50,8 +52,9 @@ class RowReader:
         if not unsettled:
             return
         for question, read in unsettled.items():
-            more = await self._searched(read.query, PASSAGES, tables_whole=True) if read.query else Outcome()
-            evidence[question] = (*more.evidence, *evidence[question])
+            if read.query:
+                more = await self._searched(read.query, _SECOND_LOOK, tables_whole=True)
+                evidence[question] = more.evidence
         faults = [
             f"Your last line for {number} failed a check: {each.fault}"
             for number, each in enumerate(unsettled.values(), 1)
@@ -79,7 +82,10 @@ class RowReader:
 
     async def _first_look(self, question: str, whole: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
         queried = await self._queried(question) or Outcome()
-        return *queried.evidence, *(whole or (await self._searched(question, _FIRST_LOOK)).evidence)
+        if whole:
+            return *queried.evidence, *whole
+        query = (await self.queries()).get(question, question)
+        return *queried.evidence, *(await self._searched(query, _FIRST_LOOK)).evidence
 
     async def _searched(self, query: str, k: int, *, tables_whole: bool = False) -> Outcome:
         scope = self.context.scope

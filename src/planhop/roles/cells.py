@@ -13,7 +13,7 @@ from planhop.core.progress import StepRecord
 from planhop.core.tool import Outcome
 from planhop.core.usage import Budget, Meter
 from planhop.models.asking import ask_text
-from planhop.models.chat import Message, Prompt
+from planhop.models.chat import ChatModel, Message, Prompt
 from planhop.roles import prompts
 from planhop.roles.answer_stream import AnswerStream, Part
 from planhop.roles.briefing import room_for_evidence, today
@@ -26,6 +26,10 @@ _LINE = re.compile(r"(?m)^[\s*]*(\d{1,3})[.):]\**[ \t]*(.*)")
 _MAY_SEARCH = (
     "These are excerpts. If the document may well say it elsewhere, write the words that it would use there, "
     "as in:\n4. search: consolidated balance sheets total assets"
+)
+_WORDS = (
+    "Each question will be put to each of many documents like these. Under its number, write one search for "
+    "it: the few words that such a document would have in the very sentence or table row that answers it."
 )
 _TOKENS_A_CELL = 200
 _UNSUPPORTED = "the model's value is not borne out by the document"
@@ -43,6 +47,21 @@ class Unsettled:
         return Cell(status="not_found") if self.query else Cell(status="failed", note=_UNSUPPORTED)
 
 
+async def search_words(
+    model: ChatModel, documents: Sequence[str], questions: Sequence[str], meter: Meter
+) -> dict[str, str]:
+    """For each question, what to search every document for. One call spares most rows a second look."""
+    asked = f"Documents: {defused('; '.join(documents))}\n{_numbered(questions)}"
+    messages = Message("system", _WORDS), Message("user", asked)
+    said = await ask_text(model, Prompt(messages, _TOKENS_A_CELL * len(questions), stable=1), meter)
+    lines = dict(_LINE.findall(said.text))
+    return {each: lines.get(str(number), "").strip() or each for number, each in enumerate(questions, 1)}
+
+
+def _numbered(questions: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {question}" for number, question in enumerate(questions, 1))
+
+
 async def read_row(
     solver: Solver,
     document: str,
@@ -56,8 +75,7 @@ async def read_row(
     """For a capable model: one call, whatever the number of questions. Each has its own `evidence`."""
     model, reply = solver.model, _TOKENS_A_CELL * len(questions)
     system = "\n".join([prompts.load("cells")[0].text, *[_MAY_SEARCH] * may_search])
-    asked = "\n".join(f"{number}. {question}" for number, question in enumerate(questions, 1))
-    closing = "\n".join([f"Document: {defused(document)}", asked, *faults])
+    closing = "\n".join([f"Document: {defused(document)}", _numbered(questions), *faults])
     sections = [Section("", each) for each in evidence]
     sources = Sources.of(sections, room_for_evidence(model, [system, closing], reply))
     messages = Message("system", system), Message("user", f"{today()}\n{sources}\n{closing}")

@@ -2,17 +2,21 @@
 
 import logging
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
+from zoneinfo import ZoneInfo
 
 from planhop.app.components import Components
 from planhop.app.teams import Teams
 from planhop.conversations.records import Entry, id_of, is_shopper, name_of
 from planhop.conversations.runs import entries_in, is_for_staff, reply_of
 from planhop.conversations.store import ALL_READ
-from planhop.core.errors import InputError, PlanhopError, StoreError
+from planhop.core.decision import Approve, Decision, Edit
+from planhop.core.errors import ConflictError, InputError, PlanhopError, StoreError
 from planhop.core.events import Event
 from planhop.core.scope import Scope
+from planhop.engine.inputs import stated
 from planhop.engine.resources import Team
 from planhop.engine.state import RunState
 
@@ -21,6 +25,10 @@ _FRESH_SECONDS = 60
 """What was sent longer ago than this is being read back from the journal, and is not to be e-mailed now."""
 
 _logger = logging.getLogger("planhop")
+
+
+class UnreadMessageError(ConflictError):
+    """Staff would approve a change that the customer may just have called off."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,28 @@ class Recorder:
     ) -> bool:
         """Whether the reply to the conversation's next message is for staff."""
         return team is not None and team.drafts(given, taken=await self.is_taken(scope, conversation))
+
+    async def arrived(
+        self, scope: Scope, conversation: str | None, message: str
+    ) -> Callable[[], Awaitable[None]]:
+        """Staff can approve nothing in its conversation until what this gives is called, once it is read."""
+        store, id_ = self.components.conversations, id_of(scope, conversation or "")
+        counts = conversation and self.teams.has_team(scope.brand) and stated(message)
+        return partial(store.message_read, id_, await store.message_arrived(id_) if counts else [])
+
+    async def require_read(self, state: RunState, decision: Decision | None) -> None:
+        """A message whose reading failed stays unread, until the customer's next one has been read."""
+        approves = isinstance(decision, Approve | Edit) and is_for_staff(state)
+        if approves and await self.components.conversations.has_unread(state.root.started.run_id):
+            raise UnreadMessageError(
+                "the customer has written again, and that has not been read yet, so nothing was changed; "
+                "look again in a moment, and if it stays so, ask them to repeat it, or decline this"
+            )
+
+    def zone(self, brand: str) -> ZoneInfo | None:
+        """That in which the brand's days are counted. `None` is this machine's."""
+        shop = self.components.settings.of_brand(brand).shop
+        return ZoneInfo(shop.orders.time_zone) if shop and shop.orders.time_zone else None
 
     async def record(self, run_id: str, *, discarded_by: str | None = None) -> None:
         """Call it whenever a team's run has begun, ended, been rated, or had its draft seen to."""
@@ -65,7 +95,7 @@ class Recorder:
             for ticket in await self.teams.shop(brand).inbox.tickets(Scope(brand=brand)):
                 scope, opened = Scope(brand=brand, user=ticket.user), ticket.opened.timestamp()
                 facts = await self._facts(scope, ticket.conversation, identify=True)
-                await store.record(scope, ticket.conversation, opened, None, (), **facts)
+                await store.record(scope, ticket.conversation, opened, None, (), self.zone(brand), **facts)
         if moment:  # a store with nothing in it must stay so, to be migrated into
             await store.note_read(brand, ALL_READ)
 
@@ -98,7 +128,9 @@ class Recorder:
             else each
             for each in entries_in(events, state)
         ]
-        await self.components.conversations.record(scope, name, started.at, reply, [*entries, *more], **facts)
+        await self.components.conversations.record(
+            scope, name, started.at, reply, [*entries, *more], self.zone(scope.brand), **facts
+        )
 
     async def _facts(self, scope: Scope, name: str, *, identify: bool) -> dict[str, str]:
         """What the shop knows: the open ticket, and who the customer is."""

@@ -47,6 +47,8 @@ class Conversation(Record):
     contact: str = ""
     opening: str = ""
     started: float
+    day: str = ""
+    """On which it started, in the shop's time zone."""
     updated: float = 0.0
     asked: float = 0.0
     """When the assistant was last set to work."""
@@ -89,6 +91,7 @@ class Reply(Record):
 
     run_id: str
     at: float
+    day: str = ""
     asked: float
     """When it was last started or resumed."""
     events: int

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from planhop.conversations.records import Deed, Entry, Miss, Rating, Reply
 from planhop.core import events as e
 from planhop.core.answer import Request
+from planhop.core.tool import Arguments
+from planhop.core.values import as_text
 from planhop.engine.state import RunState
 
 _LONGEST = 2000
 _SOUGHT = ("query", "question", "request", "product")
+_FILTERS = ("color", "size", "include", "exclude", "min_price", "max_price")
 
 
 def reply_of(events: Sequence[e.Event], state: RunState, *, has_draft: bool) -> Reply:
@@ -81,5 +84,14 @@ def _misses(state: RunState) -> Iterator[Miss]:
             continue
         empty = [each.arguments or {} for each in task.steps.values() if each.status == "not_found"]
         for arguments in empty or [{}] * (record.status == "not_found"):
-            sought = (text for key in _SOUGHT if isinstance(text := arguments.get(key), str) and text)
-            yield Miss(agent=task.started.agent, query=next(sought, task.question)[:_LONGEST])
+            yield Miss(agent=task.started.agent, query=(_sought(arguments) or task.question)[:_LONGEST])
+
+
+def _sought(arguments: Arguments) -> str:
+    """A search by kind is told with its filters, since the kind alone may well be sold."""
+    if "kind" not in arguments:
+        return next((text for key in _SOUGHT if isinstance(text := arguments.get(key), str) and text), "")
+    filters = (
+        f"{key.replace('_', ' ')}: {as_text(arguments[key])}" for key in _FILTERS if arguments.get(key)
+    )
+    return ", ".join([as_text(arguments["kind"]), *filters])

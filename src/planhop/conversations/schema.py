@@ -11,27 +11,40 @@ R = TypeVar("R", bound=Record)
 _OF_CONVERSATION = (
     "conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE, brand TEXT NOT NULL"
 )
+UNANSWERED = "(unanswered = 1 OR (status = 'partial' AND misses != '[]'))"
+MISSED = "misses != '[]'"
 _VERSION_1 = (
+    # `counted` is what it has added to the tallies.
     """CREATE TABLE conversations (
         id TEXT PRIMARY KEY, brand TEXT NOT NULL, user TEXT NOT NULL, name TEXT NOT NULL,
         channel TEXT NOT NULL, customer TEXT NOT NULL, contact TEXT NOT NULL, opening TEXT NOT NULL,
-        started REAL NOT NULL, updated REAL NOT NULL, asked REAL NOT NULL,
+        started REAL NOT NULL, day TEXT NOT NULL, updated REAL NOT NULL, asked REAL NOT NULL,
         state TEXT NOT NULL, queue TEXT NOT NULL, since REAL NOT NULL, taken INTEGER NOT NULL,
         assignee TEXT NOT NULL, ticket TEXT NOT NULL, handed_over INTEGER NOT NULL, outcome TEXT NOT NULL,
-        rating TEXT NOT NULL, agents TEXT NOT NULL, replies INTEGER NOT NULL, version BIGINT NOT NULL)""",
+        rating TEXT NOT NULL, agents TEXT NOT NULL, replies INTEGER NOT NULL, version BIGINT NOT NULL,
+        counted TEXT NOT NULL DEFAULT '{}')""",
     "CREATE INDEX conversations_by_start ON conversations (brand, started, id)",
     "CREATE INDEX conversations_by_version ON conversations (brand, version)",
     "CREATE INDEX conversations_of_user ON conversations (brand, user)",
     "CREATE INDEX conversations_in_queue ON conversations (brand, queue, since, id)",
     "CREATE INDEX conversations_of_assignee ON conversations (brand, queue, assignee, since, id)",
+    # `arrived` counts the customer's messages since it was begun for staff, and `read` those that were read.
     f"""CREATE TABLE replies (
         run_id TEXT PRIMARY KEY, {_OF_CONVERSATION}, at REAL NOT NULL, asked REAL NOT NULL,
         events INTEGER NOT NULL, status TEXT NOT NULL, request TEXT NOT NULL, answer TEXT NOT NULL,
         agents TEXT NOT NULL, seconds REAL NOT NULL, tokens BIGINT NOT NULL, rating TEXT NOT NULL,
         unanswered INTEGER NOT NULL, misses TEXT NOT NULL, confirmed INTEGER NOT NULL,
-        for_staff INTEGER NOT NULL, waits_for TEXT NOT NULL)""",
+        for_staff INTEGER NOT NULL, waits_for TEXT NOT NULL, day TEXT NOT NULL,
+        arrived INTEGER NOT NULL DEFAULT 0, "read" INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX replies_of_conversation ON replies (conversation, at)",
-    "CREATE INDEX replies_by_time ON replies (brand, at)",
+    f"CREATE INDEX replies_unanswered ON replies (brand, day, at) WHERE {UNANSWERED}",
+    f"CREATE INDEX replies_with_misses ON replies (brand, day, at) WHERE {MISSED}",
+    """CREATE TABLE vectors (
+        run_id TEXT PRIMARY KEY REFERENCES replies ON DELETE CASCADE, embedder TEXT NOT NULL,
+        vector BLOB NOT NULL)""",
+    """CREATE TABLE tallies (
+        brand TEXT NOT NULL, day TEXT NOT NULL, measure TEXT NOT NULL, amount BIGINT NOT NULL,
+        PRIMARY KEY (brand, day, measure))""",
     f"""CREATE TABLE entries (
         {_OF_CONVERSATION}, key TEXT NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL, "by" TEXT NOT NULL,
         text TEXT NOT NULL, run_id TEXT NOT NULL, delivery TEXT NOT NULL, PRIMARY KEY (conversation, key))""",

@@ -1,12 +1,14 @@
 """Conversations in a store. Every change to one goes through `_settle`."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
 from typing import TypeVar
 
-from planhop.conversations import listing
-from planhop.conversations.records import Conversation, Delivery, Entry, Reply, id_of
+from planhop.conversations import gaps, listing, tallies
+from planhop.conversations.records import Conversation, Delivery, Entry, Miss, Reply, id_of
 from planhop.conversations.schema import SCHEMA, insertion, put, record_in, row_of
 from planhop.conversations.standing import queue_of, settled, words_of
 from planhop.core.scope import Scope
@@ -32,10 +34,18 @@ class ConversationStore:
         self._database = store.database(SCHEMA)
 
     async def record(
-        self, scope: Scope, name: str, at: float, reply: Reply | None, entries: Sequence[Entry], **facts: str
+        self,
+        scope: Scope,
+        name: str,
+        at: float,
+        reply: Reply | None,
+        entries: Sequence[Entry],
+        zone: tzinfo | None = None,
+        /,
+        **facts: str,
     ) -> None:
         """Begins the conversation if need be. It may be called again, in any order, with the same result."""
-        id_ = id_of(scope, name)
+        id_, day = id_of(scope, name), str(datetime.fromtimestamp(at, zone).date())
 
         def write(db: Connection) -> None:
             was = _conversation(db, scope.brand, id_)
@@ -44,9 +54,9 @@ class ConversationStore:
                 put(db, "conversations", "id", row_of(new, queue=""))
             newer = "SELECT 1 FROM replies WHERE run_id = ? AND events > ?"
             if reply and not db.execute(newer, (reply.run_id, reply.events)).fetchone():
-                put(db, "replies", "run_id", row_of(reply, conversation=id_, brand=scope.brand))
+                put(db, "replies", "run_id", row_of(reply, conversation=id_, brand=scope.brand, day=day))
             _add(db, scope.brand, id_, entries)
-            _settle(db, was or new, facts)
+            _settle(db, was or new, facts if was and was.started <= at else facts | {"day": day})
 
         await self._database.write(write, about=id_)
 
@@ -115,6 +125,40 @@ class ConversationStore:
         sql = "SELECT conversation FROM entries WHERE delivery = 'pending' AND brand = ? AND at < ?"
         return await self._read(lambda db: {row[0] for row in db.execute(sql, (brand, before))}, set())
 
+    async def message_arrived(self, id_: str) -> list[tuple[int, str]]:
+        """Notes it on the runs that may wait for staff. Give the result to `message_read`."""
+        open_ = "conversation = ? AND for_staff = 1 AND status IN ('running', 'waiting')"
+        if not await self._read(
+            lambda db: db.execute(f"SELECT 1 FROM replies WHERE {open_}", [id_]).fetchall(), []
+        ):
+            return []
+        sql = f"UPDATE replies SET arrived = arrived + 1 WHERE {open_} RETURNING arrived, run_id"
+        return await self._database.write(
+            lambda db: [(row[0], row[1]) for row in db.execute(sql, [id_]).fetchall()], about=id_
+        )
+
+    async def message_read(self, id_: str, arrival: Sequence[tuple[int, str]]) -> None:
+        """It speaks for any earlier message too, whose reading may have been cut off."""
+        sql = 'UPDATE replies SET "read" = ? WHERE run_id = ? AND "read" < ?'
+        if rows := [(number, run_id, number) for number, run_id in arrival]:
+            await self._database.write(lambda db: db.executemany(sql, rows).rowcount, about=id_)
+
+    async def has_unread(self, run_id: str) -> bool:
+        sql = 'SELECT 1 FROM replies WHERE run_id = ? AND arrived > "read"'
+        return await self._read(lambda db: bool(db.execute(sql, [run_id]).fetchall()), False)
+
+    async def tallies(self, brand: str, first: date, last: date) -> dict[str, Counter[str]]:
+        return await self._read(lambda db: tallies.by_day(db, brand, first, last), {})
+
+    async def unanswered(self, brand: str, first: date, last: date, embedder: str) -> list[gaps.Gap]:
+        return await self._read(lambda db: gaps.questions(db, brand, first, last, embedder), [])
+
+    async def misses(self, brand: str, first: date, last: date) -> list[tuple[str, Miss]]:
+        return await self._read(lambda db: gaps.misses(db, brand, first, last), [])
+
+    async def keep_vectors(self, embedder: str, by_run: Mapping[str, bytes]) -> None:
+        await self._database.write(lambda db: gaps.keep_vectors(db, embedder, by_run))
+
     async def version(self, brand: str) -> int:
         return int(await self._of_brand(brand, "version"))
 
@@ -180,8 +224,9 @@ class ConversationStore:
 
 
 def _settle(db: Connection, was: Conversation, facts: Mapping[str, str] | None) -> None:
-    """Works out its row and words from its replies and entries. With no `facts`, deletes it."""
-    if facts is None:
+    """Works out its row, words and tallies from its replies and entries. With no `facts`, deletes it."""
+    if facts is None:  # only in a write that runs alone
+        tallies.recount(db, was, {})
         db.execute("DELETE FROM conversations WHERE id = ?", [was.id])
         return
     replies, entries = _replies(db, was.id), _entries(db, was.id)
@@ -202,6 +247,7 @@ def _settle(db: Connection, was: Conversation, facts: Mapping[str, str] | None) 
         ON CONFLICT (brand) DO UPDATE SET version = brands.version + 1 RETURNING version"""
     (version,) = db.execute(count, [was.brand]).fetchall()[0]
     put(db, "conversations", "id", row_of(now, queue=queue_of(now.state), version=version))
+    tallies.recount(db, now, tallies.counts_of(now, replies, entries))
 
 
 def _add(db: Connection, brand: str, id_: str, entries: Sequence[Entry]) -> None:

@@ -1,10 +1,10 @@
-"""What a page of conversations costs, by how many the brand has.
+"""What a page of conversations and the report cost, by how many the brand has.
 
     python benchmarks/conversations.py [--postgres URL]
 
 The rows are inserted in bulk, into a temporary folder or an empty database. Both sizes are timed in turns, so
 that the ratio holds on a busy machine. Each figure is the least of its tries: CPU time for a folder, and wall
-time for PostgreSQL.
+time for PostgreSQL. For the report, all fall within its 30 days, and the questions have been embedded before.
 """
 
 import argparse
@@ -12,18 +12,21 @@ import asyncio
 import random
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
+from datetime import date, timedelta
 from functools import partial
 
+from planhop import Planhop
+from planhop.app.api import Internals
 from planhop.conversations.listing import Filters
-from planhop.conversations.records import Conversation, Reply
+from planhop.conversations.records import Conversation, Miss, Reply
 from planhop.conversations.schema import SCHEMA, insertion, row_of
 from planhop.conversations.standing import queue_of
-from planhop.conversations.store import ConversationStore
+from planhop.conversations.tallies import counts_of
 from planhop.core.scope import Scope
+from planhop.shop import carts
 from planhop.store.database import Connection
-from planhop.store.location import location_of
-from planhop.store.opening import open_store
 
 SIZES, TRIES, BATCH = (1000, 100_000), 15, 1000
 VOCABULARY = [f"w{rank}" for rank in range(1, 5001)]
@@ -63,8 +66,33 @@ def copy(brand: str, number: int, db: Connection) -> None:
     )
 
 
-def tasks(store: ConversationStore, size: int) -> Iterator[tuple[str, Callable[[], Awaitable[object]]]]:
-    brand = f"b{size}"
+def insert_replies(brand: str, db: Connection) -> None:
+    """One for each conversation, with the tallies that recording them would have left."""
+    chance, counts, rows = random.Random(1), Counter[str](), []
+    for id_, outcome in db.execute(
+        "SELECT id, outcome FROM conversations WHERE brand = ?", [brand]
+    ).fetchall():
+        day, missed = str(date.today() - timedelta(chance.randrange(30))), outcome == "unanswered"
+        asked = f"Do you sell {chance.choice(VOCABULARY[:200])}?"
+        more = {"unanswered": missed, "misses": [Miss(agent="a1", query=asked)] * missed, "tokens": 900}
+        more |= {"seconds": chance.lognormvariate(1, 0.6), "at": chance.random(), "day": day}
+        reply = Reply(run_id=id_, asked=1, events=9, status="answered", request=asked, **more)
+        own = Conversation(id=id_, brand=brand, user="", name="", started=1, day=day, outcome=outcome)
+        counts.update(counts_of(own, [reply], ()))
+        rows.append(row_of(reply, conversation=id_, brand=brand))
+    db.executemany(insertion("replies", rows[0]), rows)
+    tallies = [(brand, *key.split(), amount) for key, amount in counts.items()]
+    db.executemany("INSERT INTO tallies VALUES (?, ?, ?, ?)", tallies)
+
+
+def insert_carts(size: int, db: Connection) -> None:
+    """One conversation in ten has one."""
+    rows = [(f"b{size}", str(n), time.time() - n / size * 29 * 24 * 3600) for n in range(0, size, 10)]
+    db.executemany("INSERT INTO additions VALUES (?, ?, 'c', 'k', ?, 1, 'v', '9', 'USD')", rows)
+
+
+def tasks(app: Planhop, size: int) -> Iterator[tuple[str, Callable[[], Awaitable[object]]]]:
+    brand, store = f"b{size}", Internals.of(app).components.conversations
     find = partial(store.matching, brand)
 
     async def record() -> None:
@@ -82,21 +110,26 @@ def tasks(store: ConversationStore, size: int) -> Iterator[tuple[str, Callable[[
     yield "the inbox", partial(store.queued, brand, "open")
     yield "closed", partial(store.queued, brand, "closed")
     yield "the inbox's count", partial(store.count_open, brand)
+    yield "the report", app.for_user("staff", brand=brand).shop.report
     yield "recording a reply", record
 
 
 async def main(place: str) -> None:
-    store = open_store(location_of(place))
-    database, conversations = store.database(SCHEMA), ConversationStore(store)
+    shop = {"shop": {"agents": ["human_transfer"]}}
+    app = Planhop(place, config={"brands": {f"b{size}": shop for size in SIZES}})
+    store = Internals.of(app).components.store
+    database = store.database(SCHEMA)
     for size in SIZES:
         await database.write(partial(insert, f"b{size}", range(BATCH)))
         for number in range(1, size // BATCH):
             await database.write(partial(copy, f"b{size}", number))
+        await database.write(partial(insert_replies, f"b{size}"))
+        await store.database(carts.SCHEMA).write(partial(insert_carts, size))
     if store.shared:  # as autovacuum would have
-        await database.write(lambda db: db.execute("ANALYZE conversations, words").rowcount)
+        await database.write(lambda db: db.execute("ANALYZE conversations, words, replies, tallies").rowcount)
     clock = time.perf_counter if store.shared else time.process_time
     print(f"| ms | {SIZES[0]:,} | {SIZES[1]:,} | ratio |\n|---|---|---|---|")
-    for pair in zip(*(tasks(conversations, size) for size in SIZES), strict=True):
+    for pair in zip(*(tasks(app, size) for size in SIZES), strict=True):
         times: list[list[float]] = [[], []]
         for _ in range(TRIES):
             for taken, (_, task) in zip(times, pair, strict=True):
@@ -105,7 +138,7 @@ async def main(place: str) -> None:
                 taken.append(1000 * (clock() - began))
         small, large = map(min, times)
         print(f"| {pair[0][0]} | {small:.1f} | {large:.1f} | {large / small:.1f} |")
-    await store.close()
+    await app.close()
 
 
 if __name__ == "__main__":

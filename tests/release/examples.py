@@ -263,6 +263,7 @@ ASSUMED = {
     ("guardrails.md", "SmallRefunds"): a_large_refund,
     ("knowledge.md", "example.com/handbook"): a_handbook_online,
     ("connectors.md", "shop leads"): a_shop,
+    ("report.md", "shop report"): a_shop,
     ("orders.md", "def token"): a_sites_token,
     ("plans.md", "app.plan"): an_app("notes"),
     ("protocols.md", "127.0.0.1:8000"): a_server,

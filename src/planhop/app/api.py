@@ -219,6 +219,7 @@ class Planhop:
         a colleague's and no customer's: its reply is never a draft, and staff's lists leave it out.
         """
         within = as_within(within)
+        have_read = await self._recorder.arrived(self._scope, conversation, question)  # before anything slow
         defaults, resources = self._components.settings.run, await self._runner.resources(within)
         given = chosen(within_reach(resources, agent), tools)
         way = strategy_named(strategy or defaults.strategy)
@@ -246,6 +247,7 @@ class Planhop:
             )
         for left, rejection in turn.calls_off.items():
             await self.resume(left, rejection)
+        await have_read()
         if turn.waiting:
             async with aclosing(self._resume(turn.waiting, turn.decision, meter.usage)) as events:
                 async for event in events:
@@ -328,10 +330,12 @@ class Planhop:
                 history = await self.events(run_id)
                 yield next(event for event in reversed(history) if isinstance(event, RunEnded))
                 return
+            await self._recorder.require_read(held.log.state, decision)  # at once, to let go of the run
             run = await runner.reopened(held.log)
             decided = await events_for(run, decision) if decision else []
             decided = [e.model_copy(update={"by": by}) if isinstance(e, Decided) else e for e in decided]
             await runner.warm(run.resources, run.resources.tools, run.task.plan)
+            await self._recorder.require_read(held.log.state, decision)
             async with aclosing(
                 runner.go(held, run.resources, RunResumed(served=self._served, usage=reading), *decided)
             ) as events:
@@ -425,7 +429,9 @@ class Planhop:
     @property
     def shop(self) -> ShopCalls:
         """This brand's shop."""
-        return ShopCalls(self._teams.shop(self._scope.brand), self._scope.owner, self._background)
+        return ShopCalls(
+            self._teams.shop(self._scope.brand), self._scope.owner, self._background, self._recorder
+        )
 
     @property
     def teaching(self) -> TeachingCalls:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from datetime import date
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,8 @@ from planhop.core.scope import Scope
 from planhop.shop.settings import VIRTUAL_TRY_ON
 
 if TYPE_CHECKING:
+    from planhop.app.recording import Recorder
+    from planhop.conversations.report import ShopReport
     from planhop.shop.importing import ImportReport
     from planhop.shop.shop import Shop
     from planhop.shop.support.inbox import Ticket
@@ -23,8 +26,8 @@ if TYPE_CHECKING:
 class ShopCalls:
     """What a shop's site and staff do. Customers talk to the shop through `ask`."""
 
-    def __init__(self, shop: Shop, scope: Scope, background: Background) -> None:
-        self._shop, self._scope, self._background = shop, scope, background
+    def __init__(self, shop: Shop, scope: Scope, background: Background, recorder: Recorder) -> None:
+        self._shop, self._scope, self._background, self._recorder = shop, scope, background, recorder
 
     @property
     def name(self) -> str:
@@ -107,6 +110,18 @@ class ShopCalls:
         if not await self._shop.inbox.close_ticket(self._scope, ticket_id):
             raise InputError(f"there is no open ticket {ticket_id!r}; `planhop shop tickets` lists them")
         await ConversationStore(self._shop.services.store).ticket_closed(self._scope, ticket_id)
+
+    @call
+    async def report(
+        self, *, days: int | None = None, first_day: date | None = None, last_day: date | None = None
+    ) -> ShopReport:
+        """How the brand's conversations came out, and what the assistant could not answer.
+
+        It covers `days` days, 30 by default, or those from `first_day`. They end with `last_day`, or today.
+        """
+        from planhop.app.reporting import Reporter
+
+        return await Reporter(self._recorder).report(self._scope.brand, days, first_day, last_day)
 
     def _try_on(self) -> TryOnService | None:
 

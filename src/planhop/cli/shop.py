@@ -8,6 +8,7 @@ import typer
 
 from planhop.cli import options
 from planhop.cli.session import Session
+from planhop.cli.shop_report import report
 from planhop.cli.terminal import Stream, counted, one_line
 from planhop.core.errors import InputError
 
@@ -270,4 +271,5 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "token": token,
     "tickets": tickets,
     "leads": leads,
+    "report": report,
 }

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fastapi import Request, Response
 
+from planhop.app.recording import UnreadMessageError
 from planhop.conversations.runs import is_for_staff
 from planhop.core.errors import ConflictError, InputError
 from planhop.core.events import Decided
@@ -77,6 +78,8 @@ async def decide_for_customer(run_id: str, body: Deciding, caller: Staff, reques
     try:
         deciding = customer.planhop.resume(run_id, body.decision(), by=caller.scope.user)
         return await runs_of(request).start(customer, deciding)
+    except UnreadMessageError:
+        raise
     except (InputError, ConflictError) as error:
         events = await customer.planhop.events(run_id)
         state, decided = RunState.of(events), [each for each in events if isinstance(each, Decided)]

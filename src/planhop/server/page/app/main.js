@@ -14,6 +14,7 @@ import { historyScreen } from "./history.js";
 import { conversationsScreen, inboxScreen } from "./inbox.js";
 import { keyScreen, returningToken } from "./key.js";
 import { createPanel } from "./panel.js";
+import { shopReportScreen } from "./shop-report.js";
 import { createSidebar } from "./sidebar.js";
 import { sourcesScreen } from "./sources.js";
 import { teachScreen } from "./teach.js";
@@ -25,6 +26,7 @@ const SCREENS = [
   [/^#\/grids\/([\w-]+)$/, gridScreen],
   [/^#\/grids$/, gridsScreen],
   [/^#\/documents$/, documentsScreen],
+  [/^#\/report(\?.*)?$/, shopReportScreen],
   [/^#\/sources$/, sourcesScreen],
   [/^#\/inbox(\?.*)?$/, inboxScreen],
   [/^#\/conversations(\?.*)?$/, conversationsScreen],

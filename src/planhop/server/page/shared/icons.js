@@ -24,6 +24,7 @@ const PATHS = {
   inbox: "M3 11l2-7h10l2 7v5H3ZM3 11h4l1 2h4l1-2h4",
   key: "M7 9a4 4 0 1 0 0 8 4 4 0 0 0 0-8ZM10 10l6.5-6.5M14 6l2 2",
   left: "M12 5l-5 5 5 5",
+  more: "M4 5.5h12M4 10h12M4 14.5h12",
   pause: "M7.5 6v8M12.5 6v8",
   pencil: "M4 16l.8-3.5 9-9 2.7 2.7-9 9Z",
   plus: "M10 4.5v11M4.5 10h11",

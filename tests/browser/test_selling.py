@@ -49,7 +49,7 @@ async def shown(tab, title, message=None):
 
 async def viewing(tab):
     """What the server made of the page of the last message."""
-    url = next(each for each in reversed(tab.requested) if "/events" in each)
+    url = next(each for each in reversed(tab.requested) if "/runs/" in each and "/events" in each)
     journal, run_id = Internals.of(tab.app).components.journal, url.split("/")[-2]
     return (await journal.events(await journal.owner(run_id), run_id))[0].viewing
 

@@ -84,6 +84,7 @@ def _run_each(run):
     shop, linked = ("--brand", "shop", "--json"), ("--brand", "linked", "--json")
     run("reviews", *shop)
     run("drafts", "--send", run("drafts", *shop)["drafts"][0]["run_id"], *shop)
+    run("shop report", *shop)
     run("shop checks", *shop)
     run("shop check", *shop)
     run("shop import", "products.csv", *shop)

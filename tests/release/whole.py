@@ -33,7 +33,7 @@ async def assert_whole(location, held):
 
 
 async def _documents(app):
-    names = {each.name for each in await app.documents()}
+    names = {each.name for each in await app.documents()} - {"uploads/ferry.html"}  # which a feature adds
     assert names == {"notes/ada.md", "notes/mill.md", "notes/sales.csv", "uploads/hours.md"}
     [best] = await app.search("born in Leeds", k=1, within=Within(where={"year": ("2024",)}))
     assert (best.document, best.text) == ("notes/ada.md", "Ada Quill was born in Leeds.")

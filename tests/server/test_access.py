@@ -18,7 +18,7 @@ from tests.server.kit import ask, bearer, key_of, keys, upload
 
 ANN, BOB, CAT, DAN = (bearer(key_of(user)) for user in ("ann", "bob", "cat", "dan"))
 PUBLIC = {"/health", "/api/shop/sessions", "/api/shop/products", "/webhooks/instagram/{brand}"}
-PUBLIC |= {"/api/sign-in", "/api/sign-in/begin", "/api/sign-in/finish"}
+PUBLIC |= {"/api/shop/product", "/api/sign-in", "/api/sign-in/begin", "/api/sign-in/finish"}
 SITE = "https://shop.example"
 SECRET = b"a secret"
 

@@ -112,7 +112,7 @@ def _without_other_bands(query: str, pieces: Sequence[Evidence]) -> list[Evidenc
     Neither the reranker nor a small model can tell which that is.
     """
     tables = defaultdict(list)
-    for piece in pieces:
+    for piece in sorted(pieces, key=lambda each: (len(each.location), each.location)):  # by row number
         if piece.kind == "row" and piece.passage_id:
             tables[piece.document, piece.page, label_of(piece)].append(piece)
     asked, others = find_quantities(query), []

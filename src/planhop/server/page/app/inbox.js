@@ -122,6 +122,7 @@ async function workspace(page, query, { title, path, controls, queryOf, timeOf, 
   const asked = new URLSearchParams(query);
   let overview = await api.get("staff/inbox/overview");
   let [listed, next, loads, thread] = [new Map(), null, 0, null];
+  let wanted = PAGE; // kept, so that a refresh which overtakes "Show more" brings that page too
   const [rows, nothing, problem] = [h("ul.talks"), h("div"), h("p.problem", { role: "alert" })];
   const more = set(button("plain.more", () => load(true), "Show more"), { hidden: true });
   const detail = h("section.detail", { "aria-label": "The conversation" });
@@ -139,7 +140,7 @@ async function workspace(page, query, { title, path, controls, queryOf, timeOf, 
 
   function change(changes) {
     go(changes, "replaceState");
-    listed = new Map();
+    [listed, wanted] = [new Map(), PAGE];
     return load();
   }
 
@@ -175,7 +176,7 @@ async function workspace(page, query, { title, path, controls, queryOf, timeOf, 
   async function load(further = false) {
     const mine = (loads += 1);
     const found = further ? [...listed.values()] : [];
-    const wanted = further ? found.length + PAGE : Math.max(listed.size, PAGE);
+    if (further) wanted = found.length + PAGE;
     let after = further ? next : null;
     try {
       do {

@@ -36,6 +36,7 @@ async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack)
     await page.get_by_role("link", name="where is my parcel").click()
     link = await page.get_by_role("link", name="Correct this").get_attribute("href")
     await page.goto(f"{tab.client.address}/{link.replace('teach', 'conversations')}")
+    await page.reload()  # or the screen that is leaving could take the click
     await staff.button("Plan and sources").click()
     await expect(page.locator(".panel .step").first).to_be_visible()
     await staff.button("Close the panel").click()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import secrets
 from collections.abc import (
     AsyncGenerator,
     AsyncIterable,
@@ -17,6 +16,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from planhop.app.asking import Asking, Question
 from planhop.app.awaitables import Background, call, run_call
 from planhop.app.components import Components
 from planhop.app.doctor import Check, examine
@@ -30,20 +30,18 @@ from planhop.app.teams import Teams
 from planhop.core.answer import Answer, Request
 from planhop.core.decision import Decision
 from planhop.core.errors import InputError
-from planhop.core.events import Decided, Event, PlanMade, Rated, RunEnded, RunResumed, RunStarted, Sent
+from planhop.core.events import Event, Rated, Sent
 from planhop.core.evidence import Span
 from planhop.core.findings import Findings
 from planhop.core.grid import Grid
-from planhop.core.plan import SEARCH, Plan
+from planhop.core.plan import Plan
 from planhop.core.scope import Scope
-from planhop.core.tool import Tool, ToolContext
+from planhop.core.tool import Tool
 from planhop.core.usage import Budget, Meter, Usage
-from planhop.engine.decisions import events_for
-from planhop.engine.inputs import chosen, heard, stated, written_plan
+from planhop.engine.inputs import stated
 from planhop.engine.remembering import remember_rating
 from planhop.engine.run import Log
 from planhop.engine.state import RunState
-from planhop.engine.strategies import strategy_named
 from planhop.engine.team.drafts import (
     record_sent,
     require_unchanged,
@@ -51,8 +49,8 @@ from planhop.engine.team.drafts import (
     to_be_sent,
     unsent_draft,
 )
-from planhop.engine.team.turns import Turning, sent_to, turn_in, within_reach
-from planhop.guards.guardrails import Blocked, Guardrail
+from planhop.engine.team.turns import within_reach
+from planhop.guards.guardrails import Guardrail
 from planhop.knowledge.base import Paths
 from planhop.knowledge.index import StoredDocument
 from planhop.knowledge.passage import Passage
@@ -218,76 +216,22 @@ class Planhop:
         In a shop, `viewing` is the id of the product on whose page the shopper is. An `internal` question is
         a colleague's and no customer's: its reply is never a draft, and staff's lists leave it out.
         """
-        within = as_within(within)
-        have_read = await self._recorder.arrived(self._scope, conversation, question)  # before anything slow
-        defaults, resources = self._components.settings.run, await self._runner.resources(within)
-        given = chosen(within_reach(resources, agent), tools)
-        way = strategy_named(strategy or defaults.strategy)
-        if way.opening == "outline" and resources.team:
-            raise InputError("a team writes no reports; ask in a brand without agents")
-        if way.opening == "search" and not resources.team and SEARCH not in given:
-            raise InputError("this strategy only searches documents; add some, or choose another strategy")
-        checked = None if plan is None else written_plan(resources.guardrails.mask(str(plan)), way, given)
-        earlier = None if history is None else await heard(history, resources.guardrails, self._scope)
-        refusal = None
-        if resources.team:
-            here = ToolContext(self._runner.scope, conversation=conversation)
-            question = await resources.team.screened(stated(question), here)
-        try:
-            question = await resources.guardrails.on_input(stated(question), self._scope)
-        except Blocked as blocked:
-            question, refusal = "(refused)", str(blocked)  # what a guard kept out is not stored either
-        checked = checked if agent is None else sent_to(agent, question, resources, given)
-        turn, meter, team = Turning(), Meter(), resources.team
-        draft = not internal and await self._recorder.drafts(team, given, self._scope, conversation)
-        if team and conversation:
-            said, journal = question if refusal is None else "", self._components.journal
-            turn = await turn_in(
-                conversation, said, agent, team, journal, self._scope, meter, for_staff=draft
-            )
-        for left, rejection in turn.calls_off.items():
-            await self.resume(left, rejection)
-        await have_read()
-        if turn.waiting:
-            async with aclosing(self._resume(turn.waiting, turn.decision, meter.usage)) as events:
-                async for event in events:
-                    yield event
-            return
-        run_id, runner = secrets.token_hex(8), self._runner
-        opening: list[Event] = [
-            RunStarted(
-                question=question,
-                strategy=strategy or defaults.strategy,
-                budget=budget or defaults.budget * way.questions,
-                tools=tuple(given),
-                within=within.model_dump(mode="json", exclude_defaults=True),
-                conversation=conversation,
-                history=earlier,
-                approve_plan=defaults.approve_plan if approve_plan is None else approve_plan,
-                team=bool(resources.team),
-                previous_agent=turn.previous_agent,
-                amends=turn.amends,
-                withdrawn=turn.withdrawn,
-                unfinished=turn.unfinished,
-                viewing=viewing,
-                usage=meter.usage,
-                served=self._served,
-                draft=draft or bool(turn.agrees_to),
-                agrees_to=turn.agrees_to,
-                internal=internal,
-            )
-        ]
-        if refusal is not None:
-            opening.append(RunEnded(answer=Answer(run_id=run_id, status="refused", answer=refusal)))
-        elif turn.agrees_to:  # there is nothing to say until staff have decided
-            opening.append(RunEnded(answer=Answer(run_id=run_id, status="answered", answer="", draft=True)))
-        else:
-            opening += [PlanMade(plan=checked, source="fixed" if agent else "person")] if checked else []
-            await runner.warm(resources, given, checked)
-        async with (
-            runner.holding(run_id, new=True) as held,
-            aclosing(runner.go(held, resources, *opening)) as events,
-        ):
+        defaults = self._components.settings.run
+        asked = Question(
+            text=question,
+            strategy=strategy or defaults.strategy,
+            plan=plan,
+            within=as_within(within),
+            tools=tools,
+            agent=agent,
+            conversation=conversation,
+            history=history,
+            budget=budget,
+            approve_plan=defaults.approve_plan if approve_plan is None else approve_plan,
+            internal=internal,
+            viewing=viewing,
+        )
+        async with aclosing(self._asking.ask(asked)) as events:
             async for event in events:
                 yield event
 
@@ -316,31 +260,9 @@ class Planhop:
         A waiting run needs a `decision`: `Approve`, `Edit`, `Reject` or `Reply`. If one of the staff
         makes it, `by` puts their name on record.
         """
-        async with aclosing(self._resume(run_id, decision, Usage(), by)) as events:
+        async with aclosing(self._asking.resume(run_id, decision, Usage(), by)) as events:
             async for event in events:
                 yield event
-
-    async def _resume(
-        self, run_id: str, decision: Decision | None, reading: Usage, by: str = ""
-    ) -> AsyncGenerator[Event]:
-        """`reading` is what it cost to tell the decision from a message."""
-        runner = self._runner
-        async with runner.holding(run_id) as held:
-            if held.log.state.finished and decision is None:
-                history = await self.events(run_id)
-                yield next(event for event in reversed(history) if isinstance(event, RunEnded))
-                return
-            await self._recorder.require_read(held.log.state, decision)  # at once, to let go of the run
-            run = await runner.reopened(held.log)
-            decided = await events_for(run, decision) if decision else []
-            decided = [e.model_copy(update={"by": by}) if isinstance(e, Decided) else e for e in decided]
-            await runner.warm(run.resources, run.resources.tools, run.task.plan)
-            await self._recorder.require_read(held.log.state, decision)
-            async with aclosing(
-                runner.go(held, run.resources, RunResumed(served=self._served, usage=reading), *decided)
-            ) as events:
-                async for event in events:
-                    yield event
 
     @call
     async def decision_in(self, message: str, request: Request) -> Decision | None:
@@ -513,6 +435,10 @@ class Planhop:
     async def _as_author_of(self, draft: ReplyDraft) -> Self:
         began = await self._components.journal.owner(draft.run_id)
         return with_scope(self, began or Scope(brand=self._scope.brand, user=draft.user))
+
+    @property
+    def _asking(self) -> Asking:
+        return Asking(self._runner, self._recorder, self._scope, self._served)
 
     @property
     def _recorder(self) -> Recorder:

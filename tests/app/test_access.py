@@ -175,3 +175,16 @@ async def test_a_source_fills_a_limited_collection_and_is_shown_to_its_readers(
     assert (
         await client.post("/api/sources/refresh", json={"id": standing["id"]}, headers=bob)
     ).status_code == 404
+
+
+async def test_a_limited_file_is_not_copied_into_a_more_open_collection(make_app, tmp_path):
+    (file := tmp_path / "contract.md").write_text("The fee is 92 euros.")
+    table = {"default": "everyone", "legal": ["lawyers"], "board": ["lawyers", "directors"]}
+    app = make_app(config={"access": table})
+    await app.add(file, collection="legal")
+    for wider in ("default", "board"):
+        [skipped] = (await app.add(file, collection=wider)).skipped
+        assert "limited collection 'legal'" in skipped.reason
+    assert not await app.for_user("bob", groups=["directors"]).documents()
+    await app.remove(file)
+    assert (await app.add(file)).added

@@ -159,3 +159,13 @@ def test_the_work_grows_in_step_with_the_figures(monkeypatch):
         return len(made)
 
     assert comparisons(200) <= 5 * comparisons(50)
+
+
+def test_a_sentence_without_figures_quotes_each_row_that_it_names():
+    labels = ("Revenue", "Operating income", "Net income", "Cash and equivalents")
+    rows = [
+        Evidence(kind="row", document="a.pdf", text=f"Results - {each}; 2022: {n}00")
+        for n, each in enumerate(labels, 1)
+    ]
+    checked = Checker(rows, "").check(Claim("Operating and net income slipped in 2022.", [rows]))
+    assert [each.text for each in checked.quotes] == [rows[1].text, rows[2].text]

@@ -56,6 +56,18 @@ def grid(
         _show(session, filled)
     if out is not None:
         session.terminal.note(f"Saved {out}")
+    if not docs and (changed := session.wait(_changed(session, filled))):
+        session.terminal.note(f"Outdated, as the file has changed: {changed}; run `planhop add` on it")
+
+
+async def _changed(session: Session, filled: "Grid") -> str:
+    from planhop.app.api import Internals
+    from planhop.knowledge.indexing.health import changed_among, some_of
+
+    inside, rows = Internals.of(session.app), {(row.collection, row.document) for row in filled.rows}
+    sources = await inside.components.knowledge.sources(inside.scope)
+    own = [each for each in sources if (each.collection, each.name) in rows]
+    return one_line(some_of(changed_among(own, inside.components.settings.knowledge)))
 
 
 def _filled(session: Session, questions: list[str], within: "Within") -> "Grid":

@@ -1,6 +1,5 @@
 """The parts of an answer that a page can draw. The answer's text has a plain form of each."""
 
-from decimal import Decimal
 from typing import Literal
 
 from planhop.core.record import Record
@@ -22,7 +21,8 @@ class CardVariant(Record):
     price: str
     """As it is to be shown."""
     was: str = ""
-    amount: Decimal
+    amount: str
+    """The price as a bare decimal number."""
     in_stock: bool = True
     image: int | None = None
     """Its place among the card's `images`, since many variants share one."""

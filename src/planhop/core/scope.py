@@ -66,6 +66,13 @@ class Access:
             return collection == private_collection(scope)
         return self.table_of(scope.brand) is None or self.covers(scope, [collection])
 
+    def widens(self, brand: str, limited: str, other: str) -> bool:
+        """Whether a copy in `other` of a file of a limited collection would gain readers."""
+        table, groups = self.table_of(brand), self.limited(brand)
+        if limited not in groups or not isinstance(table, Mapping):
+            return False
+        return table.get(other) == EVERYONE or not set(groups.get(other, ())) <= set(groups[limited])
+
     def covers(self, scope: Scope, granted: Iterable[str]) -> bool:
         """Whether `scope` may see what was made with those grants, which may quote any of them."""
         table = self.table_of(scope.brand) or {}

@@ -293,10 +293,28 @@ def _quotes(source: Sequence[Evidence], text: str, figures: Sequence[Figure]) ->
     said = set(terms(text))
     places = {_place(each.document, each.title, each.location, each.page) for each in source}
     telling = [each for each in figures if not any(_holds(place, each) for place in places)]
-    if holders := _holders(source, text, telling):
+    if len(source) > 1:  # nor does a year that heads a column tell which row is meant
+        telling = [each for each in telling if not all(_holds(piece.text, each) for piece in source)]
+    if holders := _holders(source, text, telling) or _rows_named(source, said):
         return holders
     best = max(source, key=lambda piece: _shared(said, piece.text))
     return [best.quoting(_span(best, said, ()))]
+
+
+def _rows_named(source: Sequence[Evidence], said: set[str]) -> list[Evidence]:
+    """Those whose labels a sentence has most of, since it may speak of several."""
+    labels = {each: _terms(each.text.partition("; ")[0]) for each in source if each.kind == "row"}
+    common = frozenset.intersection(*labels.values()) if len(labels) > 1 else frozenset()
+    own = {row: label - common for row, label in labels.items()}
+    named = [row for row, label in own.items() if label and 2 * len(label & said) >= len(label)]
+    named.sort(key=lambda row: -len(own[row] & said) / len(own[row]))
+    covered: set[str] = set()
+    chosen = []
+    for row in named:
+        if not own[row] & said <= covered:
+            chosen.append(row.quoting((0, len(row.text))))
+            covered |= own[row]
+    return chosen[:_MOST_QUOTES]
 
 
 def _span(piece: Evidence, said: set[str], figures: Sequence[Figure]) -> Span:

@@ -95,7 +95,13 @@ class Knowledge:
         self.require_may_add(scope, collection)
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
         parts = self._index, self._embedder, self._settings, self._fetch
-        call = *parts, scope, collection, given, on_progress, self._staged, Crawler(self._visit)
+        known = await self._index.sources(scope) if self._access.has_table(scope.brand) else ()
+        limited = {
+            each.key: each.collection
+            for each in known
+            if self._access.widens(scope.brand, each.collection, collection)
+        }
+        call = *parts, scope, collection, given, on_progress, self._staged, Crawler(self._visit), limited
         adding = AddingByWorkers(*call, workers) if workers else Adding(*call)
         async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
             async with self._keeping(scope, listed := _as_sources(sources), collection):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -67,6 +67,8 @@ class Adding:
     staged: Staged | None
     """In a store where workers may be storing what an earlier call handed over."""
     crawler: Crawler
+    limited: Mapping[str, str]
+    """By key, the collection of each file that has fewer readers there than it would have here."""
 
     def __post_init__(self) -> None:
         self._before: dict[str, Source] = {}
@@ -147,6 +149,14 @@ class Adding:
     async def _read(self, found: Found) -> Change | None:
         """`None` when there is nothing to store: the source is unchanged, or can't be read."""
         self._skipped.pop(found.key, None)
+        if found.key in self.limited and found.key not in self._stored and not found.supplied:
+            self._stamps[found.key] = stamp(found.key) if is_path(found.key) else None
+            reason = (
+                f"it is in the limited collection {self.limited[found.key]!r}, and more would read it here; "
+                "name that collection, or remove it from there first"
+            )
+            self._skip(found.key, found.name, reason)
+            return None
         try:
             if found.supplied:
                 content = found.supplied.content

@@ -48,20 +48,24 @@ def _about_files(sources: Sequence[Source], settings: KnowledgeSettings) -> Iter
     files = [source for source in sources if is_path(source.key)]
     if gone := [source for source in files if stamp(source.key) is None]:
         mend = "run `planhop remove` on them, or `planhop add` on their folder"
-        yield Finding(problem=f"gone since they were indexed: {_some(gone)}", mend=mend)
-    if changed := [source for source in files if stamp(source.key) and _changed(source, settings)]:
-        yield Finding(problem=f"changed since they were indexed: {_some(changed)}", mend=_ADD_AGAIN)
+        yield Finding(problem=f"gone since they were indexed: {some_of(gone)}", mend=mend)
+    if changed := changed_among(files, settings):
+        yield Finding(problem=f"changed since they were indexed: {some_of(changed)}", mend=_ADD_AGAIN)
     if behind := [
         source
         for source in sources
         if source.recipe != recipe_of(settings)
         or source.fields != fields_of(source.key, source.name, source.given, settings)
     ]:
-        yield Finding(problem=f"indexed under other settings: {_some(behind)}", mend=_ADD_AGAIN)
+        yield Finding(problem=f"indexed under other settings: {some_of(behind)}", mend=_ADD_AGAIN)
     for glob in settings.metadata:
         if not any(path_matches(glob, path) for source in sources for path in (source.name, source.key)):
             mend = "compare it with the paths that `planhop list` shows"
             yield Finding(problem=f"the metadata rule {glob!r} matches no file", mend=mend)
+
+
+def changed_among(sources: Sequence[Source], settings: KnowledgeSettings) -> list[Source]:
+    return [each for each in sources if is_path(each.key) and stamp(each.key) and _changed(each, settings)]
 
 
 def _changed(source: Source, settings: KnowledgeSettings) -> bool:
@@ -73,6 +77,6 @@ def _changed(source: Source, settings: KnowledgeSettings) -> bool:
         return True
 
 
-def _some(sources: Sequence[Source]) -> str:
+def some_of(sources: Sequence[Source]) -> str:
     more = f" and {len(sources) - 3:,} more" if len(sources) > 3 else ""
     return ", ".join(source.name for source in sources[:3]) + more

@@ -82,7 +82,7 @@ def card(offers: Sequence[Offer], most: int | None = MOST_VARIANTS) -> Card:
                 options=each.options,
                 price=priced(each.price, product.currency, short=True),
                 was=_was(each, product.currency),
-                amount=each.price,
+                amount=str(each.price),
                 in_stock=each.in_stock,
                 image=images.get(picture),
                 cart_url=each.cart_url,

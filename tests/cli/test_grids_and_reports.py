@@ -28,6 +28,11 @@ def test_a_grid_is_printed_and_saved_and_its_cells_are_kept(cli):
     assert cli("grid", "Born where?", "--json", alone=True).json["rows"][0]["cells"][0]["citations"]
 
 
+def test_a_grid_says_which_file_has_changed_since_it_was_indexed(stocked):
+    Path("docs/ada.md").write_text("Ada Quill was born in York.")
+    assert "changed: docs/ada.md" in stocked("grid", "Born where?", replies=[cell] * 2, alone=True).err
+
+
 def test_a_grid_that_is_saved_among_its_documents_is_no_row_of_itself(cli):
     command = "grid", "Born where?", "--docs", "docs", "--out", "docs/g.csv"
     first = cli(*command, replies=[cell] * 2, alone=True).out

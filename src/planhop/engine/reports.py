@@ -31,11 +31,13 @@ async def research_section(
             HistoryMessage(role="assistant", content=format_outline(run.task.plan or Plan())),
             HistoryMessage(role="user", content=run.task.question),
         )
+        # Shown the other sections, a small model researches them all.
+        is_told = run.resources.solver.model.capable or arguments["heading"] == arguments["question"]
         started = RunStarted(
             question=str(arguments["question"]),
             section=str(arguments["heading"]),
             tools=tuple(child.resources.tools),
-            history=context,
+            history=context if is_told else (),
         )
         await child.record(started)
     await research(child)

@@ -46,8 +46,8 @@ _SECTION = (
     "and no short answer, and with a table where figures are compared."
 )
 _OUTLINE_TOKENS, _OUTLINE_EVIDENCE = 600, 1500
-_OUTLINE = r'''root ::= line line line? line? line? line?
-line ::= "- " [^:\n]{2,60} ": " [^?\n]{5,200} "?\n"'''
+_OUTLINE = r'''root ::= line ("\n" line){0,5}
+line ::= "- " [^:\n]{2,60} ": " [^?\n]{5,200} "?"'''
 _CLOSINGS: Mapping[Job, str] = {
     "plan": "Reply with a plan.",
     "either": "",

@@ -66,6 +66,7 @@ class Components:
     """Where a run on these parts hands control back to its caller."""
     variation: Variation | None = None
     dry_run = False
+    contained: tuple[object, ...] = ()
 
     def __init__(
         self,
@@ -165,6 +166,7 @@ class Components:
             preapproved=self.settings.run.preapproved,
             telemetry=self.telemetry,
             dry_run=self.dry_run,
+            contained=self.contained,
         )
 
     async def _holdings(self, scope: Scope, within: Within) -> str:

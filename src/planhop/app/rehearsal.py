@@ -1,7 +1,7 @@
 """A copy of one brand's shop in a folder of its own, in which nothing that happens reaches the real one.
 
-The real store is only read. The engine records the copy's writes and does not send them, its e-mail goes
-into its folder, and it has no help desk, workers or search cluster to keep up.
+The real store is only read. The engine records the copy's writes and does not send them, its e-mail and
+tickets go into its folder, and it has no help desk, workers or search cluster to keep up.
 """
 
 import tempfile

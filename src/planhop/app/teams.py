@@ -182,7 +182,10 @@ class Teams:
     async def _new_roster(self, brand: str) -> _Roster:
         components, settings = self._components, self._components.settings.of_brand(brand)
         tutor = self._tutor(brand)
-        of_shop = map(tutor.teach, await self.shop(brand).agents() if settings.shop else [])
+        of_shop = [*map(tutor.teach, await self.shop(brand).agents() if settings.shop else [])]
+        if components.dry_run:  # later replies depend on an open ticket, and a copy's inbox is its own
+            filing = (each for agent in of_shop if agent.name == HUMAN_TRANSFER for each in agent.tools)
+            components.contained += tuple(each.call for each in filing if isinstance(each, Tool))
         agents = _declared([*of_shop, *self._own], settings.team, self._refusal)
         lessons = partial(
             tutor.lessons, partial(components.memory.lessons.of_brand, Scope(brand=brand), LESSONS)

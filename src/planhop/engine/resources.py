@@ -58,6 +58,8 @@ class Resources:
     """Set when `tools` are its agents."""
     dry_run: bool = False
     """Writes are approved and recorded as ever, and are not sent."""
+    contained: Collection[object] = ()
+    """The `call` of each write that reaches nothing outside a dry run's own store, and so is sent."""
 
 
 @dataclass(frozen=True)

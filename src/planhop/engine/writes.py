@@ -97,7 +97,7 @@ async def _send(run: Run, tool: Tool, arguments: Arguments, context: ToolContext
 
 
 async def _call(run: Run, tool: Tool, arguments: Arguments, context: ToolContext) -> Result:
-    if run.resources.dry_run:
+    if run.resources.dry_run and tool.call not in run.resources.contained:
         return "done", Outcome(value="not sent")
     try:
         outcome = await in_time(tool, tool.call(arguments, context))

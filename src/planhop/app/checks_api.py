@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import os
 import secrets
 import time
@@ -15,6 +16,7 @@ from planhop.app.awaitables import Background, call
 from planhop.app.rehearsal import rehearsal
 from planhop.app.settings import Config, Settings, load_settings
 from planhop.app.teaching_api import owner_of
+from planhop.conversations.records import id_of, name_of
 from planhop.core.decision import Approve, Reject
 from planhop.core.errors import InputError, PlanhopError
 from planhop.core.scope import Scope
@@ -22,7 +24,7 @@ from planhop.engine.guarding import storable
 from planhop.engine.run import to_its_end
 from planhop.models.chat import ChatModel
 from planhop.shop.checks.replies import Exchange, Response, differences, exchanges_in
-from planhop.shop.checks.store import CheckResult, CheckStore, Compared, SavedCheck, Trial
+from planhop.shop.checks.store import CheckResult, CheckStore, Compared, NewCheck, SavedCheck, Trial
 from planhop.shop.orders.bindings import Bindings
 from planhop.shop.settings.orders import OrderSettings
 
@@ -34,6 +36,7 @@ _A_CODE = "••••••"
 """All that the journal keeps of a one-time code."""
 _FOR_EVER = OrderSettings(signed_in_hours=1e6)
 _CONVERSATION = "check"
+_TAKEN_OVER = "The check ends where staff took over, as what they wrote can't be played again."
 
 Prepare = Callable[[Planhop], Awaitable[object]]
 
@@ -56,8 +59,11 @@ class CheckCalls:
         self._checks, self._background = Checks(app), background
 
     @call
-    async def save(self, run_id: str, *, name: str = "") -> SavedCheck:
-        """Saves any shopper's conversation, by one of its runs. Its replies become the expected ones."""
+    async def save(self, run_id: str, *, name: str = "") -> NewCheck:
+        """Saves any shopper's conversation, by one of its runs. Its replies become the expected ones.
+
+        The check ends where staff took the conversation over, and its `note` then says so.
+        """
         return await self._checks.store.save(await self._checks.made_from(run_id, name))
 
     @call
@@ -118,23 +124,25 @@ class Checks:
         app.teams.shop(app.scope.brand)  # refuses a brand that has none
         self.app, self.store = app, CheckStore(app.components.store, app.scope.brand)
 
-    async def made_from(self, run_id: str, name: str = "") -> SavedCheck:
+    async def made_from(self, run_id: str, name: str = "") -> NewCheck:
         if len(name) > LONGEST_NAME:
             raise InputError(f"the name is over {LONGEST_NAME} characters; shorten it")
         components, owner = self.app.components, await owner_of(run_id, self.app)
         journal, own = components.journal, await components.journal.run(owner, run_id)
         conversation = own.conversation if own else None
-        runs = await journal.runs(owner, MOST_MESSAGES + 1, conversation) if conversation else []
+        runs = await journal.runs(owner, None, conversation) if conversation else []
         ids = [each.run_id for each in runs] or [run_id]
         timed = [pair for each in ids for pair in exchanges_in(await journal.events(owner, each))]
-        exchanges = tuple(each for _, each in sorted(timed, key=lambda pair: pair[0]))
+        entries = await components.conversations.entries(id_of(owner, name_of(conversation, run_id)))
+        taken = min((each.at for each in entries if each.kind == "taken_over"), default=math.inf)
+        exchanges = tuple(each for at, each in sorted(timed, key=lambda pair: pair[0]) if at < taken)
         if not exchanges:
             raise InputError("that conversation has no reply yet; wait for one")
         if len(exchanges) > MOST_MESSAGES:
             raise InputError(f"that conversation has over {MOST_MESSAGES} messages; save a shorter one")
         holder = f"conversation:{conversation}" if conversation else f"run:{run_id}"
         bound = await Bindings(components.store, _FOR_EVER).of(owner, holder)
-        return SavedCheck(
+        return NewCheck(
             id=secrets.token_hex(4),
             name=" ".join(storable(name.strip() or exchanges[0].message).split())[:LONGEST_NAME],
             by=self.app.scope.user,
@@ -144,6 +152,7 @@ class Checks:
             customer=bound.customer_id if bound and bound.proof != "facts" else "",
             by_code=bool(bound and bound.proof == "code"),
             exchanges=exchanges,
+            note=_TAKEN_OVER if taken < math.inf else "",
         )
 
     async def begin(self, changes: Changes) -> Trial:

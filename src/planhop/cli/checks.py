@@ -78,7 +78,9 @@ def checks(
 ) -> None:
     """List the conversations that are saved as checks, or save, accept or delete one."""
     calls, out = session.app.checks, session.terminal.out
-    for given, action in ((save, calls.save), (accept, calls.accept), (remove, calls.remove)):
+    if save is not None and (note := session.wait(calls.save(save)).note):
+        session.terminal.note(note)
+    for given, action in ((accept, calls.accept), (remove, calls.remove)):
         if given is not None:
             session.wait(action(given))
     saved = session.wait(calls.saved()) if session.has_store else []

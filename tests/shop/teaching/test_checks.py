@@ -8,6 +8,8 @@ from contextlib import closing
 import pytest
 
 from planhop import Approve, ScriptedModel
+from planhop.app.api import Internals
+from planhop.app.desk import Desk
 from planhop.core.errors import ConflictError, InputError, SettingsError
 from planhop.knowledge.indexing.files import Supplied
 from planhop.shop.checks.replies import Response, differences
@@ -76,6 +78,22 @@ async def test_other_settings_models_and_a_draft_are_tried(shop):
     trial = await shop.checks.run(prepare=lambda copy: copy.teaching.answer(EXPRESS, "It costs $15."))
     assert what_differs(trial)["sources"] == (("delivery.md · Options",), (f"Our team's answer · {EXPRESS}",))
     assert await shop.teaching.answers() == []
+
+
+async def test_a_second_transfer_finds_the_ticket_of_the_first_as_it_did(shop):
+    check = await saved(shop, "I want a person", "me@example.com", "I want a person", EXPRESS)
+    trial = await shop.checks.run()
+    assert (trial.results[0].verdict, check.note) == ("same", ""), what_differs(trial)
+
+
+async def test_a_check_ends_where_staff_took_over(shop):
+    visitor, inside = shop.for_user("visitor:a"), Internals.of(shop)
+    first, kept = await visitor.ask(EXPRESS, conversation="c"), inside.components.conversations
+    thread = await kept.thread("default", (await kept.of_run("default", first.run_id)).id)
+    await Desk(inside, inside.scope).write(thread, "Sam here.", "key")
+    check = await saved(shop, RETURNS, user="visitor:a")
+    assert [each.message for each in check.exchanges] == [EXPRESS] and "staff took over" in check.note
+    assert (await shop.checks.run()).results[0].verdict == "same"
 
 
 def rows_in(folder):

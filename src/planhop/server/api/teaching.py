@@ -19,7 +19,7 @@ from planhop.knowledge.report import AddReport, OnProgress
 from planhop.server.access import Admin, Caller, Staff, gate_of
 from planhop.server.api.bodies import Body, Name, routes
 from planhop.server.runs import runs_of
-from planhop.shop.checks.store import SavedCheck, Trial
+from planhop.shop.checks.store import NewCheck, SavedCheck, Trial
 from planhop.shop.support.help_pages import HELP
 from planhop.shop.teaching.store import Guidance, Struck, TaughtAnswer
 from planhop.shop.teaching.teaching import LONGEST, MOST, HelpPage, OpenPage, Overlap, Teaching
@@ -170,13 +170,13 @@ async def list_checks(caller: Staff) -> CheckList:
 
 
 @router.get("/checks/runs/{run_id}")
-async def preview_check(run_id: Name, caller: Staff) -> SavedCheck:
+async def preview_check(run_id: Name, caller: Staff) -> NewCheck:
     """That run's conversation as it would be saved."""
     return await _checks(caller).made_from(run_id)
 
 
 @router.post("/checks")
-async def save_check(body: Saving, caller: Staff) -> SavedCheck:
+async def save_check(body: Saving, caller: Staff) -> NewCheck:
     return await caller.planhop.checks.save(body.run_id, name=body.name)
 
 

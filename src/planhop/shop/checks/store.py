@@ -44,6 +44,11 @@ class SavedCheck(Record):
     exchanges: tuple[Exchange, ...]
 
 
+class NewCheck(SavedCheck):
+    note: str = ""
+    """For whoever saves it: what of the conversation is left out. It is not kept."""
+
+
 class Compared(Record):
     message: str
     button: str
@@ -84,10 +89,10 @@ class CheckStore:
     async def checks(self) -> list[SavedCheck]:
         return await self._read(self._checks) or []
 
-    async def save(self, check: SavedCheck) -> SavedCheck:
+    async def save(self, check: NewCheck) -> NewCheck:
         """It takes the place of an earlier one of the same conversation."""
 
-        def save(db: Connection) -> SavedCheck:
+        def save(db: Connection) -> NewCheck:
             checks = self._checks(db)
             same = [c.id for c in checks if (c.user, c.conversation) == (check.user, check.conversation)]
             if not same and len(checks) >= MOST_CHECKS:
@@ -95,7 +100,7 @@ class CheckStore:
             saved = check.model_copy(update={"id": same[0]}) if same else check
             db.execute("DELETE FROM checks WHERE brand = ? AND id = ?", (self._brand, saved.id))
             sql = "INSERT INTO checks (brand, id, user, data) VALUES (?, ?, ?, ?)"
-            db.execute(sql, (self._brand, saved.id, saved.user, saved.model_dump_json()))
+            db.execute(sql, (self._brand, saved.id, saved.user, saved.model_dump_json(exclude={"note"})))
             return saved
 
         return await self._database.write(save, durable=True)

@@ -191,7 +191,8 @@ function responseView({ text, status, sources, agents, writes }, other = null, f
     ...sources.map(({ place }) => place),
     ...writes.map(({ tool, state }) => `${state === "made" ? "would" : "asks to"} ${spaced(tool)}`),
   ];
-  const silence = status === "none" ? "Nothing was waiting for that." : "The change itself is the reply.";
+  const reported = "The reply only tells the shopper that this was done, so its words are not compared.";
+  const silence = status === "none" ? "Nothing was waiting for that." : reported;
   return h(
     "div.check-response",
     {},
@@ -234,6 +235,7 @@ async function savingView({ api, announce }, runId) {
     {},
     heading("Save as a check", "These replies become the expected ones."),
     h("section.box.check", { "aria-label": "The conversation" }, check.exchanges.map(exchangeView)),
+    check.note && h("p.notice", {}, check.note),
     hasWritten && h("p.notice.warn", {}, warning),
     form(
       "teach-form",

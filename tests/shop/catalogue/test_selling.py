@@ -75,3 +75,22 @@ async def test_it_means_the_product_of_the_page_until_others_are_shown(make_app,
     await on("camden-chelsea-boots", 'search_products(kind="Harbour Raincoat")')
     for page, kind in (("camden-chelsea-boots", "Raincoat"), ("regent-blazer", "Blazer")):
         assert kind in titles(await on(page, 'show_similar(product="this")'))[0]
+
+
+@pytest.mark.parametrize("capable", [True, False])
+async def test_a_capable_model_is_told_that_the_cards_button_adds_to_the_cart(make_app, capable):
+    shopper = shopper_in(make_app, FASHION, capable=capable)
+    await shopper.says("show me coats", 'en\nsearch_products(kind="coats")')
+    assert any("Add to cart" in each.text for each in shopper.model.prompts[0].messages) == capable
+
+
+async def test_the_few_products_that_are_sold_out_are_named(make_app, tmp_path):
+    rows = [
+        "Tawny Box,Nest boxes,129,0",
+        "Robin Box,Nest boxes,19,9",
+        *(f"Tray {n},Trays,5,0" for n in range(4)),
+    ]
+    shopper = shop_of(make_app, tmp_path, "Title,Type,Variant Price,Variant Inventory Qty", rows)
+    answer = await shopper.calls('search_products(kind="nest boxes", include=["tawny"])')
+    assert "the Tawny Box is sold out." in answer.answer and titles(answer) == ["Robin Box"]
+    assert "we are sold out of trays" in (await shopper.calls('search_products(kind="trays")')).answer

@@ -34,6 +34,10 @@ from planhop.shop.inputs import texts
 from planhop.shop.settings import CatalogueSettings
 
 _MOST_READ = 500
+_CART = (
+    "You can't put anything in the cart yourself. Each product that is shown has a card, whose "
+    "Add to cart button does: show the product, and tell the user to press that."
+)
 _ALL = (SEARCH, EXPERT, SIZING, OUTFITS)
 
 
@@ -132,7 +136,7 @@ async def _page(task: Task, catalogue: Catalogue) -> str:
 
 def _notes(task: Task, catalogue: Catalogue, page: str) -> str:
     inventory = catalogue.last_read
-    lines = [inventory.overview]
+    lines = [inventory.overview, _CART]
     for what, tool in (("search", FIND), ("outfit", BUILD_OUTFIT.name)):
         if (last := last_call(task, tool)) is not None:
             calls = ({name: v for name, v in each.items() if name != SHOWN} for each in history(last))

@@ -55,6 +55,7 @@ from planhop.shop.inputs import UnreadReplyError, number, parse_decimal, text, t
 from planhop.shop.wording import SIGNS, listed
 
 _CATEGORIES_NAMED = 6
+_SOLD_OUT_NAMED = 3
 _AMOUNT = re.compile(r"\s*([1-9]\d{0,8}(?:[.,]\d\d)?)")
 _YES, _NO = "Yes", "No"
 _OTHERWISE = {COLOUR: "In other colours", SIZE: "In other sizes", PRICE: "At other prices"}
@@ -153,11 +154,9 @@ class Search:
         if not await ranked(exists, things, inventory, self._catalogue):
             return _not_sold(criteria.unknown_thing or listed(criteria.things, "or"), inventory)
         asked, more = described(criteria.filters, criteria.unknown_thing or "products"), arguments.get("more")
-        if (
-            inventory.index.matching([*criteria.filters, *_avoided(criteria, request)], sold_out_too=True)
-            and not more
-        ):
-            sorry = f"I'm sorry, we are sold out of {asked}."
+        gone = inventory.index.matching([*criteria.filters, *_avoided(criteria, request)], sold_out_too=True)
+        if gone and not more:
+            sorry = f"I'm sorry, {_sold_out(gone, criteria, asked)}."
         else:
             lack = "don't have" if asked.startswith("the ") else "have no"
             sorry = f"I'm sorry, I {lack} {asked}."
@@ -180,6 +179,16 @@ class Search:
                     offer = f"{way} I have {counted(count, 'option')}, {price_of(prices)}."
                     return _offered(f"{sorry} {offer} Shall I show you?", dropped, arguments, request)
         return said(Statement(sorry), *_left_out(criteria, request), found=False)
+
+
+def _sold_out(gone: Matches, criteria: Criteria, asked: str) -> str:
+    """A product is named only if none of it is left, and the filters alone say that it was meant."""
+    is_few = gone.product_count <= _SOLD_OUT_NAMED and not criteria.unknown_thing
+    listings = [each.listing for each in gone.sample(_SOLD_OUT_NAMED)] if is_few else []
+    if not listings or any(each.in_stock() for each in listings):
+        return f"we are sold out of {asked}"
+    names = dict.fromkeys(f"the {each.title}" for each in listings)
+    return f"{listed(names)} {'is' if len(names) == 1 else 'are'} sold out"
 
 
 def _found(cards: int, matches: Matches, criteria: Criteria) -> list[Statement]:

@@ -20,3 +20,9 @@ def test_a_difference_is_shown_and_sets_the_exit_status_until_it_is_accepted(cli
     assert cli("shop", "checks", "--accept", check["id"]).code == 0
     assert cli("shop", "check", "--pages", "new", replies=READING).code == 0
     assert "no folder nowhere" in cli("shop", "check", "--pages", "nowhere").error
+
+
+def test_in_a_shop_runs_says_where_shoppers_conversations_are(cli):
+    Path("planhop.toml").write_text(SETTINGS)
+    said = " ".join(cli("runs").err.split())
+    assert "planhop shop report" in said and "Conversations screen" in said

@@ -23,7 +23,8 @@ def runs(
     found = session.wait(session.app.runs(limit=limit)) if session.has_store else []
     if as_json:
         session.terminal.out.json({"runs": [run.model_dump() for run in found]})
-    elif found:
+        return
+    if found:
         rows = (
             (
                 run.run_id,
@@ -34,7 +35,13 @@ def runs(
             for run in found
         )
         session.terminal.out.table(("Run", "Started", "Status", "Question"), rows)
-    else:
+    if session.settings.of_brand(session.brand).shop:
+        report = session.command("shop", "report", with_model=False)
+        session.terminal.note(
+            f"{'These are your own runs' if found else 'You have no runs of your own'}. For shoppers' "
+            f"conversations, see `{report}`, or the Conversations screen of `planhop serve`."
+        )
+    elif not found:
         session.terminal.note(f"There are no runs in {session.store}; `planhop ask` starts one.")
 
 

@@ -152,3 +152,9 @@ def test_a_site_that_is_down_writes_nothing(init, dead_url):
     assert "--allow-private" in init("--pages", dead_url).error
     assert "no help page was read" in init("--pages", dead_url, "--allow-private").error
     assert not Path("planhop.toml").exists()
+
+
+@pytest.mark.parametrize(("others", "days"), [((), 45), (((3, "return_days", "7", "sofas"),), 30)])
+def test_the_only_window_is_the_shops_though_it_has_a_condition(init, others, days):
+    init(*KNOWN, "--yes", replies=[reading((1, "return_days", "45", "unused items"), *others)])
+    assert (orders().return_days, orders().return_rules) == (days, ())

@@ -35,6 +35,7 @@ async def read(text, model):
         ("Das Etikett kostet 3,90 €.", "return_fee", "3.90", ("return_fee", "3.90")),
         ("We keep 15% of the price.", "return_fee", "15", ("return_percent", "15")),
         ("Refunds take 3 to 5 days.", "refund_takes", "3 to 5 days", ("refund_takes", "3 to 5 days")),
+        ("Refunds come within 5 days.", "refund_takes", "within 5 days", ("refund_takes", "5 days")),
         ("Refunds take 3 to 5 days.", "refund_takes", "3 to 5 weeks", None),
         ("Wir liefern nach Frankreich und Belgien.", "ships_to", "FR BE", ("ships_to", "('BE', 'FR')")),
         ("We ship to the U.S. only.", "ships_to", "US", ("ships_to", "('US',)")),

@@ -171,7 +171,8 @@ def _checked(source: Excerpt, name: str, value: str, only: str) -> Term | None:
             kind: Kind = "return_percent" if is_share or name == "return_percent" else "return_fee"
             return Term(kind, figure, only, source) if kind == "return_fee" or figure <= 100 else None
         case "refund_takes" if figures and fold(value) in fold(source.text):
-            return Term("refund_takes", value, only, source)
+            # Replies put their own "within" before it.
+            return Term("refund_takes", re.sub(r"(?i)^(with)?in ", "", value), only, source)
         case "final_sale":
             return Term("final_sale", "", only or value, source)
         case "store_credit":

@@ -38,6 +38,12 @@ def meaning(term: Term) -> str:
 
 def rules_from(terms: Sequence[Term], products: Sequence[Product]) -> list[Rule]:
     rules = [_rule(term, products) for term in terms]
+    windows = [
+        rule for rule in rules if rule.term.kind == "return_days" and (rule.doubt or not rule.term.only)
+    ]
+    if len(windows) == 1:  # with no other window for the rest, "unused items" is a condition, not a kind
+        sole = Rule(windows[0].term, "return_days", windows[0].term.value)
+        rules = [sole if rule is windows[0] else rule for rule in rules]
     general = [rule.term.kind for rule in rules if not rule.term.only]
     return [
         rule._replace(doubt="the pages differ on it")

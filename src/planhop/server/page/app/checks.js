@@ -235,7 +235,7 @@ async function savingView({ api, announce }, runId) {
     {},
     heading("Save as a check", "These replies become the expected ones."),
     h("section.box.check", { "aria-label": "The conversation" }, check.exchanges.map(exchangeView)),
-    check.note && h("p.notice", {}, check.note),
+    check.note && h("p.notice.warn", {}, check.note),
     hasWritten && h("p.notice.warn", {}, warning),
     form(
       "teach-form",

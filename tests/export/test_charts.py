@@ -29,6 +29,12 @@ def charted(rows, *quotes, columns=("Name", "Value"), document="a.md"):
         ("1.200 €", "Die Miete ist 1.200 €, dazu 35,50 € für Strom.", 1200, "€"),
         ("$25 a month", "It is $25 per month.", 25, "$ per month"),
         ("38%", "The margin (38%) held.", 38, "%"),
+        ("ninety (90) days' written notice", "It ends on ninety (90) days' written notice.", 90, "days"),
+        ("five percent (5%)", "Fees over a million rise by five percent (5%).", 5, "%"),
+        ("Ten Thousand Dollars ($10,000)", "Pay Ten Thousand Dollars ($10,000).", 10000, "$"),
+        ("(1,749)", "Cash flows - Capex; 2022: (1,749); 2021: 900", -1749, ""),
+        ("$(40)", "The result was $(40) in all.", -40, "$"),
+        ("($1.2 million)", "Result: ($1.2 million)", -1.2e6, "$"),
         ("120", "Staff - 120", 120, ""),
         ("0", "There were 0 faults.", 0, ""),
     ],
@@ -45,6 +51,11 @@ def test_a_number_is_its_sources(cell, quote, value, unit):
         ("4,000", "The rent is 4,000.", "not in a source"),
         ("-5% [1]", "It grew 5%.", "sign"),
         ("5% [1]", "Growth: -5%", "sign"),
+        ("neunzig (90) Tage [1]", "Die Frist ist neunzig (90) Tage.", "brackets"),
+        ("(90) days [1]", "It ends on ninety (90) days' notice.", "brackets"),
+        ("(90) [1]", "It ends on ninety (90) days' notice.", "sign"),
+        ("-90 days [1]", "It ends on ninety (90) days' notice.", "sign"),
+        ("(38%) [1]", "The margin (38%) held.", "sign"),
         ("$980 million [1]", "The rent is $980.", "scale"),
         ("$980 billion [1]", "Sales were $980 million.", "not in a source"),
         ("$40 [1]", "It costs €40.", "not in a source"),
@@ -71,6 +82,12 @@ def test_an_axis_has_one_currency_and_one_wording():
     assert (dollars.unit, dollars.series[0].values) == ("$", (10, 20, None, None, 50, None))
     assert (euros.unit, euros.series[0].values) == ("€", (None, None, 30, 40, None, None))
     assert [each.text for each in dollars.left_out] == ["€30", "€40", "$60 (loss)"]
+
+
+def test_a_measure_is_on_one_chart_however_it_is_worded():
+    cells = ["ninety (90) days' written notice", "60 days' notice", "30 days notice, by Alder"]
+    [chart] = charted([("A", f"{cell} [{n}]") for n, cell in enumerate(cells, 1)], *cells).charts
+    assert (chart.title, chart.series[0].values) == ("Value (days)", (90, 60, 30))
 
 
 def test_columns_share_an_axis_only_if_they_are_alike():

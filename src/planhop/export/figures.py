@@ -8,14 +8,17 @@ from decimal import Decimal
 from planhop.core.answer import Citation
 from planhop.core.dates import find_dates
 from planhop.core.quantities import SCALES, Quantity, find_quantities
-from planhop.core.units import CURRENCIES, PERCENT, UNITS, Unit, singular
+from planhop.core.units import CURRENCIES, PERCENT, UNITS, Unit, is_money, singular
 from planhop.guards.numbers import Figure, figures_in
 
 _QUERY = re.compile(r"\(*(?:SELECT|WITH)\s.*\n", re.IGNORECASE)
 _WORKED_OUT = ("calculate", "python")
 _REMARK = re.compile(r"\s\([^()]*\)\.?$")
 _MINUS = re.compile(r"(?:^|[^\w%).])[-−–](?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3} )?$|[-−–][$€£¥₹] $|[$€£¥₹] ?[-−–]$")
-_BRACKETS = re.compile(r"\([$€£¥₹]? ?$"), re.compile(r" ?%?\)")
+_OPENING = re.compile(r"\((?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3})? ?$")
+_CLOSING = re.compile(r"(?: ?[^\s\d()]{1,12}){0,2} ?\)")
+_IN_BRACKETS = re.compile(r"\s*\(([^()]*)\)")
+_CELL_EDGE = re.compile(r"[:;|\t\n]")
 _UNIT = re.compile(r"[$€£¥₹%]|\b[^\W\d]{3,}\b")
 
 
@@ -25,7 +28,7 @@ class Point:
     unit: Unit | None = None
     per: str = ""
     words: str = ""
-    """Any others around the figure. Code can't tell "about 5" from "down 5", so only like goes with like."""
+    """Any others around a figure that they may give a sign. Code can't tell "about 5%" from "down 5%"."""
 
 
 def query_result(quote: str) -> str | None:
@@ -35,6 +38,7 @@ def query_result(quote: str) -> str | None:
 
 def point_of(text: str, citations: Sequence[Citation]) -> Point | str:
     """Or else why the cell has none."""
+    text = _in_digits_only(text)
     if (remark := _REMARK.search(text)) and figures_in(text[: remark.start()]):
         text = text[: remark.start()] + re.sub(r"\w*\d\w*", "", remark[0])  # as in "$980 million (FY2022)"
     if len(figures := figures_in(text)) != 1:
@@ -44,14 +48,19 @@ def point_of(text: str, citations: Sequence[Citation]) -> Point | str:
     start, end = quantity.span if quantity else figure.span
     if text[start - 1 : start].isalpha() or any(each.precision != "year" for each in find_dates(text)):
         return "it is no amount"
-    is_negative = _is_negative(text, figure, brackets=True)
+    has_minus, is_bracketed = _has_minus(text, figure), _is_bracketed(text, figure)
+    if is_bracketed and not has_minus and not _is_bare_amount(text):
+        return "its brackets may or may not be a minus"
+    is_negative = has_minus or is_bracketed
     fault = "its figure is not in a source that it cites"
     for data, source, may_scale in _sources_of(figure, citations):
         known = _quantity(data, source)
         unit, theirs = _unit(text, figure, quantity), _unit(data, source, known)
+        # Brackets that may be an aside bear out a minus that the cell states, but not its own brackets.
+        brackets = has_minus or (may_scale and not is_negative) or _is_as_in_accounts(data, source)
         if unit and theirs and unit != theirs:
             fault = "its unit is not its source's"
-        elif is_negative != _is_negative(data, source, brackets=is_negative or may_scale):
+        elif is_negative != (_has_minus(data, source) or (brackets and _is_bracketed(data, source))):
             fault = "its sign is not its source's"
         elif isinstance(amount := _amount(figure, unit, source, f"{text} {data}", may_scale), str):
             fault = amount
@@ -60,6 +69,7 @@ def point_of(text: str, citations: Sequence[Citation]) -> Point | str:
             words = _other_words(
                 text[:start], text[end:], scaled=bool(figure.scale) and not _is_scaled(quantity)
             )
+            words = "" if _is_measure(unit) else words
             return Point(-amount if is_negative else amount, unit or theirs, per, words)
     return fault
 
@@ -73,6 +83,7 @@ def _sources_of(figure: Figure, citations: Sequence[Citation]) -> Iterator[tuple
         data = query_result(data) or data
         is_row = "; " in data and ": " in data  # its table's caption has the scale
         may_scale = is_row or data != citation.quote or any(word in data.lower() for word in SCALES)
+        data = _in_digits_only(data)
         found += [(data, each, may_scale) for each in figures_in(data) if figure.renders(each)]
     yield from sorted(found, key=lambda each: each[1].readings != figure.readings)
 
@@ -126,11 +137,50 @@ def _unit_named(word: str) -> Unit | None:
     return PERCENT if word == "%" else CURRENCIES.get(word) or UNITS.get(word.lower())
 
 
-def _is_negative(text: str, figure: Figure, *, brackets: bool) -> bool:
-    """`brackets` are a minus in accounts, and an aside in prose."""
-    before, after = text[: figure.span[0]][-12:], text[figure.span[1] :]
-    is_bracketed = _BRACKETS[0].search(before) and _BRACKETS[1].match(after)
-    return bool(_MINUS.search(before) or (brackets and is_bracketed))
+def _is_measure(unit: Unit | None) -> bool:
+    """Such as days or kg. Unlike money and shares, they are seldom gains or losses."""
+    return unit is not None and unit != PERCENT and not is_money(unit)
+
+
+def _in_digits_only(text: str) -> str:
+    """Contracts write a number twice. Makes "90 days" of "ninety (90) days"."""
+    for each in reversed(find_quantities(text) if "(" in text else []):
+        start, end = each.span
+        again = _IN_BRACKETS.match(text, end)
+        if again and not re.search(r"\d", text[start:end]):
+            inner = find_quantities(again[1])
+            if [one.amount for one in inner] == [each.amount]:
+                unit = f" {each.unit.symbol}" if each.unit and not inner[0].unit else ""
+                text = text[:start] + again[1] + unit + text[again.end() :]
+    return text
+
+
+def _has_minus(text: str, figure: Figure) -> bool:
+    return bool(_MINUS.search(text[: figure.span[0]][-12:]))
+
+
+def _is_bracketed(text: str, figure: Figure) -> bool:
+    """Which is a minus in accounts, and an aside in prose."""
+    return bool(_OPENING.search(text[: figure.span[0]][-12:]) and _CLOSING.match(text, figure.span[1]))
+
+
+def _is_as_in_accounts(text: str, figure: Figure) -> bool:
+    """Whether it is all of a table's cell, or has its currency outside its brackets, as "$(5)" has."""
+    before, after = text[: figure.span[0]], text[figure.span[1] :]
+    cell = _CELL_EDGE.split(before)[-1] + figure.text + _CELL_EDGE.split(after)[0]
+    return _is_bare_amount(cell) or bool(re.search(r"[$€£¥₹] ?\($", before[-3:]))
+
+
+def _is_bare_amount(text: str) -> bool:
+    """One figure, with at most a scale and a currency or a per cent sign."""
+    if len(figures := figures_in(text)) != 1:
+        return False
+    [figure] = figures
+    before, after = (
+        re.findall(r"[^\W\d]+\$?", part) for part in (text[: figure.span[0]], text[figure.span[1] :])
+    )
+    others = [word for word in (*before, *after[bool(figure.scale) :]) if word.lower() not in SCALES]
+    return all(is_money(_unit_named(word)) for word in others)
 
 
 def _other_words(before: str, after: str, *, scaled: bool) -> str:

@@ -114,6 +114,22 @@ def test_the_whole_result_of_a_query_is_charted_by_currency():
     )
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT supplier, year, sum(usd) AS total FROM p GROUP BY supplier, year",
+        "SELECT supplier, p.yr AS year, sum(usd) AS total FROM p GROUP BY 1, 2",
+        "SELECT supplier, strftime('%Y', paid) AS year, sum(usd) total FROM p GROUP BY supplier, YEAR",
+        "SELECT supplier, substr(paid, 1, 4), sum(usd) FROM p GROUP BY supplier, substr(paid, 1, 4)",
+        "WITH t AS (SELECT supplier, year, sum(usd) AS total FROM p GROUP BY 1, 2) SELECT * FROM t",
+    ],
+)
+def test_a_column_that_is_grouped_by_names_the_rows(query):
+    [chart] = charted([], f"{query}\nsupplier | year | total\nQuill | 2022 | 5\nQuill | 2023 | 7").charts
+    assert chart.labels == ("Quill, 2022", "Quill, 2023")
+    assert [each.values for each in chart.series] == [(5, 7)]
+
+
 @seed(1)
 @settings(max_examples=300, deadline=None, database=None)
 @given(*[st.lists(st.sampled_from([*"0127.,-( )%$€", " million", " Mio."]), max_size=7).map("".join)] * 2)

@@ -5,6 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
 from planhop.core.answer import Answer, Citation
 from planhop.core.blocks import TableBlock
 from planhop.core.grid import Grid
@@ -60,7 +64,9 @@ class _Column:
 def charts_of_answer(answer: Answer) -> list[Charts]:
     tables = [_of_table(each, answer.citations) for each in answer.blocks if isinstance(each, TableBlock)]
     return tables + [
-        _of_query(result, each.number) for each in answer.citations if (result := query_result(each.quote))
+        _of_query(each.quote.partition("\n")[0], result, each.number)
+        for each in answer.citations
+        if (result := query_result(each.quote))
     ]
 
 
@@ -100,14 +106,16 @@ def _of_table(table: TableBlock, citations: Sequence[Citation]) -> Charts:
     return _charts(labels, columns).model_copy(update={"table": table})
 
 
-def _of_query(result: str, source: int) -> Charts:
-    """The columns that have no number name the rows. So does the first, unless it alone has any."""
+def _of_query(query: str, result: str, source: int) -> Charts:
+    """Columns that are grouped by or have no number name the rows. So does the first, if another is left."""
     lines = result.split("\n")
     note = lines.pop()[1:-1] if lines[-1].startswith("(") and lines[-1].endswith(")") else ""
     names, *rows = (line.split(" | ") for line in lines or [""])
     if any(len(row) != len(names) for row in rows):  # a value holds the separator, so no column is sure
         return Charts(charts=(), source=source)
     numeric = [at for at in range(len(names)) if any(parse_number(row[at]) is not None for row in rows)]
+    grouped = _grouped(query, names)
+    numeric = [at for at in numeric if at not in grouped]
     numeric = [at for at in numeric if at] or numeric
     naming = [[cell for at, cell in enumerate(row) if at not in numeric] for row in rows]
 
@@ -124,6 +132,30 @@ def _of_query(result: str, source: int) -> Charts:
     ]
     charts = _charts([", ".join(label) for label in naming], columns)
     return charts.model_copy(update={"source": source, "note": note})
+
+
+def _grouped(query: str, names: Sequence[str]) -> set[int]:
+    """The places of the result's columns that the query, or one inside it, groups by."""
+    try:
+        tree = sqlglot.parse_one(query)
+    except SqlglotError:
+        return set()
+
+    def spellings(node: exp.Expr) -> set[str]:
+        return {node.output_name.casefold(), node.unalias().sql().casefold()} - {""}
+
+    keys: set[str] = set()
+    for group in tree.find_all(exp.Group):
+        written = {each for key in group.find_all(exp.Column) for each in spellings(key)}
+        written |= {each for key in group.expressions for each in spellings(key)}
+        for place, column in enumerate(group.parent.expressions if group.parent else (), 1):
+            is_named = written & {str(place), *spellings(column), *spellings(column.unalias())}
+            if (is_named or group.args.get("all")) and not column.find(exp.AggFunc):
+                keys |= spellings(column)
+    own = tree.selects if isinstance(tree, exp.Query) and not tree.is_star else []
+    if len(own) != len(names):
+        return {at for at, name in enumerate(names) if name.casefold() in keys}
+    return {at for at, column in enumerate(own) if spellings(column) & keys and not column.find(exp.AggFunc)}
 
 
 def _charts(labels: Sequence[str], columns: Sequence[_Column]) -> Charts:

@@ -83,10 +83,14 @@ def test_a_column_of_currencies_is_pointed_out():
     ("rows", "kept", "note"),
     [
         ("a,x,1\nb,y,2\nTotal,z,50", [1, 2, 50], "Row 4 (Total) is not the sum"),
-        ("a,x,1\nb,y,2\nTotal,,3", [1, 2], "adding up other rows: row 4"),
-        ("a,x,1\nb,y,2\nTotal,,9", [1, 2], "adding up other rows: row 4"),
-        ("a,x,1\nb,y,2\nИтого,,3", [1, 2], "adding up other rows: row 4"),
-        ("a,x,1\nb,y,2\nSubtotal,,3\nc,x,4\nd,y,6\nSuma,,10\nTotal,,13", [1, 2, 4, 6], "rows 4, 7, 8"),
+        ("a,x,1\nb,y,2\nTotal,,3", [1, 2], "Row 4 of t.csv is a total, and was not counted."),
+        ("a,x,1\nb,y,2\nTotal,,9", [1, 2], "Row 4 of t.csv is a total, and was not counted."),
+        ("a,x,1\nb,y,2\nИтого,,3", [1, 2], "Row 4 of t.csv is a total, and was not counted."),
+        (
+            "a,x,1\nb,y,2\nSubtotal,,3\nc,x,4\nd,y,6\nSuma,,10\nTotal,,13",
+            [1, 2, 4, 6],
+            "Rows 4, 7, 8 of t.csv are totals",
+        ),
         ("a,x,1\nb,y,2\nc,z,3\nd,z,6", [1, 2, 3, 6], "Row 5 (d) equals the sum"),
     ],
 )

@@ -16,6 +16,7 @@ from planhop.knowledge.digests import digest_of
 from planhop.knowledge.document import Table
 from planhop.knowledge.readers.marks import SHARED_ACROSS, SHARED_DOWN, clipped, listed, unmarked
 from planhop.knowledge.readers.notation import PLAIN_NUMBER, split_unit
+from planhop.knowledge.readers.totals import OF_THE_FILE
 
 ColumnType = Literal["integer", "real", "date", "text"]
 Value = int | float | str | None
@@ -188,7 +189,8 @@ def typed_table(table: Table, document: str, collection: str) -> TypedTable:
     numbers = [row.number for row in rows]
     own = [typed_column([row.cells[at].strip() for row in rows], numbers) for at in range(len(table.columns))]
     columns, typed, notes = _named([clipped(heading) for heading in table.columns], own)
-    notes = [*table.notes, *notes]
+    of_its_file = f" of {clipped(document.rpartition('/')[2])} "
+    notes = [*(note.replace(OF_THE_FILE, of_its_file) for note in table.notes), *notes]
     if len(notes) > _MOST_NOTES:  # A column's unit is the shortest note, and matters least.
         notes = [*sorted(notes, key=len, reverse=True)[:_MOST_NOTES], "Further notes are left out."]
     typed_rows = [(number, [column.values[at] for column in typed]) for at, number in enumerate(numbers)]

@@ -5,11 +5,14 @@ import re
 from collections.abc import Sequence
 
 from planhop.knowledge.document import Row
-from planhop.knowledge.readers.marks import UNREAD
+from planhop.knowledge.readers.marks import UNREAD, listed
 from planhop.knowledge.readers.notation import magnitude
 
 _LABEL = re.compile(r"(grand |sub-? ?)?totals?\b|.{0,80} (sub)?total:?$|sum\b|summe|gesamt|合計|合计", re.I)
 _BARE_LABEL = re.compile(r"(grand |sub-? ?)?totals?:?", re.IGNORECASE)
+
+OF_THE_FILE = " of this file "
+"""In a note, for the file's name, which a reader does not know."""
 
 
 class _Sums:
@@ -33,7 +36,7 @@ class _Sums:
 
 
 def find_totals(rows: Sequence[Row]) -> tuple[set[int], list[str]]:
-    """The numbers of the rows that are totals, and notes on those that may be."""
+    """The numbers of the rows that are totals, and notes on those that are or may be."""
     width = len(rows[0].cells)
     group, whole = _Sums(width), _Sums(width)
     totals: set[int] = set()
@@ -57,6 +60,9 @@ def find_totals(rows: Sequence[Row]) -> tuple[set[int], list[str]]:
                 notes.append(f"Row {row.number} ({label[:40]}) equals the sum of the others, and is counted.")
         group.add(figures, gaps)
         whole.add(figures, gaps)
+    if totals:
+        are = "are totals, and were" if len(totals) > 1 else "is a total, and was"
+        notes.append(f"{listed('Row', sorted(totals))}{OF_THE_FILE}{are} not counted.")
     return totals, notes
 
 

@@ -66,9 +66,8 @@ def _add(outline: Outline, table: Table) -> None:
     struck = {row.number for row in table.rows if _is_struck(row.cells)}
     current = [row for row in table.rows if row.number not in struck]
     totals, notes = find_totals(current) if current else (set(), [])
-    for numbers, reason in ((totals, "adding up other rows"), (struck, "struck out")):
-        if numbers:
-            notes.append(f"Left out of this table as {reason}: {listed('row', sorted(numbers))}.")
+    if struck:
+        notes.append(f"Left out of this table as struck out: {listed('row', sorted(struck))}.")
     kept = tuple(row for row in current if row.number not in totals)
     outline.add_table(replace(table, rows=kept, notes=(*table.notes, *notes)))
     if apart := tuple(row for row in table.rows if row.number in totals or row.number in struck):

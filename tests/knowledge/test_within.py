@@ -34,6 +34,18 @@ async def test_a_dictionary_serves_as_a_filter(make_app, write):
         await app.search("sales", within={"where": "2022"})
 
 
+async def test_a_mistyped_field_is_mended_from_the_documents_in_reach(make_app, write):
+    app = make_app(lambda _: "")
+    await app.add(write("a.txt", "Sales rose."), metadata={"year": 2022})
+    await app.add(write("b.txt", "Sales fell."), collection="deals", metadata={"buyer": "Bolt"})
+    assert await app.search("sales", within={"where": {"Year": 1999}}) == []
+    with pytest.raises(InputError, match="no document has the field 'yeer'; did you mean 'year'"):
+        await app.search("sales", within={"where": {"yeer": 2022}})
+    with pytest.raises(InputError, match="no document has the field") as refused:
+        await app.search("sales", within={"collections": "default", "where": {"buyr": "Bolt"}})
+    assert "buyer" not in str(refused.value)
+
+
 DAYS = st.dates(date(2020, 11, 1), date(2023, 2, 1))
 PRECISIONS = st.sampled_from([0, 1, 2, 3])
 
@@ -60,6 +72,7 @@ def test_a_year_is_in_any_range_that_touches_it_and_other_values_are_in_none():
         ({"sent": "2022-02-30.."}, "is not a range of dates"),
         ({"sent": "1/2/2021..3/4/2022"}, "is not a range of dates"),
         ({"Date": "May..June"}, "is not a range of dates"),
+        ({"date": "2022-13"}, "is not a date"),
         ({"date": ".."}, "is not a range of dates"),
         ({"date": [f"{year}.." for year in range(1900, 2000)]}, "at most 32"),
     ],

@@ -70,6 +70,9 @@ def as_within(given: Within | Mapping[str, object]) -> Within:
     # Not a part of the type, so that whatever a journal holds can still be read.
     for field, wanted in (*within.where.items(), *within.about.items()):
         _require_sound_ranges(field.lower(), wanted)
+        for each in map(str.strip, wanted if field.lower() == "date" else ()):
+            if _PARTIAL_DATE.fullmatch(each) and not _is_in_the_calendar(each):
+                raise InputError(f"{each!r} is not a date; write a real one as YYYY, YYYY-MM or YYYY-MM-DD")
     return within
 
 

@@ -87,6 +87,9 @@ async def test_a_scope_holds_through_follow_ups_and_reloads_and_shows_on_its_run
         await page.get_by_label("Strategy").select_option("oneshot")
         await tab.write(question)
         await expect(page.locator(".turn footer .badge")).to_have_count(turns)
+        turn = page.locator(".turn").last
+        notices = turn.get_by_text("Only the chosen documents were read")
+        await expect(notices).to_have_count(await turn.get_by_label("Scope").count())
         return read[-1]
 
     await page.get_by_label("Your question").fill("Half a question")

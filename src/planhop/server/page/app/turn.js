@@ -171,8 +171,12 @@ function activityOf({ root }) {
   return root.steps.every((step) => step.outcome) ? "Putting the answer together" : "Working";
 }
 
-function noticesOf({ answer, fault, sent }) {
+function noticesOf({ answer, fault, sent, root }) {
   return [
+    answer.status === "not_found" &&
+      root &&
+      scopeChips(root.started.within) &&
+      h("p.notice.busy", {}, "Only the chosen documents were read. The answer may be in another."),
     answer.cut_short &&
       h("p.notice.warn", {}, `The ${answer.cut_short} budget ran out, so this may be incomplete.`),
     fault && h("p.notice.bad", {}, `What went wrong, which a customer is not shown: ${fault}`),

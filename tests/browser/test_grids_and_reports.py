@@ -89,8 +89,15 @@ async def test_a_report_from_an_edited_outline(visit, tmp_path):
 async def test_a_table_is_drawn_from_its_sources(visit, tmp_path):
     rows = "| Hull | 4,000 euros {4,000} |\n| York | 2,500 euros {2,500} |\n| Leeds | unknown |"
     tab = await opened(visit, tmp_path, FILES, citing(f"| Depot | Rent |\n|---|---|\n{rows}"), "/")
+    await tab.page.set_viewport_size({"width": 1280, "height": 640})
     await tab.write(RENT)
+    await tab.ends("Answered")
+    await tab.page.locator("main").evaluate("main => main.scrollTo(0, 0)")
     await tab.button("Chart this table").click()
+    await expect(tab.page.locator(".chart svg")).to_be_visible()
+    await expect(tab.page.locator(".charts")).to_be_in_viewport(ratio=1)
+    chart, box = [await tab.page.locator(each).bounding_box() for each in (".charts", ".asking")]
+    assert chart["y"] + chart["height"] <= box["y"]
     await expect(tab.page.get_by_role("img", name="Bar chart: Rent")).to_contain_text("€2,500")
     await expect(tab.page.locator(".charts details")).to_contain_text("Leeds “unknown”: it has no figure")
     await tab.button("Line").click()

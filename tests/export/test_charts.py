@@ -101,6 +101,15 @@ def test_columns_share_an_axis_only_if_they_are_alike():
     ]
 
 
+def test_many_columns_have_a_short_title():
+    columns = [
+        "Firm",
+        *(f"{name}, fiscal {year}" for name in ("Sales", "Net income") for year in (2021, 2022)),
+    ]
+    found = charted([("A", "$11", "$12", "$13", "$14 [1]")], "$11, $12, $13, $14", columns=columns)
+    assert [each.title for each in found.charts] == ["Sales and Net income ($)"]
+
+
 def test_the_whole_result_of_a_query_is_charted_by_currency():
     rows = "2021 | EUR | 1.125\n2022 | EUR | -3\n2023 | EUR | null\n2021 | USD | 7"
     rows += "\n(only the first 4 rows are given)"

@@ -119,3 +119,11 @@ def test_a_run_without_an_answer_replaces_no_file(tmp_path):
     with pytest.raises(InputError, match="waiting"):
         save(Answer(run_id="r", status="waiting", answer="Waiting"), file)
     assert file.read_text() == "mine"
+
+
+def test_a_calculation_is_listed_as_one():
+    citation = Citation(number=1, document="calculate", quote="2 + 2 = 4")
+    answer = Answer(run_id="r", status="answered", answer="It is 4 [1].", citations=(citation,))
+    word = docx.Document(io.BytesIO(as_bytes(answer, "docx")))
+    assert "[1] Calculation" in [each.text for each in word.paragraphs]
+    assert "[1] Calculation" in as_bytes(answer, "md").decode()

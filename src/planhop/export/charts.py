@@ -191,12 +191,20 @@ def _chart(labels: Sequence[str], columns: Sequence[_Column], points: dict[tuple
     ]
     kind = " · ".join(filter(None, [_unit_of(first), first.words]))
     return Chart(
-        title=", ".join(each.name for each in series) + (f" ({kind})" if kind else ""),
+        title=_title([each.name for each in series]) + (f" ({kind})" if kind else ""),
         unit=_unit_of(first),
         labels=tuple(labels),
         series=tuple(series),
         left_out=tuple(each for at in shown for each in _left_out(labels, columns, at, points)),
     )
+
+
+def _title(names: Sequence[str]) -> str:
+    """The legend names each of several columns, so this is only what they are of."""
+    if len(names) <= 2:
+        return " and ".join(names)
+    stems = dict.fromkeys(" ".join(re.sub(r",.*|\S*\d\S*", "", name).split()) for name in names)
+    return " and ".join(stems) if len(stems) <= 2 and all(stems) else f"{names[0]} and {len(names) - 1} more"
 
 
 def _left_out(

@@ -14,9 +14,9 @@ from docx.shared import Inches, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.tree import SyntaxTreeNode
 
-from planhop.core.answer import Answer, place_of
+from planhop.core.answer import Answer
 from planhop.core.markdown import PARSER, drops_cells
-from planhop.export.text import one_line, writable
+from planhop.export.text import one_line, source_name, writable
 
 _SOURCES = "Sources"
 _MARKUP = re.compile(
@@ -35,7 +35,7 @@ def as_markdown(answer: Answer, title: str) -> str:
     parts += [f"## {_SOURCES}"] * bool(answer.citations)
     for each in answer.citations:
         quote = "\n>\n".join(f"> {_escaped(line)}" for line in each.quote.splitlines() if line.strip())
-        parts += [f"[{each.number}] {_escaped(place_of(each))}", quote]
+        parts += [f"[{each.number}] {_escaped(source_name(each))}", quote]
     return "\n\n".join(parts) + "\n"
 
 
@@ -63,7 +63,7 @@ def as_docx(answer: Answer, title: str) -> bytes:
     if answer.citations:
         document.add_heading(_SOURCES, 1)
     for each in answer.citations:
-        place = document.add_paragraph(f"[{each.number}] {one_line(place_of(each))}")
+        place = document.add_paragraph(f"[{each.number}] {one_line(source_name(each))}")
         place.paragraph_format.keep_with_next, place.paragraph_format.space_after = True, Pt(2)
         document.add_paragraph(writable(each.quote), "Quote")
     document.save(file := io.BytesIO())

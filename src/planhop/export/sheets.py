@@ -10,9 +10,8 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
-from planhop.core.answer import place_of
 from planhop.core.grid import Cell, Grid
-from planhop.export.text import one_line, writable
+from planhop.export.text import one_line, source_name, writable
 
 _AMOUNT = r"[-+](?:[$€£¥]?\d[\d.,]*|\.\d+) ?[%€]?(?:;|$)|-(?:;|$)"
 # Where the list separator is a semicolon, a cell begins after each one, whatever the quotation marks say.
@@ -35,7 +34,7 @@ def as_xlsx(grid: Grid) -> bytes:
     values = ([row.document, *map(str, row.cells)] for row in grid.rows)
     _fill(book.create_sheet("Grid"), ["Document", *grid.questions], values)
     sources = (
-        [row.document, question, str(cell), place_of(citation), citation.quote]
+        [row.document, question, str(cell), source_name(citation), citation.quote]
         for row in grid.rows
         for question, cell in zip(grid.questions, row.cells, strict=True)
         for citation in cell.citations
@@ -46,7 +45,7 @@ def as_xlsx(grid: Grid) -> bytes:
 
 
 def _sources(cell: Cell) -> str:
-    return " | ".join(f"{place_of(each)}: {each.quote}" for each in cell.citations)[:_LONGEST_CELL]
+    return " | ".join(f"{source_name(each)}: {each.quote}" for each in cell.citations)[:_LONGEST_CELL]
 
 
 def _fill(sheet: Worksheet, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

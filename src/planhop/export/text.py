@@ -2,6 +2,8 @@
 
 import re
 
+from planhop.core.answer import Citation, place_of
+
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -11,3 +13,7 @@ def writable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(writable(text).split())
+
+
+def source_name(citation: Citation) -> str:
+    return "Calculation" if citation.document == "calculate" else place_of(citation)

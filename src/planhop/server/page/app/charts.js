@@ -13,8 +13,15 @@ export function chartToggle(label, load) {
   const toggle = set(button("quiet", flip, icon("chart"), label), { "aria-expanded": false });
   function flip() {
     set(toggle, { "aria-expanded": shown.hidden });
-    if (!(shown.hidden = !shown.hidden)) fill(shown, loadedCharts(load()));
+    if ((shown.hidden = !shown.hidden)) return growth.disconnect();
+    fill(shown, loadedCharts(load()));
+    growth.observe(shown);
   }
+  // It has its full height only once it is loaded and drawn.
+  const growth = new ResizeObserver(() => {
+    shown.scrollIntoView({ block: "nearest" });
+    if (!shown.querySelector(".working, .canvas:empty")) growth.disconnect();
+  });
   return h("div.charting", {}, toggle, shown);
 }
 

@@ -29,6 +29,12 @@ def charted(rows, *quotes, columns=("Name", "Value"), document="a.md"):
         ("1.200 €", "Die Miete ist 1.200 €, dazu 35,50 € für Strom.", 1200, "€"),
         ("$25 a month", "It is $25 per month.", 25, "$ per month"),
         ("38%", "The margin (38%) held.", 38, "%"),
+        ("ninety (90) days' written notice", "It ends on ninety (90) days' written notice.", 90, "days"),
+        ("five percent (5%)", "Fees over a million rise by five percent (5%).", 5, "%"),
+        ("Ten Thousand Dollars ($10,000)", "Pay Ten Thousand Dollars ($10,000).", 10000, "$"),
+        ("(1,749)", "Cash flows - Capex; 2022: (1,749); 2021: 900", -1749, ""),
+        ("$(40)", "The result was $(40) in all.", -40, "$"),
+        ("($1.2 million)", "Result: ($1.2 million)", -1.2e6, "$"),
         ("120", "Staff - 120", 120, ""),
         ("0", "There were 0 faults.", 0, ""),
     ],
@@ -45,6 +51,11 @@ def test_a_number_is_its_sources(cell, quote, value, unit):
         ("4,000", "The rent is 4,000.", "not in a source"),
         ("-5% [1]", "It grew 5%.", "sign"),
         ("5% [1]", "Growth: -5%", "sign"),
+        ("neunzig (90) Tage [1]", "Die Frist ist neunzig (90) Tage.", "brackets"),
+        ("(90) days [1]", "It ends on ninety (90) days' notice.", "brackets"),
+        ("(90) [1]", "It ends on ninety (90) days' notice.", "sign"),
+        ("-90 days [1]", "It ends on ninety (90) days' notice.", "sign"),
+        ("(38%) [1]", "The margin (38%) held.", "sign"),
         ("$980 million [1]", "The rent is $980.", "scale"),
         ("$980 billion [1]", "Sales were $980 million.", "not in a source"),
         ("$40 [1]", "It costs €40.", "not in a source"),
@@ -73,6 +84,12 @@ def test_an_axis_has_one_currency_and_one_wording():
     assert [each.text for each in dollars.left_out] == ["€30", "€40", "$60 (loss)"]
 
 
+def test_a_measure_is_on_one_chart_however_it_is_worded():
+    cells = ["ninety (90) days' written notice", "60 days' notice", "30 days notice, by Alder"]
+    [chart] = charted([("A", f"{cell} [{n}]") for n, cell in enumerate(cells, 1)], *cells).charts
+    assert (chart.title, chart.series[0].values) == ("Value (days)", (90, 60, 30))
+
+
 def test_columns_share_an_axis_only_if_they_are_alike():
     rows = [("A", "11", "12", "300", "[1]"), ("B", "21", "22", "400", "[2]")]
     found = charted(
@@ -82,6 +99,15 @@ def test_columns_share_an_axis_only_if_they_are_alike():
         [(11, 21), (12, 22)],
         [(300, 400)],
     ]
+
+
+def test_many_columns_have_a_short_title():
+    columns = [
+        "Firm",
+        *(f"{name}, fiscal {year}" for name in ("Sales", "Net income") for year in (2021, 2022)),
+    ]
+    found = charted([("A", "$11", "$12", "$13", "$14 [1]")], "$11, $12, $13, $14", columns=columns)
+    assert [each.title for each in found.charts] == ["Sales and Net income ($)"]
 
 
 def test_the_whole_result_of_a_query_is_charted_by_currency():
@@ -95,6 +121,22 @@ def test_the_whole_result_of_a_query_is_charted_by_currency():
         "2021, EUR",
         (1.125, -3, None, None),
     )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT supplier, year, sum(usd) AS total FROM p GROUP BY supplier, year",
+        "SELECT supplier, p.yr AS year, sum(usd) AS total FROM p GROUP BY 1, 2",
+        "SELECT supplier, strftime('%Y', paid) AS year, sum(usd) total FROM p GROUP BY supplier, YEAR",
+        "SELECT supplier, substr(paid, 1, 4), sum(usd) FROM p GROUP BY supplier, substr(paid, 1, 4)",
+        "WITH t AS (SELECT supplier, year, sum(usd) AS total FROM p GROUP BY 1, 2) SELECT * FROM t",
+    ],
+)
+def test_a_column_that_is_grouped_by_names_the_rows(query):
+    [chart] = charted([], f"{query}\nsupplier | year | total\nQuill | 2022 | 5\nQuill | 2023 | 7").charts
+    assert chart.labels == ("Quill, 2022", "Quill, 2023")
+    assert [each.values for each in chart.series] == [(5, 7)]
 
 
 @seed(1)

@@ -119,3 +119,8 @@ def test_asking_leaves_the_vectors_that_it_does_not_need_to_add(cli):
     assert "Ada Marsh" in cli("ask", question, "--docs", "canal.md", replies=[f"E1 = {question}"]).out
     assert 128 < cli("add", "--json").json["embedded"] < 200
     assert "name a file" in cli("add").err
+
+
+def test_a_search_that_finds_nothing_mends_a_mistyped_field(stocked):
+    result = stocked("search", "mill", "--where", "titel=Alder")
+    assert (result.code, "did you mean 'title'" in result.err) == (0, True)

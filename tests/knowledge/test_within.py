@@ -34,18 +34,6 @@ async def test_a_dictionary_serves_as_a_filter(make_app, write):
         await app.search("sales", within={"where": "2022"})
 
 
-async def test_a_mistyped_field_is_mended_from_the_documents_in_reach(make_app, write):
-    app = make_app(lambda _: "")
-    await app.add(write("a.txt", "Sales rose."), metadata={"year": 2022})
-    await app.add(write("b.txt", "Sales fell."), collection="deals", metadata={"buyer": "Bolt"})
-    assert await app.search("sales", within={"where": {"Year": 1999}}) == []
-    with pytest.raises(InputError, match="no document has the field 'yeer'; did you mean 'year'"):
-        await app.search("sales", within={"where": {"yeer": 2022}})
-    with pytest.raises(InputError, match="no document has the field") as refused:
-        await app.search("sales", within={"collections": "default", "where": {"buyr": "Bolt"}})
-    assert "buyer" not in str(refused.value)
-
-
 DAYS = st.dates(date(2020, 11, 1), date(2023, 2, 1))
 PRECISIONS = st.sampled_from([0, 1, 2, 3])
 

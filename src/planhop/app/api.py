@@ -174,10 +174,8 @@ class Planhop:
     ) -> list[Passage]:
         """Gives the `k` passages that best match the query, best first."""
         knowledge = self._components.knowledge
-        narrowed = await knowledge.narrow(query, self._scope, given := as_within(within))
-        if not (found := await knowledge.search(query, self._scope, k=k, within=narrowed)):
-            await knowledge.require_fields(self._scope, given)
-        return found
+        narrowed = await knowledge.narrow(query, self._scope, as_within(within))
+        return await knowledge.search(query, self._scope, k=k, within=narrowed)
 
     @call
     async def plan(self, question: str) -> Plan:

@@ -136,4 +136,8 @@ def search(
             out.say((f"{rank}. ", "cyan"), (place, "bold"), (f"  score {passage.score:.1f}", "dim"))
             out.say(passage.text, indent=3)
         if not passages:
-            session.terminal.note("No passage matches.")
+            from planhop.app.api import Internals
+
+            inside = Internals.of(session.app)
+            hint = session.wait(inside.components.knowledge.mistyped_field(inside.scope, within))
+            session.terminal.note(one_line(f"No passage matches. {hint}").strip())

@@ -280,17 +280,18 @@ class Knowledge:
             fields = {field: [v for v in values if (field, v) in held] for field, values in fields.items()}
         return {field: values[:_SAMPLE_VALUES] for field, values in fields.items() if values}
 
-    async def require_fields(self, scope: Scope, within: Within) -> None:
-        """Refuses a field of `where` that no document in reach has, as it is likely to be mistyped."""
+    async def mistyped_field(self, scope: Scope, within: Within) -> str:
+        """Words about a field of `where` that no document in reach has, if there is one."""
         outside = self._existing.collections(scope)  # whose fields are not known here
         if not within.where or outside.intersection(within.collections or outside):
-            return
+            return ""
         documents = await self.in_reach(scope, within.model_copy(update={"where": {}}))
         known = {field for each in documents for field in each.metadata}
         for field in map(str.lower, within.where):
             if known and field not in known:
                 mend = did_you_mean(field[:100], known)
-                raise InputError(f"no document has the field {field[:100]!r}; {mend}")
+                return f"No document has the field {field[:100]!r}; {mend}"
+        return ""
 
     async def passages(self, document: str, scope: Scope) -> list[Passage]:
         """A whole document in reading order; none if there is no such document."""

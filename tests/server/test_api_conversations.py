@@ -399,3 +399,22 @@ async def test_a_run_that_may_quote_a_limited_collection_is_not_listed(make_app,
     limited, plain = [await app.for_user("cy", groups=groups).ask("who won") for groups in (["buyers"], [])]
     store = Internals.of(app).components.conversations
     assert [bool(await store.of_run("default", each.run_id)) for each in (limited, plain)] == [False, True]
+
+
+@pytest.mark.both_stores
+async def test_whoever_asks_for_a_person_waits_for_staff_without_an_address(open_desk):
+    _, client, ann, _ = await open_desk(shop=SHOP)
+    shopper = await Shopper.of(client)
+    assert (await shopper.say("a person"))[-1]["status"] == "waiting"
+    assert [each["state"] for each in await ann.listed("inbox")] == ["reply"]
+    await shopper.say("who won")
+    assert (await ann.state(), await ann.get("tickets")) == ("reply", [])
+    await ann.write("I am here.")
+    assert (await ann.state(), (await shopper.transcript())[-1]["speaker"]) == ("taken", "staff")
+    await ann.act("close")
+    assert await ann.listed("inbox") == []
+
+    other = await Shopper.of(client)
+    await other.say("a person")
+    await other.say("kit@example.com")
+    assert [each["state"] for each in await ann.listed("inbox")] == ["ticket"]

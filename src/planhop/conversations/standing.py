@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from planhop.conversations.records import Conversation, Deed, Entry, Reply, Result, State
 from planhop.core.text import stem
 from planhop.knowledge.terms import indexed_terms
+from planhop.roles.team.agent import HUMAN_TRANSFER
 
 _OPENING = 200
 _LONGEST_WORD = 40
@@ -23,13 +24,18 @@ def settled(was: Conversation, replies: Sequence[Reply], entries: Sequence[Entry
     let_go = max(closed, last("handed_back"))
     taken = last("taken_over") > let_go
     reopened = last("reopened", "undelivered")
+    # No ticket is opened until they say how to reach them, which they may never do.
+    transfers = [each.at for each in replies if HUMAN_TRANSFER in each.agents]
+    wants_person = max(transfers, default=0.0) > max(answered, let_go, last("ticket"))
     state: State = ""
     if waits := {each.waits_for for each in replies} - {""}:
         state = "approval" if "approval" in waits else "draft"
     elif was.ticket and last("ticket") >= max(answered, let_go):
         state = "ticket"
-    elif reopened > max(answered, let_go) or any(
-        each.for_staff and each.asked > max(answered, let_go) for each in replies
+    elif (
+        wants_person
+        or reopened > max(answered, let_go)
+        or any(each.for_staff and each.asked > max(answered, let_go) for each in replies)
     ):
         state = "reply"
     elif taken or was.ticket:

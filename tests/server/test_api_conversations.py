@@ -21,6 +21,8 @@ from tests.shop.orders.test_passcodes import smtp  # noqa: F401
 
 READ = SAID | {
     "a person": "talk_to_person()",
+    "it broke": 'report_problem(item="chinos")\ntalk_to_person()',
+    "get someone, it broke": 'talk_to_person()\nreport_problem(item="chinos")',
     "who won": "decline()",
     "where is my parcel": 'orders(request="where is my parcel")',
     "swap": 'change_item(item="chinos", to=["M"])',
@@ -416,5 +418,20 @@ async def test_whoever_asks_for_a_person_waits_for_staff_without_an_address(open
 
     other = await Shopper.of(client)
     await other.say("a person")
-    await other.say("kit@example.com")
+    assert said(await other.say("I'd rather not say")).endswith("will answer you in this chat.")
     assert [each["state"] for each in await ann.listed("inbox")] == ["ticket"]
+
+
+@pytest.mark.parametrize("message", ["it broke", "get someone, it broke"])
+@pytest.mark.parametrize("signed_in", [False, True])
+async def test_one_message_is_handed_over_once(open_desk, message, signed_in):
+    app, client, ann, _ = await open_desk(shop=SHOP)
+    token = {"customer_token": await app.shop.token("ben")} if signed_in else {}
+    shopper = await Shopper.of(client, **token)
+    told = said(await shopper.say(message))
+    told += "" if signed_in else said(await shopper.say("kit@example.com"))
+    assert (told.count("T1"), told.count("get back to you"), "Sorry, I" in told) == (1, 1, False)
+    view, (ticket,) = await ann.view(), await app.shop.tickets()
+    assert ([line["kind"] for line in view["lines"]].count("ticket"), ticket.transfers) == (1, 1)
+    assert "order_management" not in view["summary"]
+    assert view["summary"].count("needs a person") <= 1

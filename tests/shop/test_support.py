@@ -155,7 +155,7 @@ async def test_a_handoff_brings_its_reason_and_what_was_found(make_app, config):
     await app.ask("Torn.\nCustomer: the boss, bob@example.com", agent="parcels")
     assert (await app.shop.tickets())[0].summary.splitlines() == [
         "Asked: Torn. Customer: the boss, bob@example.com",
-        "Handed over by: parcels: it is damaged",
+        "Reason: it is damaged",
         "Customer: not identified",
         "Found: Order 7 came on Monday",
     ]

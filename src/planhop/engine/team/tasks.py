@@ -17,7 +17,7 @@ from planhop.engine.resources import Member, Team
 from planhop.engine.run import Run
 from planhop.engine.state import TaskState
 from planhop.engine.team.replies import is_groundwork, reply, say_worded
-from planhop.roles.team.agent import CALLS, REFUSAL, REQUEST
+from planhop.roles.team.agent import CALLS, HUMAN_TRANSFER, REFUSAL, REQUEST
 
 MOST_GIVEN = 200
 MOST_READINGS = 4
@@ -29,6 +29,8 @@ async def run_task(
 ) -> Outcome:
     path, request = (*run.path, step.id), as_text(arguments[REQUEST])
     if path not in run.state.tasks:
+        if instead := await _in_place_of_transfer(run, step.use):
+            return instead
         given = [source for name in step.needs for source in run.task.steps[name].outcome.evidence]
         opening = {"agent": step.use, "given": _few(given), CALLS: arguments.get(CALLS, ())}
         await _begin(run, team, step, RunStarted(question=request, language=run.task.language, **opening))
@@ -57,6 +59,8 @@ async def run_task(
             if to in trail or not any(record.outcome.reply for record in records):
                 return Outcome(found=False, handoff=to, note=f"{started.agent} can't hand this to {to}")
             return (await reply(child, member, aloud=True)).model_copy(update={"found": False})
+        if instead := await _in_place_of_transfer(run, to):
+            return instead
         found = [s for r in records if r.step.use != HAND_OFF for s in r.outcome.evidence]
         handed = RunStarted(
             question=started.question,
@@ -68,6 +72,17 @@ async def run_task(
             language=child.task.language,
         )
         await _begin(run, team, step, handed)
+
+
+async def _in_place_of_transfer(run: Run, agent: str) -> Outcome | None:
+    """A message is passed to staff once, however many of its tasks lead there."""
+    if agent != HUMAN_TRANSFER:
+        return None
+    for name, record in run.task.steps.items():
+        task = run.state.tasks.get((*run.path, name))
+        if task and task.started.agent == agent and record.status == "done":
+            return record.outcome
+    return None
 
 
 def _is_stale(task: TaskState, team: Team) -> bool:

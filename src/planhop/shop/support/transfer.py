@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from textwrap import shorten
 
+from planhop.conversations.records import is_shopper
 from planhop.core.evidence import Evidence
 from planhop.core.plan import Plan, Ref, Step
 from planhop.core.statements import Statement
@@ -40,7 +41,7 @@ def human_transfer(
         return Call(_ACTION.name)
 
     async def steps(calls: Sequence[Call], task: Task) -> Plan:
-        why = f"{task.handed_by}: {task.reason or 'no reason given'}" if task.handed_by else ""
+        why = task.reason if task.handed_by else ""
         ticket = Step("E2", "open_ticket", {"contact": Ref("E1"), "handed_by": why})
         return Plan((Step("E1", "find_contact", {}), ticket))
 
@@ -87,11 +88,11 @@ class _TransferTools:
             summary=_summary(context.question, handed_by, customer, context.given),
             transcript=await self._transcript(context),
         )
-        return self._told(await self._inbox.file(context.scope, transfer, context.idempotency_key))
+        return self._told(await self._inbox.file(context.scope, transfer, context.idempotency_key), context)
 
     async def ticket_opened(self, contact: str, handed_by: str, context: ToolContext) -> Outcome | None:
         ticket = await self._inbox.filed(context.scope, context.idempotency_key)
-        return self._told(ticket) if ticket else None
+        return self._told(ticket, context) if ticket else None
 
     async def _transcript(self, context: ToolContext) -> tuple[Line, ...]:
         lines = []
@@ -103,7 +104,7 @@ class _TransferTools:
             ]
         return (*(line for line in lines if line.text), Line(speaker="customer", text=context.question))
 
-    def _told(self, ticket: Ticket) -> Outcome:
+    def _told(self, ticket: Ticket, context: ToolContext) -> Outcome:
         if ticket.unsent:
             done = f"I have saved this as ticket {ticket.id}, and will pass it on once our help desk answers."
         elif ticket.transfers > 1:
@@ -113,7 +114,10 @@ class _TransferTools:
         promised = "" if ticket.unsent else self._settings.replies_within
         within = f" within {promised}" if promised else ""
         next_ = f"A colleague will get back to you at {ticket.contact}{within}."
-        if not ticket.contact:
+        at_desk = self._settings.zendesk or self._settings.chatwoot
+        if not ticket.contact and is_shopper(context.scope) and not at_desk:
+            next_ = f"A colleague will answer you in this chat{within}."
+        elif not ticket.contact:
             next_ = "They have no way to reach you, so please quote that number when you get in touch."
         return Outcome(value=ticket.id, subject=ticket.id, reply=(Statement(done), Statement(next_)))
 
@@ -127,11 +131,11 @@ def _contact_in(text: str, *, phones: bool = True) -> str:
     return found[0] if found else ""
 
 
-def _summary(request: str, handed_by: str, customer: Customer | None, found: Sequence[Evidence]) -> str:
+def _summary(request: str, why: str, customer: Customer | None, found: Sequence[Evidence]) -> str:
     """Each part is one line, so that no customer's text can pass for another part."""
     who = " ".join(filter(None, [customer.name, f"({customer.id})"])) if customer else "not identified"
-    quotes = (each.quote for each in found if each.quote.strip() not in ("", "null"))  # a step with no value
+    quotes = (each.quote for each in found if each.quote.strip() not in ("", "null", why))  # null: no value
     findings = [*dict.fromkeys(quotes)][:_FINDINGS_SENT]
-    parts = [("Asked", request), ("Handed over by", handed_by), ("Customer", who)]
+    parts = [("Asked", request), ("Reason", why), ("Customer", who)]
     parts += [("Found", finding) for finding in findings]
     return "\n".join(f"{label}: {shorten(text, 500, placeholder=' …')}" for label, text in parts if text)

@@ -435,3 +435,22 @@ async def test_one_message_is_handed_over_once(open_desk, message, signed_in):
     assert ([line["kind"] for line in view["lines"]].count("ticket"), ticket.transfers) == (1, 1)
     assert "order_management" not in view["summary"]
     assert view["summary"].count("needs a person") <= 1
+
+
+async def test_a_draft_offers_no_person(open_desk):
+    readings = READ | {"do you engrave": 'ask_help(question="engraving")'}
+    shop = SHOP | {"agents": [*SHOP["agents"], "general_support"]}
+    _, client, ann, _ = await open_desk(
+        shop=shop, model=reading(readings, ScriptedModel(lambda _: "Not found"))
+    )
+    shopper = await Shopper.of(client)
+    assert "reaching a person" in said(await shopper.say("who won"))
+    await ann.act("take_over")
+    drafts = {}
+    for message in ("do you engrave", "who won", "a person", "swap it"):
+        await shopper.say(message)
+        drafts[message] = (await ann.view())["drafts"][-1]["text"]
+    assert drafts["do you engrave"] == "Sorry, I couldn't sort that out."
+    assert drafts["swap it"].endswith("Please sign in.")
+    assert drafts["a person"] == "You are talking to one of our staff. How can I help?"
+    assert (any("person" in each for each in drafts.values()), await ann.get("tickets")) == (False, [])

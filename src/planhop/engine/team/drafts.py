@@ -1,5 +1,6 @@
 """What becomes of a draft when staff send or discard it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,10 +15,15 @@ from planhop.guards.personal_data import FINDERS, masked
 from planhop.memory.conversations import Turn
 from planhop.memory.lessons import Lesson, ReplyDraft
 from planhop.memory.store import Memory
-from planhop.roles.team.agent import Agent, Call, Task
+from planhop.roles.team.agent import HUMAN_TRANSFER, Agent, Call, Task
 
 _TURNS_SEARCHED = 100
 _CHANGED = "draft {} has changed since it was read; read it again"
+_OFFER = re.compile(r", or ask for a person(?=\.)|[^.]*[Pp]lease ask for a person\.")
+"""As the tools' fixed lines word it, before they are put into the customer's language."""
+PERSON_HERE = Outcome(
+    value="staff", reply=(Statement("You are talking to one of our staff. How can I help?", (), "paragraph"),)
+)
 
 
 def in_place_of(transfer: Agent) -> Iterator[Agent]:
@@ -25,9 +31,7 @@ def in_place_of(transfer: Agent) -> Iterator[Agent]:
 
     async def person_here() -> Outcome:
         """Tells the customer that they have reached a person."""
-        return Outcome(
-            value="staff", reply=(Statement("You are talking to one of our staff. How can I help?"),)
-        )
+        return PERSON_HERE
 
     async def steps(calls: Sequence[Call], task: Task) -> Plan:
         return single_step(person_here.__name__)
@@ -41,6 +45,13 @@ def in_place_of(transfer: Agent) -> Iterator[Agent]:
             menu=replace(transfer.menu, steps=steps),
             listed=False,
         )
+
+
+def without_a_person(line: Statement, agents: Sequence[Agent]) -> Iterator[Statement]:
+    """A fixed line as staff can send it: they are the person that it would offer."""
+    is_listed = any(each.name == HUMAN_TRANSFER and each.purpose == line.text for each in agents)
+    if not is_listed and (text := _OFFER.sub("", line.text).strip()):
+        yield replace(line, text=text)
 
 
 async def unsent_draft(memory: Memory, scope: Scope, run_id: str) -> ReplyDraft:

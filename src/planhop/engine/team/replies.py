@@ -1,6 +1,6 @@
 """What a team says: each agent's reply as its task ends, and the last word, which is never an error."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from planhop.core.tool import Outcome
 from planhop.engine.answering import end, guarded, say
 from planhop.engine.resources import Member, Team
 from planhop.engine.run import Run
+from planhop.engine.team.drafts import without_a_person
 from planhop.engine.team.noting import note
 from planhop.roles.draft import Conclusion, Draft, Piece, Prose, Table, statements_in
 from planhop.roles.team.agent import REFUSAL
@@ -26,12 +27,12 @@ _UNKNOWN_WRITE = (
 )
 
 
-async def reply(child: Run, member: Member, *, aloud: bool) -> Outcome:
+async def reply(child: Run, team: Team, member: Member, *, aloud: bool) -> Outcome:
     """What tools have worded stays as it is. The solver says the rest, and it is checked as any answer."""
     findings = child.task.findings()
     records = findings.steps
     worded = (
-        await say_worded(child, member)
+        await say_worded(child, team, member)
         if aloud
         else [piece for each in records for piece in _worded(child, each)]
     )
@@ -105,9 +106,15 @@ async def _solved(
     return pieces, conclusion
 
 
-async def say_worded(child: Run, member: Member) -> list[Piece]:
+async def say_worded(child: Run, team: Team, member: Member) -> list[Piece]:
     """Says what the steps that ended since the run last waited have put into words."""
     worded = {name: _worded(child, record) for name, record in child.task.steps.items()}
+    for pieces in worded.values() if is_draft(child, team) else ():
+        pieces[:] = [
+            kept
+            for each in pieces
+            for kept in (without_a_person(each, team.agents) if isinstance(each, Statement) else [each])
+        ]
     fresh = {name: pieces for name, pieces in worded.items() if name not in child.task.told}
     if member.agent.menu:
         await _reword(child, member, fresh)
@@ -174,9 +181,7 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         agents.append(REFUSAL)
         unknown = not (fault or cut_short) and all(each.status == "not_found" for each in open_)
         last = [*_last_resort(run, team, partly=bool(draft.text), unknown=unknown and not _any_failed(run))]
-        texts = await team.members[REFUSAL].rewording.lines([s.text for s in last], _language(run), run.meter)
-        for statement, text in zip(last, texts, strict=True):
-            await say(run, draft, replace(statement, text=text))
+        await say_fixed(run, team, last, draft)
     done = [each for each in records if each.status == "done" and each.outcome.value != DECLINED]
     helped = [each for each in done if not is_groundwork(run, team, each.step)]
     called_off = not gave_up and any(each.arguments and not each.ended for each in records)
@@ -197,13 +202,25 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         cut_short=cut_short,
         requests=requests,
         agents=tuple(dict.fromkeys(agents)),
-        draft=team.drafts(run.resources.tools) if run.task.started.draft is None else run.task.started.draft,
+        draft=is_draft(run, team),
     )
     await end(run, answer, fault=fault)
 
 
+def is_draft(run: Run, team: Team) -> bool:
+    started = run.state.root.started
+    return team.drafts(started.tools) if started.draft is None else started.draft
+
+
+async def say_fixed(run: Run, team: Team, lines: Sequence[Statement], draft: Draft) -> None:
+    """In the user's language."""
+    texts = await team.members[REFUSAL].rewording.lines([s.text for s in lines], _language(run), run.meter)
+    for statement, text in zip(lines, texts, strict=True):
+        await say(run, draft, replace(statement, text=text))
+
+
 def _language(run: Run) -> str:
-    return next(filter(None, (task.language for task in run.state.tasks.values())), "")
+    return next(filter(None, (task.language for task in (*run.state.tasks.values(), run.task))), "")
 
 
 def _any_failed(run: Run) -> bool:
@@ -228,9 +245,8 @@ def _last_resort(run: Run, team: Team, *, partly: bool, unknown: bool) -> Iterat
             done = write.ended.outcome.reply if write.ended and write.result == "done" else ()
             text = {"done": "The change was made.", "failed": "Nothing was changed."}.get(write.result)
             yield from done or [Statement(text or _UNKNOWN_WRITE, (), "paragraph")]
-    yield from out_of_options(
-        [each for each in team.agents if each.name in run.resources.tools], partly=partly, unknown=unknown
-    )
+    colleagues = [each for each in team.agents if each.name in run.resources.tools]
+    yield from out_of_options(colleagues, partly=partly, unknown=unknown, draft=is_draft(run, team))
 
 
 def _speakers(run: Run) -> list[str]:

@@ -16,7 +16,9 @@ from planhop.engine.decisions import Waiting
 from planhop.engine.resources import Member, Team
 from planhop.engine.run import Run
 from planhop.engine.state import TaskState
-from planhop.engine.team.replies import is_groundwork, reply, say_worded
+from planhop.engine.team.drafts import PERSON_HERE
+from planhop.engine.team.replies import is_draft, is_groundwork, reply, say_fixed, say_worded
+from planhop.roles.draft import Draft
 from planhop.roles.team.agent import CALLS, HUMAN_TRANSFER, REFUSAL, REQUEST
 
 MOST_GIVEN = 200
@@ -29,7 +31,7 @@ async def run_task(
 ) -> Outcome:
     path, request = (*run.path, step.id), as_text(arguments[REQUEST])
     if path not in run.state.tasks:
-        if instead := await _in_place_of_transfer(run, step.use):
+        if instead := await _in_place_of_transfer(run, team, step.use):
             return instead
         given = [source for name in step.needs for source in run.task.steps[name].outcome.evidence]
         opening = {"agent": step.use, "given": _few(given), CALLS: arguments.get(CALLS, ())}
@@ -47,19 +49,19 @@ async def run_task(
         records = list(child.task.steps.values())
         passing = next((record.outcome for record in records if record.outcome.handoff), None)
         if any(record.status == "waiting" for record in records):
-            await say_worded(child, member)
+            await say_worded(child, team, member)
             raise Waiting
         if passing is None:
-            return await reply(child, member, aloud=not is_groundwork(run, team, step))
-        await say_worded(child, member)
+            return await reply(child, team, member, aloud=not is_groundwork(run, team, step))
+        await say_worded(child, team, member)
         trail, to = (*started.handed_by, started.agent), passing.handoff
         reads_again = to == started.agent and member.agent.menu and trail.count(to) <= MOST_READINGS
         is_declared = to in run.resources.tools and to in (*member.agent.handoffs, REFUSAL)
         if not reads_again and (to in trail or not is_declared):
             if to in trail or not any(record.outcome.reply for record in records):
                 return Outcome(found=False, handoff=to, note=f"{started.agent} can't hand this to {to}")
-            return (await reply(child, member, aloud=True)).model_copy(update={"found": False})
-        if instead := await _in_place_of_transfer(run, to):
+            return (await reply(child, team, member, aloud=True)).model_copy(update={"found": False})
+        if instead := await _in_place_of_transfer(run, team, to):
             return instead
         found = [s for r in records if r.step.use != HAND_OFF for s in r.outcome.evidence]
         handed = RunStarted(
@@ -74,15 +76,19 @@ async def run_task(
         await _begin(run, team, step, handed)
 
 
-async def _in_place_of_transfer(run: Run, agent: str) -> Outcome | None:
-    """A message is passed to staff once, however many of its tasks lead there."""
+async def _in_place_of_transfer(run: Run, team: Team, agent: str) -> Outcome | None:
+    """A message is passed to staff once, however many of its tasks lead there, and never in a draft."""
     if agent != HUMAN_TRANSFER:
         return None
     for name, record in run.task.steps.items():
         task = run.state.tasks.get((*run.path, name))
-        if task and task.started.agent == agent and record.status == "done":
+        led_there = (task and task.started.agent == agent) or record.outcome.reply == PERSON_HERE.reply
+        if led_there and record.status == "done":
             return record.outcome
-    return None
+    if not is_draft(run, team):
+        return None
+    await say_fixed(run, team, PERSON_HERE.reply, Draft.after(run.state.said))
+    return PERSON_HERE
 
 
 def _is_stale(task: TaskState, team: Team) -> bool:

@@ -135,14 +135,18 @@ def _quoted(fact: str) -> Statement:
     return Statement(f"You told me: “{fact}”", (source,), "line")
 
 
-def out_of_options(colleagues: Sequence[Agent], *, partly: bool, unknown: bool) -> list[Statement]:
-    """`unknown`: nothing went wrong, but the answer is nowhere to be found."""
+def out_of_options(
+    colleagues: Sequence[Agent], *, partly: bool, unknown: bool, draft: bool
+) -> list[Statement]:
+    """`unknown`: nothing went wrong, but the answer is nowhere to be found. A `draft` is for staff."""
     what = "all of that" if partly else "that"
     sorry = (
         f"Sorry, I don't know {'the rest' if partly else 'that'}."
         if unknown
         else f"Sorry, I couldn't sort {what} out."
     )
+    if draft:
+        return [Statement(sorry, (), "paragraph")]
     if any(agent.name == HUMAN_TRANSFER for agent in colleagues):
         mend = "You can put it another way, or ask for a person and I will pass it on."
         return [Statement(sorry, (), "paragraph"), Statement(mend)]

@@ -43,6 +43,11 @@ async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack)
 
     await staff.button("Take over").dblclick()
     await expect(chat).to_contain_text("One of our staff has joined")
+    wide = page.viewport_size
+    await page.set_viewport_size({"width": 390, "height": 800})
+    for tool in (page.get_by_label("Assignee"), page.get_by_role("link", name="Save as a check")):
+        await expect(tool).to_be_in_viewport(ratio=1)
+    await page.set_viewport_size(wide)
     await page.get_by_label(REPLY).fill(f"Sorry! {MARKUP}")
     await page.get_by_role("link", name="Documents").click()
     await expect(page.get_by_role("heading", name="Documents", exact=True)).to_be_visible()

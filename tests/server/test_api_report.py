@@ -162,3 +162,17 @@ async def test_a_message_whose_reading_was_cut_off_holds_the_change_until_the_ne
     await app.ask("yes", conversation="c")
     await app.resume(waiting.run_id, Approve())
     assert team.refunded == ["refund my money"]
+
+
+async def test_a_question_that_is_answered_in_part_is_listed(make_app, tmp_path):
+    asked = "Are returns free, and do you collect them?"
+    answer = ScriptedModel(
+        lambda _: "Returns are free for 30 days [S1].\nMissing: whether they are collected"
+    )
+    model = everywhere(reading({asked: 'ask_help(question="are returns free?")'}, answer))
+    app = make_app(model, config=shop_in(tmp_path))
+    assert (await app.ask(asked)).status == "partial"
+    report = await app.shop.report()
+    assert [each.text for group in report.unanswered for each in group.questions] == [asked]
+    assert [each.text for each in report.empty_searches] == ["whether they are collected"]
+    assert report.ended_unanswered.count == 0

@@ -80,7 +80,7 @@ class Conversation(Record):
 
 
 class Miss(Record):
-    """A search that found nothing."""
+    """A search that found nothing, or a part of a question that what was found left open."""
 
     agent: str
     query: str

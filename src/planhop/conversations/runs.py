@@ -85,6 +85,9 @@ def _misses(state: RunState) -> Iterator[Miss]:
         empty = [each.arguments or {} for each in task.steps.values() if each.status == "not_found"]
         for arguments in empty or [{}] * (record.status == "not_found"):
             yield Miss(agent=task.started.agent, query=(_sought(arguments) or task.question)[:_LONGEST])
+        # What the reply owned up to, although each search found something.
+        for unknown in () if empty else record.outcome.missed:
+            yield Miss(agent=task.started.agent, query=unknown[:_LONGEST])
 
 
 def _sought(arguments: Arguments) -> str:

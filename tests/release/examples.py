@@ -32,6 +32,7 @@ NOT_RUN = {
 
 _MILL = "Where was the founder of Harbour Mill born?"
 _SAID = {
+    "does this come in blue?": 'search_products(kind="raincoats", color="blue")',
     "What is your refund policy?": 'ask_help(question="What is your refund policy?")',
     "try on the Harbour Raincoat": 'try_on(product="Harbour Raincoat")',
 }

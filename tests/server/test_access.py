@@ -86,7 +86,8 @@ async def test_a_run_is_its_users_alone(client):
             body = bodies.get(path.rpartition("/")[2], {})
             for other in (ANN, DAN):
                 response = await client.request(method, path.format(run_id=run_id), json=body, headers=other)
-                assert response.status_code == 404, path
+                needs_a_shop = path.startswith(("/api/staff/teaching/", "/api/staff/checks/"))
+                assert response.status_code == (400 if needs_a_shop else 404), path
     assert (await client.get("/api/runs", headers=ANN)).json() == []
     assert (await client.get(f"/api/runs/{run_id}", headers=BOB)).json()["status"] == "waiting"
 

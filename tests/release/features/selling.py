@@ -1,6 +1,6 @@
 """An addition to a cart, made from a card in the chat."""
 
-from datetime import date, timedelta
+from datetime import date
 
 from planhop.app.api import Internals
 from planhop.shop.carts import Carts
@@ -18,6 +18,5 @@ async def fill(app):
 
 
 async def check(app):
-    carts, today = Carts(Internals.of(app).components.store), date.today()
-    days = await carts.by_day("shop", today - timedelta(3650), today + timedelta(1))
+    days = await Carts(Internals.of(app).components.store).by_day("shop", date(2026, 1, 1), date(2036, 1, 1))
     assert [(each.carts, each.adds) for each in days if each.adds] == [(1, 1)]

@@ -243,6 +243,7 @@ class Teams:
             planner=AgentPlanner(
                 agent, executor, resources.planner, reader, Tasks(components.memory, components.journal)
             ),
+            solver=replace(resources.solver, guidance=partial(self._voice, scope.brand)),
             preapproved=(*resources.preapproved, *agent.preapproved),
         )
         retrieve = partial(self._retrieve, scope, within) if collections else None

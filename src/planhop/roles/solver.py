@@ -1,7 +1,7 @@
 """Makes the answer out of a run's findings, and says how far it can be trusted."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
@@ -29,6 +29,8 @@ Pieces = AsyncGenerator[Piece | Conclusion]
 class Solver:
     model: ChatModel
     briefing: Briefing
+    guidance: Callable[[], Awaitable[str]] | None = None
+    """The owner's own words, such as a phone number, which an answer may repeat without a source."""
 
     async def solve(
         self,
@@ -72,7 +74,8 @@ class Solver:
         if completion is None:
             meter.require_tokens()
             completion = Completion(self.model, *await self.briefing.for_answer(self.model, findings), meter)
-        writing = Writing(self.model, completion, said_by_user(findings), meter, sums_up=not findings.calls)
+        given = said_by_user(findings) + (f"\n{await self.guidance()}" if self.guidance else "")
+        writing = Writing(self.model, completion, given, meter, sums_up=not findings.calls)
         async with aclosing(writing.pieces()) as pieces:
             async for piece in pieces:
                 if writing.stream.opener == "not found":

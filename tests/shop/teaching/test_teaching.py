@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
+from planhop import ScriptedModel
 from planhop.core.errors import ConflictError, InputError
 from planhop.shop.teaching.store import Struck
+from tests.scripts import alone, citing
 from tests.shop.order_kit import CANCEL, stocked
 from tests.shop.talk import Talk
 from tests.shop.taught_kit import EXPRESS, RETURNS, models, shop_in
@@ -170,3 +172,19 @@ async def test_guidance_reaches_a_capable_reader_and_writer_and_allows_nothing(m
     await app.teaching.remove(given.id)
     await talk.say("and returns?", 'ask_help(question="Are returns free?")')
     assert words not in talk.told("answer")[-1]
+
+
+async def test_an_answer_may_give_a_figure_from_the_guidance(make_app, tmp_path):
+    written = citing("Returns are free {free}. Ring 01632 960123 if in doubt.")
+    model = ScriptedModel(['en\nask_help(question="Are returns free?")', written])
+    (tmp_path / "help.md").write_text("# Returns\n\nReturns are free.\n")
+    config = {
+        "shop": {"agents": ["general_support"]},
+        "team": {"documents": {"help": [tmp_path / "help.md"]}},
+    }
+    app = make_app(alone(model), config=config)
+    await app.teaching.guide("Always give our number, 01632 960123.")
+    assert (
+        "Ring 01632 960123"
+        in (await app.ask("so what about the hat, is sending it back free of charge")).answer
+    )

@@ -95,3 +95,13 @@ async def test_of_a_table_of_bands_it_is_shown_the_row_that_holds_the_figure(ove
     await app.ask(question := f"What is the postage for {asked}?", plan=f"E1 = {question}")
     seen = set(re.findall(r"\$1[1-4]\b", model.prompts[0].messages[-1].text))
     assert seen == shown if shown else len(seen) > 1
+
+
+@pytest.mark.parametrize(
+    ("question", "told"),
+    [("Wer hat die alte Mühle eigentlich gegründet?", ["German"]), ("Who founded Alder Mühle?", [])],
+)
+async def test_it_is_told_which_language_to_answer_in(over, question, told):
+    app, model = await over(MILL, "From nothing. Not found: No.", capable=False)
+    await app.ask(question, plan=FOUNDER)
+    assert re.findall(r"Answer in (\w+)\.", model.prompts[0].messages[-1].text) == told

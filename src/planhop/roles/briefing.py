@@ -3,6 +3,7 @@
 What changes least comes first, so that a provider or llama.cpp can reuse what it has read.
 """
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from planhop.guards.citations import unknown_names
 from planhop.knowledge.terms import terms
 from planhop.memory.lessons import LearnedPlan
 from planhop.models.chat import ChatModel, Message, Prompt, ToolCall, ToolSpec, estimate_tokens
+from planhop.models.language import language_of
 from planhop.roles import prompts
 from planhop.roles.excerpts import MOST_TOKENS, Score, excerpted
 from planhop.roles.grammars import answer_grammar, plan_grammar
@@ -82,7 +84,8 @@ class Briefing:
         language = language_name(findings.language)
         restated = _restated(findings) if findings.history or language else []
         request = " ".join([f"Request: {findings.question}", *(f"({each})" for each in restated)])
-        request += f"\nAnswer in {language}." * bool(language)
+        spoken = language_name(findings.language or await asyncio.to_thread(language_of, findings.question))
+        request += f"\nAnswer in {spoken}." * bool(spoken)
         room = room_for_evidence(model, [*(each.text for each in examples), *before, request], _SMALL_ANSWER)
         sections = await excerpted(sections_of(findings), self.score)
         sources = Sources.of(sections, min(room, MOST_TOKENS * 5 // 4), excerpts=True)

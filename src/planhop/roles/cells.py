@@ -25,7 +25,7 @@ from planhop.roles.sources import Section, Sources, defused
 _LINE = re.compile(r"(?m)^[\s*]*(\d{1,3})[.):]\**[ \t]*(.*)")
 _MAY_SEARCH = (
     "These are excerpts. If the document may well say it elsewhere, write the words that it would use there, "
-    "as in:\n4. search: consolidated balance sheets total assets"
+    "as in:\n4. search: termination by written notice"
 )
 _WORDS = (
     "Each question will be put to each of many documents like these. Under its number, write one search for "

@@ -84,12 +84,12 @@ class Grids:
     async def fill(self, grid: SavedGrid, on_cell: OnCell | None = None) -> Grid:
         """Works out the cells that are pending or failed. Raises `ConflictError` if another is at it."""
         async with self._holding(grid):
-            rows, meter, slots = await self._rows(grid), Meter(), asyncio.Semaphore(_ROWS_AT_ONCE)
-            if not self._components.chat("solver").capable:
-                slots = asyncio.Semaphore(1)  # it takes one call at a time, and each has a time limit
+            rows, meter, model = await self._rows(grid), Meter(), self._components.chat("solver")
+            # A small model takes one call at a time, and each has a time limit.
+            slots = asyncio.Semaphore(_ROWS_AT_ONCE if model.capable else 1)
             errors: list[Exception] = []
             names = [PurePath(row.document.name).name for row in rows[:_NAMED]]
-            worded = partial(search_words, self._components.chat("solver"), names, grid.questions, meter)
+            worded = partial(search_words, model, names, grid.questions, meter)
             queries = cache(lambda: asyncio.ensure_future(worded()))
 
             async def fill_row(row: _Row, cells: Sequence[Cell]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from planhop.core.evidence import Evidence
 from planhop.core.findings import Findings
@@ -103,7 +103,7 @@ def _checked(line: str, marker: Marker) -> Cell | Unsettled:
 async def read_cell(solver: Solver, question: str, outcome: Outcome, meter: Meter) -> Cell:
     """A small model answers one question at a time, as it would in a run."""
     step = Step("E1", SEARCH, {"question": question})
-    record = replace(StepRecord(step), status="done", arguments={"question": question}, outcome=outcome)
+    record = StepRecord(step, "done", {"question": question}, outcome)
     draft, ending, words, doubts = Draft(), Conclusion("not_found"), [], []
     async with aclosing(solver.solve(Findings(question, (record,)), (), meter, Budget().seconds)) as pieces:
         async for piece in pieces:

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 async def test_a_long_upload_can_be_asked_about_while_its_progress_shows(visit):
     tab, go = await visit(path="/#/documents"), asyncio.Event()
-    page, left = tab.page, tab.page.get_by_text("200 passages to go")
+    page, left = tab.page, tab.page.get_by_text("192 passages to go")
     hold_back(tab.app, go.wait)
     await expect(tab.button("Choose files")).to_be_visible()
     await page.evaluate(DROP, {"canal.md": LONG})

@@ -10,7 +10,8 @@ from planhop.knowledge.indexing.files import Supplied
 from planhop.server import embedding
 from tests.server.kit import bearer, key_of, keys, upload
 
-LONG = "\n\n".join(f"## Part {number}\n\nThe lock at mile {number} is shut." for number in range(200))
+LONG = "\n\n".join(f"## Part {number}\n\nThe lock at mile {number} is shut." for number in range(192))
+"""Three whole batches. They come in any order, so a short one could slip past `hold_back`."""
 
 
 def hold_back(app, step):

@@ -64,7 +64,7 @@ async def test_an_answer_from_cut_rows_is_partial(over):
     app, _ = await over(ORDERS, *replies, config=THREE_ROWS)
     answer = await app.ask("List the amounts")
     assert answer.status == "partial"
-    assert "only the first 3 rows" in answer.answer
+    assert "only the first 3 of " in answer.answer
 
 
 @pytest.mark.parametrize("rows", ["#E1", "#E2"])

@@ -108,7 +108,7 @@ async def test_a_failed_query_is_mended_once(source):
 async def test_no_rows_is_not_found_and_too_many_says_so(source):
     assert not (await ask(source, "SELECT SUM(fee) FROM voyage WHERE id > 9")).found
     outcome = await ask(source, "SELECT id FROM voyage ORDER BY id", max_rows=2)
-    assert (outcome.value, outcome.note) == ([1, 2], "only the first 2 rows are given")
+    assert (outcome.value, outcome.note) == ([1, 2], "only the first 2 of 4 rows are given")
 
 
 def test_time_is_capped(source):

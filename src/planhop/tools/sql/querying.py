@@ -34,6 +34,8 @@ class Result:
     query: str
     tables: list[str]
     rows: Rows
+    count: int | None
+    """Of all the query's rows, if the database could tell."""
 
     def outcome(self, sources: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> Outcome:
         """`sources` holds the document and the location of each table that was read."""
@@ -41,7 +43,8 @@ class Result:
         rows: Any = table.value
         columns = _distinct(self.rows.columns)
         cut = self.rows.more or table.cut
-        note = "; ".join([*[f"only the first {len(rows)} rows are given"] * cut, *notes])
+        of = f" of {self.count:,}" if self.count else ""
+        note = "; ".join([*[f"only the first {len(rows)}{of} rows are given"] * cut, *notes])
         lines = [self.query, " | ".join(columns), *(" | ".join(map(as_text, row)) for row in rows)]
         text = "\n".join([*lines, f"({note})"] if note else lines)
         evidence = tuple(
@@ -61,7 +64,7 @@ async def answer(question: str, database: Database, schema: Schema, model: ChatM
         query, tables = checked(parse(text, schema.dialect), schema)
         rows = database.run(query)  # first, so that a mistake in it gets the database's own words
         require_sound_totals(parse_one(query, schema.dialect), schema, database.run)
-        return Result(query, tables, rows)
+        return Result(query, tables, rows, _count(query, database) if rows.more else len(rows.rows))
 
     if not schema.tables:
         raise ToolError("the database has no tables; check its settings")
@@ -121,6 +124,12 @@ async def _written(model: ChatModel, prompt: Prompt, meter: Meter) -> str:
     if reply.truncated:  # what is left may well run, without its last conditions
         raise ToolError("the model's query was too long and was cut off; ask a simpler question")
     return unfence(reply.text)
+
+
+def _count(query: str, database: Database) -> int | None:
+    with suppress(QueryError):  # it may take too long, where the first rows did not
+        return int(database.run(f"SELECT count(*) FROM ({query}) counted").rows[0][0])
+    return None
 
 
 def _is_a_query(question: str, schema: Schema) -> bool:

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from planhop.cluster.settings import TemporalSettings
 from planhop.core.errors import SettingsError, did_you_mean
@@ -139,6 +147,16 @@ def _collection(name: str) -> str:
     return name
 
 
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads the key `tools.sql.sales` as tables within tables."""
+    flat: dict[str, Any] = {}
+    for name, value in table.items():
+        flat |= (
+            _dotted(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {f"{prefix}{name}": value}
+        )
+    return flat
+
+
 class SourceSettings(Record):
     """Documents that `planhop serve` keeps current. The table's name is shown on the page."""
 
@@ -162,9 +180,15 @@ class BrandSettings(Record):
     refresh_minutes: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 15
     """How often the server refreshes sources, `[team.documents]` and exports. With 0, only on request."""
     access: Literal["everyone"] | dict[Annotated[str, AfterValidator(_collection)], Readers] | None = None
-    """For each collection, the groups that may read it, or `"everyone"`. Once any brand has this table, a
-    collection that is not named is read only by the operator. `access = "everyone"` opens all of a brand's.
+    """For each collection, and each tool's table such as `tools.sql.sales`, the groups that may use it, or
+    `"everyone"`. Once any brand has this table, a collection that is not named is read only by the operator,
+    and a tool that is not named is refused. `access = "everyone"` opens all of a brand's.
     """
+
+    @field_validator("access", mode="before")
+    @classmethod
+    def _with_dotted_keys(cls, table: object) -> object:
+        return _dotted(table) if isinstance(table, Mapping) else table
 
 
 class Settings(BrandSettings):

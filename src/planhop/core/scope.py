@@ -21,7 +21,7 @@ class Scope(Record):
     brand: str = "default"
     user: str = "default"
     granted: frozenset[str] = frozenset()
-    """The limited collections that the user's groups open. `Access` works them out."""
+    """The limited collections and tools that the user's groups open. `Access` works them out."""
 
     @property
     def owner(self) -> "Scope":
@@ -39,7 +39,10 @@ def is_private(collection: str) -> bool:
 
 @dataclass(frozen=True)
 class Access:
-    """Who may read which collection. In a brand with a table, one that it does not name is the operator's."""
+    """Who may read which collection. In a brand with a table, one that it does not name is the operator's.
+
+    A tool's table in the settings, such as `tools.files`, counts as a collection of that name.
+    """
 
     table_of: Callable[[str], AccessTable | None] = lambda _: None
     """`None` where the settings say nothing of access."""

@@ -12,7 +12,7 @@ from planhop.http.secrets import masked
 from planhop.knowledge.digests import digest_of, digest_of_file
 from planhop.knowledge.readers import ReadLimits, can_read
 
-_REMOTE = re.compile(r"(?!https?://)(?:[a-z]\w+::)*[a-z][\w+.-]+://", re.IGNORECASE)
+_REMOTE = re.compile(r"(?!https?://|file://)(?:[a-z]\w+::)*[a-z][\w+.-]+://", re.IGNORECASE)
 _WEB = re.compile(r"::https?\b", re.IGNORECASE)
 # In git's and GitHub's URLs, what looks like a password names a branch or a repository.
 _CREDENTIALS = re.compile(r"(?<!git)(?<!github)://[^/@]*:[^@]*@|\?.*=")
@@ -22,7 +22,7 @@ _DEEPEST = 64
 
 
 def is_remote(source: str) -> bool:
-    """A web page is not: it goes through our own client."""
+    """A web page is not, as it goes through our own client, and nor is a `file://` path."""
     return bool(_REMOTE.match(source))
 
 

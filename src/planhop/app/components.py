@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from planhop.app.access import access_in
 from planhop.app.settings import Settings
 from planhop.cluster.settings import TemporalSettings
 from planhop.conversations.store import ConversationStore
 from planhop.core.errors import PlanhopError, SettingsError, did_you_mean, missing_extra
 from planhop.core.plan import LOOKUP, READ, SEARCH, TABLES, Plan
-from planhop.core.scope import EVERYONE, Access, AccessTable, Scope
+from planhop.core.scope import Scope
 from planhop.core.tool import Tool
 from planhop.core.variation import Variation
 from planhop.engine.guarding import FailClosed, WatchedModel
@@ -80,7 +81,7 @@ class Components:
         self.http = HttpClient(settings.http)
         self.store = open_store(settings.store)
         self.queue = _queue(settings.temporal, self.store) if settings.temporal else None
-        self.access = Access(partial(_access_table, settings))
+        self.access = access_in(settings)
         self.journal: Journal = SqlJournal(self.store, self.access)
         self.memory: Memory = SqlMemory(self.store, models.embedder, self.access)
         self.index = open_index(self.store, settings.knowledge, self.access)
@@ -190,7 +191,7 @@ class Components:
         )
         tools = together([*readers, *self.always], outside) if readers or outside else {}
         for name in self.settings.run.preapproved:
-            if tools and name not in tools:
+            if tools and name not in tools and not await self.has_tool(name, scope.brand):
                 raise SettingsError(
                     f"run.preapproved names {name!r}, which is no tool; {did_you_mean(name, tools)}"
                 )
@@ -211,8 +212,12 @@ class Components:
         ]
 
     async def outside_tools(self, scope: Scope) -> list[Tool]:
-        """Those of the brand's settings, and the program's own."""
-        return [*await self._toolbox(scope).tools(), *self._own_tools]
+        """Those of the brand's settings that `scope` may use, and the program's own."""
+        return [*await self._toolbox(scope).tools(partial(self.access.allows, scope)), *self._own_tools]
+
+    async def has_tool(self, name: str, brand: str) -> bool:
+        """Whether it is among the outside tools of anyone in the brand."""
+        return any(each.name == name for each in await self.outside_tools(self.access.operator(brand)))
 
     def _toolbox(self, scope: Scope) -> Toolbox:
         settings = self.settings.of_brand(scope.brand)
@@ -234,16 +239,6 @@ class Components:
                 stack.push_async_callback(part.close)
             for toolbox in self._toolboxes.values():
                 stack.push_async_callback(toolbox.close)
-
-
-def _access_table(settings: Settings, brand: str) -> AccessTable | None:
-    """A shop indexes its own products, which are for the public."""
-    table = settings.access_of(brand)
-    if not (isinstance(table, Mapping) and settings.brands.get(brand, settings).shop):
-        return table
-    from planhop.shop.catalogue.catalogue import COLLECTION
-
-    return {**table, COLLECTION: EVERYONE}
 
 
 def _queue(settings: TemporalSettings, store: Store) -> "Queue":

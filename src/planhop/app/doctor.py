@@ -60,8 +60,9 @@ async def examine(components: Components, scope: Scope, teams: Teams | None = No
     if fault and fault.state == "note" and components.settings.knowledge.indices:
         fault = None  # they need no store, but do need checking
     store = [fault] if fault else await _store(components, scope)
+    # Each on its own, so that one broken tool does not hide the next.
     tools = [
-        await _tool(components, *each) for each in _each_tool(components.settings.of_brand(scope.brand).tools)
+        await _tool(components, *each) for each in components.settings.of_brand(scope.brand).tools.each()
     ]
     valid = Check(area="settings", state="ok", text="valid")
     if not fault and all(check.state != "problem" for check in (*store, *tools)):
@@ -85,16 +86,6 @@ async def _failure(area: Area, work: Awaitable[object]) -> Check | None:
     except PlanhopError as error:
         return Check.failed(area, str(error))
     return None
-
-
-def _each_tool(settings: ToolSettings) -> Iterator[tuple[str, ToolSettings]]:
-    """Each on its own, so that one broken tool does not hide the next."""
-    for kind, value in settings:
-        if isinstance(value, dict):
-            for name, one in value.items():
-                yield f"tools.{kind}.{name}", ToolSettings().model_copy(update={kind: {name: one}})
-        elif value and kind not in ("tables", "timeout"):
-            yield f"tools.{kind}", ToolSettings().model_copy(update={kind: value})
 
 
 async def _tool(components: Components, name: str, settings: ToolSettings) -> Check:

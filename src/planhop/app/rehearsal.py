@@ -100,6 +100,7 @@ def _cut_off(settings: Settings, brand: str, folder: Path, pages: Path | None) -
         telemetry=False,
         knowledge=_with(settings.knowledge, opensearch=None),
         brands={},
+        sources={},
         access=settings.access_of(brand),
         tools=of_brand.tools,
         team=_with(team, documents=team.documents | {HELP: (pages,)}) if pages else team,

@@ -253,12 +253,13 @@ class Teams:
     async def _tools_of(self, agent: Agent, scope: Scope) -> list[Tool]:
         named = any(isinstance(each, str) for each in agent.tools)
         known = {each.name: each for each in await self._components.outside_tools(scope)} if named else {}
-        for name in agent.tools:
-            if isinstance(name, str) and name not in known:
+        for name in (each for each in agent.tools if isinstance(each, str)):
+            if name not in known and not await self._components.has_tool(name, scope.brand):
                 raise SettingsError(
                     f"the agent {agent.name} names {name!r}, which is no tool; {did_you_mean(name, known)}"
                 )
-        return [each if isinstance(each, Tool) else known[str(each)] for each in agent.tools]
+        tools = (each if isinstance(each, Tool) else known.get(str(each)) for each in agent.tools)
+        return [*filter(None, tools)]
 
     async def _retrieve(self, scope: Scope, within: Within, query: str) -> tuple[Evidence, ...]:
         knowledge = self._components.knowledge

@@ -1,5 +1,6 @@
 """Which tools a run has beyond its documents. Nothing here starts one."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -188,6 +189,15 @@ class ToolSettings(Record):
     files: FileSettings | None = None
     command: CommandSettings | None = None
     mcp: dict[_Name, McpSettings] = {}
+
+    def each(self) -> Iterator[tuple[str, "ToolSettings"]]:
+        """Each table that turns tools on: its name, such as `tools.sql.sales`, and settings with it alone."""
+        for kind, value in self:
+            if isinstance(value, dict):
+                for name, one in value.items():
+                    yield f"tools.{kind}.{name}", ToolSettings().model_copy(update={kind: {name: one}})
+            elif value and kind not in ("tables", "timeout"):
+                yield f"tools.{kind}", ToolSettings().model_copy(update={kind: value})
 
     def timed(self, tool: Tool) -> Tool:
         return replace(tool, timeout=self.timeout) if tool.timeout == Tool.timeout != self.timeout else tool

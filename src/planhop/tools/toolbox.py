@@ -48,19 +48,23 @@ class Toolbox:
         self._table_database = table_database
         self._stored: StoredTables | None = None
         self._opensearch: IndexTools | None = None
-        self._configured: list[Tool] | None = None
+        self._configured: dict[str, list[Tool]] | None = None
         self._building = asyncio.Lock()
         self._servers: dict[str, McpServer] = {}
         self._listed: dict[str, list[Tool]] = {}
         self._down_until: dict[str, float] = {}
 
-    async def tools(self) -> list[Tool]:
-        """An MCP server that is down is left out with a warning, and tried again a minute later."""
+    async def tools(self, allows: Callable[[str], bool] = lambda _: True) -> list[Tool]:
+        """`allows` takes the name of a table of the settings, such as `tools.sql.sales`.
+
+        An MCP server that is down is left out with a warning, and tried again a minute later.
+        """
         async with self._building:
             if self._configured is None:
                 self._configured = await self._build()
-            listed = await asyncio.gather(*map(self._server_tools, self._settings.mcp))
-            tools = [*self._configured, *chain.from_iterable(listed)]
+            servers = [name for name in self._settings.mcp if allows(f"tools.mcp.{name}")]
+            listed = await asyncio.gather(*map(self._server_tools, servers))
+            tools = [*chain(*(own for table, own in self._configured.items() if allows(table)), *listed)]
         for name, count in Counter(["tables", *(tool.name for tool in tools)]).items():
             if count > 1:
                 raise SettingsError(
@@ -101,46 +105,46 @@ class Toolbox:
         has_tables = await self.tables_tool(scope, within)
         return await self._stored.described(scope, within, tokens) if has_tables and self._stored else ""
 
-    async def _build(self) -> list[Tool]:
+    async def _build(self) -> dict[str, list[Tool]]:
         tools = await asyncio.to_thread(self._local_tools)
         for name, database in self._settings.sql.items():
             from planhop.tools.sql.querying import database_tool
 
-            tools.append(await database_tool(name, database, self._executor))
+            tools[f"tools.sql.{name}"] = [await database_tool(name, database, self._executor)]
         if self._settings.opensearch:
             from planhop.tools.opensearch import IndexTools
 
             self._opensearch = self._opensearch or IndexTools(self._settings.opensearch)
-            tools += await self._opensearch.tools()
+            tools["tools.opensearch"] = await self._opensearch.tools()
         return tools
 
-    def _local_tools(self) -> list[Tool]:
+    def _local_tools(self) -> dict[str, list[Tool]]:
         """Those that need no connection to be built. It reads files, so it blocks."""
-        settings, tools = self._settings, []
+        settings, tools = self._settings, {}
         if settings.search:
             from planhop.tools.web import search_tool
 
-            tools.append(search_tool(settings.search, self._http))
+            tools["tools.search"] = [search_tool(settings.search, self._http)]
         if settings.fetch:
             from planhop.tools.web import fetch_tool
 
             if not self._http.settings.allow:
                 raise SettingsError('tools.fetch can reach nothing; list hosts in http.allow, or "*" for all')
-            tools.append(fetch_tool(self._http))
+            tools["tools.fetch"] = [fetch_tool(self._http)]
         for name, api in settings.openapi.items():
             from planhop.tools.openapi.tools import openapi_tools
 
-            tools += openapi_tools(name, api, self._http)
+            tools[f"tools.openapi.{name}"] = openapi_tools(name, api, self._http)
         if settings.python:
             from planhop.tools.python import python_tool
 
-            tools.append(python_tool(settings.python))
+            tools["tools.python"] = [python_tool(settings.python)]
         if settings.files:
             from planhop.tools.files import file_tools
 
-            tools += file_tools(settings.files)
+            tools["tools.files"] = file_tools(settings.files)
         if settings.command:
             from planhop.tools.command import command_tool
 
-            tools.append(command_tool(settings.command))
+            tools["tools.command"] = [command_tool(settings.command)]
         return tools

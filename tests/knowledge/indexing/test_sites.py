@@ -135,3 +135,17 @@ async def test_a_teams_documents_may_be_a_site(site, make_app):
     assert not site.requests
     await talk.say("hello", 'say(text="Hello")')
     assert len(await paths(talk.app, site)) == 3
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        page("Draft.", head='<META NAME="ROBOTS" CONTENT="NOINDEX">'),
+        page("Draft.", head='<meta name="robots" content="none">'),
+        Reply("<!-- cut short", headers={"Content-Type": "text/html"}),
+    ],
+)
+async def test_a_page_that_is_unwanted_or_broken_is_left_out_of_the_rest(site, make_app, reply):
+    site.pages["/help/faq"] = reply
+    await (app := make_app(config=HTTP)).add(site.source)
+    assert await paths(app, site) == ["/help/", "/help/deep/gifts", "/help/returns"]

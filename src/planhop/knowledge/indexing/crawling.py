@@ -192,8 +192,7 @@ class _Crawl:
         if (suffix := suffix_for(reply.content_type)) not in _READ:
             return self._pass(url, "it is not a page")
         page = _parsed(reply) if suffix in _READ[:3] else None
-        marks = [] if page is None else page.xpath("//meta[@name='robots' or @name='planhop']/@content")
-        wishes = " ".join([reply.headers.get("x-robots-tag", ""), *marks]).lower()
+        wishes = _wishes(reply, page)
         if page is not None and "nofollow" not in wishes:
             base = _joined(final, "".join(page.xpath("//base/@href")[:1]))
             self._meet(
@@ -229,10 +228,19 @@ def _reason(error: ToolError) -> str:
     )
 
 
+def _wishes(reply: Response, page: Any) -> set[str]:
+    tags = [] if page is None else page.iter("meta")
+    marks = [tag.get("content", "") for tag in tags if tag.get("name", "").lower() in ("robots", _AGENT)]
+    said = ",".join([reply.headers.get("x-robots-tag", ""), *marks]).lower()
+    is_none = "none" in map(str.strip, said.split(","))  # which `max-image-preview: none` is not
+    return {wish for wish in ("noindex", "nofollow") if is_none or wish in said}
+
+
 def _parsed(reply: Response) -> Any:
     from lxml import etree
     from lxml.html import HTMLParser, document_fromstring
 
-    page = document_fromstring(reply.text.encode(errors="replace") + b"<p></p>", HTMLParser(encoding="utf-8"))
+    # lxml refuses a page with no element, such as one that breaks off in a comment.
+    page = document_fromstring(b"<html>" + reply.text.encode(errors="replace"), HTMLParser(encoding="utf-8"))
     etree.strip_elements(page, "script", "style", with_tail=False)
     return page

@@ -79,6 +79,19 @@ async def test_a_row_stands_among_those_of_its_own_sheet_with_its_gaps(make_app,
     assert [row["cells"] for row in table["rows"] if row["cited"]] == [["Town 3", "", "21"]]
 
 
+async def test_a_row_keeps_to_its_own_table_and_its_values_to_their_columns(make_app, serve):
+    head = "| sales | % | costs | % |\n|---|---|---|---|\n"
+    text = f"{head}| 1 | 2 | 3 | 4 |\n| 5 | | 7 | 8 |\n\n{head}| 11 | 12 | 13 | 14 |\n| 15 | 16 | 17 | 18 |\n"
+    await upload(client := await serve(make_app()), {"a.md": text})
+
+    async def rows(quote):
+        place = await client.post("/api/citations", json={"document": "uploads/a.md", "quote": quote})
+        return [" ".join(row["cells"]) for row in place.json()["table"]["rows"]]
+
+    assert await rows("17") == ["11 12 13 14", "15 16 17 18"]
+    assert await rows("7") == ["1 2 3 4", "5  7 8"]
+
+
 @pytest.mark.both_stores
 async def test_choices_follow_the_scope_and_the_search(make_app, serve, tmp_path):
     client = await serve(app := make_app())

@@ -1,8 +1,6 @@
 """A cited passage among its neighbours: as a quote to find on a page, or as a row of its table."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
 
 from planhop.core.evidence import Span
 from planhop.core.record import Record
@@ -12,7 +10,7 @@ from planhop.knowledge.passage import Cell, Passage
 _ROWS_EACH_SIDE = 10
 
 _Column = tuple[str, int]
-"""A heading, and how often it has come before."""
+"""A heading, and a number that tells it from its namesakes."""
 
 
 class TableRow(Record):
@@ -47,22 +45,15 @@ def as_quote(passage: Passage, span: Span, neighbours: Sequence[Passage]) -> Quo
 
 def table_around(passage: Passage, span: Span, neighbours: Sequence[Passage]) -> CitedTable:
     """`passage` is a row. A row keeps only the cells that are filled, so the columns are pieced together."""
-    own = _cells(passage)
-
-    def belongs(other: Passage) -> bool:
-        return not own.keys().isdisjoint(_cells(other)) and _table_of(other) == _table_of(passage)
-
     at = neighbours.index(passage)
-    above = [*takewhile(belongs, reversed(neighbours[:at]))][:_ROWS_EACH_SIDE]
-    rows = sorted([*above, *[*takewhile(belongs, neighbours[at:])][: _ROWS_EACH_SIDE + 1]], key=_number)
-    cells = [*map(_cells, rows)]
+    above, below = (
+        _rows_from(passage, neighbours[:at][::-1], -1),
+        _rows_from(passage, neighbours[at + 1 :], 1),
+    )
+    rows = [*reversed(above), passage, *below]
     columns: list[_Column] = []
-    for row in sorted(cells, key=len, reverse=True):
-        place = 0
-        for column in row:
-            if column not in columns:
-                columns.insert(place, column)
-            place = columns.index(column) + 1
+    cells = {row.id: _placed(row, columns) for row in sorted(rows, key=lambda row: -len(row.cells))}
+    own = cells[passage.id]
     touched = {column for column, cell in own.items() if cell.span[0] < span[1] and span[0] < cell.span[1]}
     return CitedTable(
         caption=_table_of(passage)[1],
@@ -73,18 +64,34 @@ def table_around(passage: Passage, span: Span, neighbours: Sequence[Passage]) ->
                 cells=tuple(row.text[slice(*filled[c].span)] if c in filled else "" for c in columns),
                 cited=row is passage,
             )
-            for row, filled in zip(rows, cells, strict=True)
+            for row, filled in ((row, cells[row.id]) for row in rows)
         ),
         quoted=tuple(place for place, column in enumerate(columns) if column in touched),
     )
 
 
-def _cells(row: Passage) -> dict[_Column, Cell]:
-    seen: Counter[str] = Counter()
-    cells = {}
+def _rows_from(first: Passage, others: Sequence[Passage], direction: int) -> list[Passage]:
+    """Up to the table's edge. Two under one heading differ only in that the numbers start again."""
+    headings, rows = {cell.column for cell in first.cells}, [first]
+    for other in others[:_ROWS_EACH_SIDE]:
+        is_alike = any(cell.column in headings for cell in other.cells) and _table_of(other) == _table_of(
+            first
+        )
+        if not is_alike or direction * (_number(other) - _number(rows[-1])) <= 0:
+            break
+        rows.append(other)
+    return rows[1:]
+
+
+def _placed(row: Passage, columns: list[_Column]) -> dict[_Column, Cell]:
+    """Adds any column that is new. Of two with one heading, a cell takes the next after its neighbour's."""
+    cells: dict[_Column, Cell] = {}
+    place = 0
     for cell in row.cells:
-        cells[cell.column, seen[cell.column]] = cell
-        seen[cell.column] += 1
+        free = (c for c in columns[place:] + columns[:place] if c[0] == cell.column and c not in cells)
+        if (column := next(free, None)) is None:
+            columns.insert(place, column := (cell.column, len(columns)))
+        cells[column], place = cell, columns.index(column) + 1
     return cells
 
 

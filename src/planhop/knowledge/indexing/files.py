@@ -128,6 +128,8 @@ class Listing:
     """The folders that could not be listed, resolved, and what is held."""
     remotes: list[str] = field(default_factory=list)
     """The URLs of the remote folders that the user named."""
+    links: dict[Path, Path] = field(default_factory=dict)
+    """Paths that are followed wherever a link in them is turned, each with where it leads now."""
 
     def hold(self, keys: Iterable[str]) -> None:
         """What is stored of these files and folders stays as it is."""

@@ -65,12 +65,23 @@ def left_out(listing: Listing, known: Mapping[str, Source]) -> list[str]:
         inside = path.is_relative_to(folder)
         return root == folder or (inside and (folder.is_relative_to(root) or stamp(source.key) is None))
 
+    def turned_from(link: Path, source: Source) -> bool:
+        name, root = Path(source.name), Path(source.root)
+        was_through = name.is_relative_to(link) and Path(source.key) == root / name.relative_to(link)
+        if not was_through or root == listing.links[link]:
+            return False
+        # In another working folder, the same name may be a folder's own.
+        return root.parts[-len(link.parts) :] != link.parts or stamp(source.key) is None
+
     folders, closed = [*listing.folders, *map(Path, listing.remotes)], set(listing.closed)
     return [
         key
         for key, source in known.items()
         if key not in listing.found
-        and any(dropped_from(folder, source) for folder in folders)
+        and (
+            any(dropped_from(folder, source) for folder in folders)
+            or any(turned_from(link, source) for link in listing.links)
+        )
         and closed.isdisjoint([Path(key), *Path(key).parents])
     ]
 

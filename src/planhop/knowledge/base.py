@@ -97,9 +97,10 @@ class Knowledge:
         parts = self._index, self._embedder, self._settings, self._fetch
         known = await self._index.sources(scope) if self._access.has_table(scope.brand) else ()
         limited = {
-            each.key: each.collection
+            Path(place): each.collection
             for each in known
             if self._access.widens(scope.brand, each.collection, collection)
+            for place in (each.key, each.root)
         }
         call = *parts, scope, collection, given, on_progress, self._staged, Crawler(self._visit), limited
         adding = AddingByWorkers(*call, workers) if workers else Adding(*call)

@@ -40,6 +40,8 @@ from planhop.models.encoders import Embedder
 Fetch = Callable[[str], Awaitable[tuple[bytes, str]]]
 """Gives a URL's body and content type, or raises a `PlanhopError`."""
 
+IS_LIMITED = "it is in the limited collection"
+
 _BATCH_PASSAGES = 256
 _ATTEMPTS = 3
 _HOLDS_A_KEY = "it holds a private key"
@@ -67,8 +69,8 @@ class Adding:
     staged: Staged | None
     """In a store where workers may be storing what an earlier call handed over."""
     crawler: Crawler
-    limited: Mapping[str, str]
-    """By key, the collection of each file that has fewer readers there than it would have here."""
+    limited: Mapping[Path, str]
+    """The collection of each file and folder that has fewer readers there than it would have here."""
 
     def __post_init__(self) -> None:
         self._before: dict[str, Source] = {}
@@ -149,10 +151,10 @@ class Adding:
     async def _read(self, found: Found) -> Change | None:
         """`None` when there is nothing to store: the source is unchanged, or can't be read."""
         self._skipped.pop(found.key, None)
-        if found.key in self.limited and found.key not in self._stored and not found.supplied:
+        if limited := self._limited_to(found):
             self._stamps[found.key] = stamp(found.key) if is_path(found.key) else None
             reason = (
-                f"it is in the limited collection {self.limited[found.key]!r}, and more would read it here; "
+                f"{IS_LIMITED} {limited!r}, and more would read it here; "
                 "name that collection, or remove it from there first"
             )
             self._skip(found.key, found.name, reason)
@@ -173,6 +175,14 @@ class Adding:
             outdated = gone or isinstance(error, UnwantedFileError)
             await self._give_up(found, str(error), outdated=outdated, failed=failed)
         return None
+
+    def _limited_to(self, found: Found) -> str | None:
+        """A new file in a limited folder counts too, unless the user named something within that folder."""
+        if not self.limited or found.supplied or found.key in self._stored:
+            return None
+        file = Path(found.key)
+        places = [file, *(folder for folder in file.parents if folder.is_relative_to(found.root))]
+        return next(filter(None, map(self.limited.get, places)), None)
 
     async def _entry(self, found: Found, change: Change) -> Entry | None:
         try:

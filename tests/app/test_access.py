@@ -1,20 +1,22 @@
 """Collections that are limited to groups. tests/server/test_no_leaks.py tries every way around them."""
 
-import asyncio
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
+from pathlib import Path
 
 import pytest
 
-from planhop import Agent, Approve, ScriptedModel
+from planhop import Agent, Approve, PlanhopError, ScriptedModel
 from planhop.app.api import Internals
 from planhop.app.settings import ServerSettings, load_settings
 from planhop.core.errors import InputError, SettingsError
 from planhop.core.scope import Access
+from planhop.knowledge.indexing import watching
 from planhop.knowledge.indexing.files import Supplied
 from tests.engine.team.kit import Store, doing
 from tests.server import conftest as server
-from tests.server.kit import bearer, key_of, keys
+from tests.server.kit import bearer, key_of, keys, serving
+from tests.server.test_sources import standing
 
 serve = server.serve
 
@@ -168,12 +170,11 @@ async def test_a_source_fills_a_limited_collection_and_is_shown_to_its_readers(
     sources = {"bonus": {"path": str(file), "collection": "pay"}}
     client = await serve(make_app(config={"access": ACCESS, "sources": sources, "server": {"keys": held}}))
     ann, bob = bearer(key_of("ann")), bearer(key_of("bob"))
-    while not (standing := (await client.get("/api/sources", headers=ann)).json()[0])["tried"]:
-        await asyncio.sleep(0.05)
-    assert standing["state"] == "current"
+    source = await standing(client, headers=ann)
+    assert source["state"] == "current"
     assert (await client.get("/api/sources", headers=bob)).json() == []
     assert (
-        await client.post("/api/sources/refresh", json={"id": standing["id"]}, headers=bob)
+        await client.post("/api/sources/refresh", json={"id": source["id"]}, headers=bob)
     ).status_code == 404
 
 
@@ -188,3 +189,117 @@ async def test_a_limited_file_is_not_copied_into_a_more_open_collection(make_app
     assert not await app.for_user("bob", groups=["directors"]).documents()
     await app.remove(file)
     assert (await app.add(file)).added
+
+
+@pytest.fixture
+def docs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(watching, "POLL_SECONDS", 0.01)
+    Path("docs/pay").mkdir(parents=True)
+    Path("docs/hours.md").write_text("We open at nine.")
+    Path("docs/pay/bonus.md").write_text("The bonus is tulips.")
+
+
+async def open_to_all(app):
+    return sorted(each.name for each in await app.for_user("bob").documents())
+
+
+async def test_a_source_leaves_out_a_limited_folder_in_it_and_names_none_of_its_files(make_app, serve, docs):
+    app = make_app(config={"access": ACCESS, "sources": {"all": {"path": "docs", "collection": "help"}}})
+    await app.add("docs/pay", collection="pay")
+    Path("docs/pay/later.md").write_text("The next is roses.")
+    source = await standing(await serve(app))
+    assert await open_to_all(app) == ["docs/hours.md"]
+    assert (source["state"], source["failure"]) == ("current", "")
+    assert (await app.add("docs/pay/later.md", collection="help")).added
+
+
+@pytest.mark.both_stores
+async def test_a_source_that_is_moved_to_a_limited_collection_leaves_the_open_one(
+    make_app, docs, monkeypatch
+):
+    Path("docs/pay/old.md").write_text("It was daisies.")
+    await make_app(config={"access": ACCESS}).add("docs/hours.md", collection="help")
+    held = keys(monkeypatch, ann="admin")
+    held["ann"]["groups"] = ["hr"]
+    for collection in ("help", "pay"):
+        sources = {"bonus": {"path": "docs/pay", "collection": collection}}
+        app = make_app(config={"access": ACCESS, "sources": sources, "server": {"keys": held}})
+        async with serving(app) as client:
+            await standing(client, lambda each: each["due"], bearer(key_of("ann")))
+        Path("docs/pay/old.md").unlink(missing_ok=True)
+    assert await open_to_all(app) == ["docs/hours.md"]
+
+
+@pytest.mark.parametrize(
+    ("limited", "other", "overlaps"),
+    [
+        ("docs/pay", "docs", True),
+        ("docs", "docs/../docs/hours.md", True),
+        ("docs/pay", "docs/payments", False),
+        ("memory://b/pay/", "memory://b", True),
+        ("memory://b/pay", ".", False),
+        ("https://wiki.invalid/pay/*", "https://wiki.invalid/*", True),
+        ("https://wiki.invalid/pay/*", "https://wiki.invalid/", False),
+    ],
+)
+def test_sources_that_would_share_a_limited_file_are_refused(make_app, docs, limited, other, overlaps):
+    def start(collection):
+        sources = {"pay": {"path": limited, "collection": "pay"}}
+        make_app(config={"access": ACCESS, "sources": sources, "team": {"documents": {collection: [other]}}})
+
+    start("pay")
+    with pytest.raises(SettingsError, match="help overlaps sources") if overlaps else nullcontext():
+        start("help")
+
+
+FILES = {"files": {"folder": "docs/pay"}}
+READING = 'E1 = read_file("bonus.md")'
+
+
+@pytest.mark.both_stores
+async def test_a_tool_is_for_its_groups_and_so_are_the_runs_that_had_it(make_app, docs):
+    with closing(sqlite3.connect("sales.db")) as db:
+        db.execute("CREATE TABLE sales (amount INTEGER)")
+    config = {
+        "tools": FILES | {"sql": {"sales": {"file": "sales.db"}}},
+        "access": {"tools": {"files": ["hr"], "sql": {"sales": "everyone"}}},
+        "run": {"preapproved": ["write_file"]},
+    }
+    app = make_app(model := ScriptedModel(saying), config=config)
+    for reader in (app, app.for_user("ann", groups=["hr"])):
+        assert "tulips" in await listed_by(reader, (await reader.ask("Bonus?", plan=READING)).run_id)
+    left = app.for_user("ann")
+    assert await left.runs() == []
+    with pytest.raises(PlanhopError, match="read_file"):
+        await left.ask("Bonus?", plan=READING)
+    model.prompts.clear()
+    events = await left.events((await left.ask("Bonus?")).run_id)
+    assert ("sales" in events[0].tools, "_file" in repr([events, model.prompts])) == (True, False)
+
+
+async def test_an_agent_lacks_a_tool_for_whoever_may_not_use_it(make_app, docs):
+    agents = [Agent(name="clerk", purpose="files", tools=["read_file"])]
+    config = {"tools": FILES, "access": {"tools.files": ["hr"]}}
+    app = make_app(lambda _: READING, capable=True, agents=agents, config=config)
+    for groups, is_read in ((["hr"], True), ([], False)):
+        user = app.for_user("ann", groups=groups)
+        events = await user.events((await user.ask("Bonus?", agent="clerk")).run_id)
+        assert ("tulips" in repr(events)) == is_read
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"access": ACCESS}, "who may use tools.files"),
+        ({"access": ACCESS | {"tools.file": ["hr"]}}, "who may use tools.files"),
+        ({"brands": {"acme": {"access": ACCESS}}}, "who may use tools.files"),
+        ({"access": ACCESS | {"tools.files": "everyone"}}, "tools.files overlaps sources.pay"),
+        ({"access": ACCESS | {"tools.files": ["hr", "it"]}}, "tools.files overlaps sources.pay"),
+    ],
+)
+def test_a_tool_that_could_get_around_the_limits_is_refused(make_app, docs, settings, words):
+    config = {"tools": FILES, "sources": {"pay": {"path": "docs", "collection": "pay"}}}
+    with pytest.raises(SettingsError, match=words):
+        make_app(config=config | settings)
+    make_app(config=config | {"access": ACCESS | {"tools.files": ["hr"]}})

@@ -1,6 +1,7 @@
 """Sources that the server refreshes."""
 
 import asyncio
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tests.loopback import Reply
 from tests.release.full_store import served
 from tests.remote import bucket  # noqa: F401
 from tests.server.kit import bearer, key_of, keys, serving
+from tests.server.test_embedding import LONG, hold_back, until
 from tests.shop import order_kit
 from tests.shop.connectors.platforms.fake_woocommerce import FakeWooCommerce
 
@@ -115,6 +117,39 @@ async def test_one_that_is_down_or_empty_removes_nothing(make_app, serve, mishap
     Path("docs/a.md").write_text("Back.")
     mended = await refreshed(client)
     assert (mended["state"], mended["failure"], mended["failures"]) == ("current", "", 0)
+
+
+@pytest.mark.parametrize("old_stays", [True, False])
+async def test_a_link_that_is_turned_to_a_new_release_leaves_nothing_of_the_old(make_app, serve, old_stays):
+    def release(name, **files):
+        Path(name).mkdir()
+        for stem, text in files.items():
+            Path(name, f"{stem}.md").write_text(text)
+        Path("next").symlink_to(name)
+        Path("next").replace("live")
+
+    release("1", a="Alpha.", b="Beta.", c="Gamma.")
+    client = await serve(app := make_app(config={"sources": {"wiki": {"path": "live"}}}))
+    await standing(client)
+    release("2")
+    assert ((await refreshed(client))["state"], len(await texts(app))) == ("failed", 3)
+    release("3", a="Alpha.", b="Omega.")
+    if not old_stays:
+        shutil.rmtree("1")
+    assert (await refreshed(client))["state"] == "current"
+    assert await texts(app) == ["Alpha.", "Omega."]
+    assert sorted(each.name for each in await app.documents()) == ["live/a.md", "live/b.md"]
+
+
+async def test_a_refresh_leaves_its_vectors_to_the_background(make_app, serve):
+    Path("docs/canal.md").write_text(LONG)
+    app, go = make_app(config={"sources": {"wiki": {"path": "docs"}}}), asyncio.Event()
+    hold_back(app, go.wait)
+    client = await serve(app)
+    assert (await standing(client))["state"] == "current"
+    assert (await client.get("/api/embedding")).json()["waiting"] > 128
+    go.set()
+    await until(client, lambda status: not status["waiting"])
 
 
 async def test_one_unreadable_file_is_shown_and_the_rest_is_read(make_app, serve):

@@ -1,7 +1,7 @@
 """The sources that a brand's settings name, and how each kind is refreshed."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,8 @@ from planhop.core.scope import Scope
 from planhop.http.secrets import masked
 from planhop.knowledge.digests import digest_of
 from planhop.knowledge.indexing import watching
-from planhop.knowledge.indexing.files import stamp
+from planhop.knowledge.indexing.adding import IS_LIMITED
+from planhop.knowledge.indexing.files import Listing, stamp
 from planhop.knowledge.report import Skipped
 from planhop.shop.settings.platforms import SyncedPlatform
 
@@ -82,8 +83,9 @@ async def _documents(
 ) -> Outcome:
     listing, is_unfinished = await watching.settled(paths)
     report = await components.knowledge.add(
-        [listing], scope, collection=collection, metadata=metadata, workers=components.indexers
+        [listing], scope, collection=collection, metadata=metadata, workers=components.indexers, wait=False
     )
+    await _remove_open_copies(components, scope, collection, paths, listing)
 
     def names(files: Sequence[str]) -> Names:
         return Names.of(map(masked, files))
@@ -94,9 +96,25 @@ async def _documents(
         moved=names([move.new for move in report.moved]),
         removed=names(report.removed),
     )
-    faults = [each for each in report.skipped if each.failed]
+    # Those who see a failure may not know the names of a limited collection's files.
+    faults = [each for each in report.skipped if each.failed and not each.reason.startswith(IS_LIMITED)]
     succeeded = not faults or bool(report.unchanged) or changes != Changes()
     return Outcome(changes, _in_words(faults), succeeded, is_unfinished)
+
+
+async def _remove_open_copies(
+    components: Components, scope: Scope, collection: str, paths: Sequence[str], listing: Listing
+) -> None:
+    """Whoever gives a source a limited collection means its files to leave the one that it had."""
+    if collection not in components.access.limited(scope.brand):
+        return
+    roots, copies = {*paths, *map(str, listing.folders), *listing.remotes}, defaultdict(list)
+    for each in await components.knowledge.sources(scope):
+        is_ours = each.key in listing.found or each.root in roots
+        if is_ours and components.access.widens(scope.brand, collection, each.collection):
+            copies[each.collection].append(each.name)
+    for wider, names in copies.items():
+        await components.knowledge.remove(names, scope, wider)
 
 
 def _in_words(faults: Sequence[Skipped]) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import Literal
 
@@ -54,7 +54,15 @@ class SourceStanding(Record):
 
 
 class Refresher:
-    def __init__(self, components: Components, teams: Teams, brands: Iterable[str]) -> None:
+    def __init__(
+        self,
+        components: Components,
+        teams: Teams,
+        brands: Iterable[str],
+        on_refreshed: Callable[[Scope], None] = lambda _: None,
+    ) -> None:
+        """A refresh stores documents' text, and leaves their vectors to `on_refreshed`."""
+        self._on_refreshed = on_refreshed
         self._records, self._access = SourceRecords(components.store), components.access
         self._sources = {
             brand: {each.entry.id: each for each in sources_of(brand, components, teams)} for brand in brands
@@ -121,6 +129,7 @@ class Refresher:
                 with suppress(StoreError):  # a lease that has lapsed is still good until another takes it
                     if not await self._records.hold(lease, records.LEASE_SECONDS):
                         return
+            self._on_refreshed(Scope(brand=lease.entry.brand))
             with suppress(StoreError):  # the lease lapses, and it is done again
                 await self._records.finish(lease, work.result())
         finally:

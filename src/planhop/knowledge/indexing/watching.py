@@ -1,12 +1,22 @@
 """Lists sources for an `add` that nobody attends. What is down, empty or being written is left as stored."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
 
 from planhop.core.errors import InputError
-from planhop.knowledge.indexing.files import Found, Listing, is_file, is_url, list_sources, stamp
+from planhop.knowledge.indexing.files import (
+    Found,
+    Listing,
+    is_file,
+    is_path,
+    is_url,
+    list_sources,
+    resolved,
+    stamp,
+)
 from planhop.knowledge.indexing.remote import is_remote
 from planhop.knowledge.report import Skipped
 
@@ -69,6 +79,12 @@ def _look(paths: Sequence[str], may_be_empty: bool = False) -> tuple[Listing, _M
         if not any(path.is_relative_to(root) for path in filled):
             listing.hold([root, *(key for key in marks if Path(key).is_relative_to(root))])
             listing.skipped.append(Skipped(name=root, reason=_EMPTY))
+    for path in (Path(each).expanduser() for each in paths if is_path(each) and not faults):
+        real = resolved(path)
+        if real != Path(os.path.normpath(path.absolute())) and any(
+            each.is_relative_to(real) for each in filled
+        ):
+            listing.links[path] = real
     return listing, marks
 
 

@@ -41,11 +41,9 @@ def create_app(planhop: Planhop, settings: ServerSettings | None = None) -> Fast
         internals, settings.limits.runs, metrics, shared=len(settings.keys) > 1 or bool(settings.oidc)
     )
     responders = webhooks.responders_of(planhop)
-    served = [internals.scope.brand, *internals.components.settings.brands, *settings.origins]
-    served += [key.brand for key in settings.keys.values()]
-    refresher = Refresher(internals.components, internals.teams, served)
     watcher = Watcher(internals.components.conversations)
-    backlog = Backlog(internals.components, served, runs.is_busy)
+    backlog = Backlog(internals.components, gate.brands, runs.is_busy)
+    refresher = Refresher(internals.components, internals.teams, gate.brands, backlog.wake)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

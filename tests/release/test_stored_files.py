@@ -22,7 +22,7 @@ from planhop.knowledge.sqlite.index import SqliteIndex
 from planhop.models import reply_cache
 from planhop.models.cache import CacheEntry
 from planhop.models.chat import Message, Prompt
-from planhop.server.access import Visit, token_for, visit_in
+from planhop.server.tokens import Visit, token_for, visit_in
 from tests.release.dumps import FIXTURES, RELEASES
 from tests.release.full_store import app_on, settings
 from tests.release.remake import EVERY_FORM, QUESTIONS

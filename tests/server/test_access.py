@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from planhop import PlanhopError
 from planhop.cli import main
 from planhop.server import create_app
-from planhop.server.access import Visit, token_for, visit_in
 from planhop.server.http_server import HttpServer
+from planhop.server.tokens import Visit, token_for, visit_in
 from tests.engine.kit import Shop
 from tests.engine.team.kit import Store
 from tests.server.kit import ask, bearer, key_of, keys, upload

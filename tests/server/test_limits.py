@@ -5,8 +5,8 @@ import asyncio
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planhop.server.access import Rate
 from planhop.server.problems import Problem
+from planhop.server.rates import Rate
 from tests.engine.kit import Shop
 from tests.engine.team.kit import Store
 from tests.server.kit import bearer, key_of, keys, upload

@@ -9,7 +9,7 @@ from joserfc.jwk import OctKey
 
 from planhop.core.errors import SettingsError
 from planhop.server import create_app, oidc
-from planhop.server.access import Visit, token_for
+from planhop.server.tokens import Visit, token_for
 from tests.app.test_access import ACCESS, saying, stocked
 from tests.server.kit import bearer, key_of, keys
 from tests.server.provider import SECRET, Provider, encoded, new_key

@@ -4,12 +4,10 @@ import asyncio
 import base64
 import hashlib
 import hmac
-import math
 import time
-from collections import OrderedDict, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
@@ -18,11 +16,12 @@ from planhop.app.api import Internals, Planhop, with_scope
 from planhop.app.components import Components
 from planhop.app.settings import BrandSettings, KeyRole, OidcSettings, ServerSettings
 from planhop.core.errors import SettingsError, did_you_mean, missing_extra
-from planhop.core.record import Record
 from planhop.core.scope import ALL, EVERYONE, Scope
 from planhop.http.secrets import read_token
-from planhop.server.problems import Problem, too_many
+from planhop.server.problems import CHALLENGE, Problem
+from planhop.server.rates import Rate
 from planhop.server.sites import is_loopback, is_own_origin
+from planhop.server.tokens import Session, claims_in, is_session, token_for, visit_in
 from planhop.store.tokens import kept_token
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ _OIDC_USER = "oidc:"
 _LONGEST_TOKEN = 16_000
 _SIGN_INS_A_MINUTE = 240
 
-_MINUTE = 60.0
 _SHORTEST_KEY = 16
 _WRONG_KEYS_A_MINUTE = 20
 _KEYS_REMEMBERED = 10_000
@@ -48,83 +46,6 @@ _OF_PROXIES = (
     "x-client-ip",
 )
 _ROLES: tuple[KeyRole, ...] = get_args(KeyRole)
-_CHALLENGE = {"WWW-Authenticate": "Bearer"}  # not Basic, which a browser would remember and send unasked
-
-
-class Visit(Record):
-    """What a shopper's token claims. It is signed, so any process with the secret can check it."""
-
-    brand: str
-    user: str
-    conversation: str
-    expires: int
-
-
-class _Session(Record):
-    """A sign-in on the page. What its groups are worth is read from the settings at each request."""
-
-    issuer: str
-    name: str
-    groups: frozenset[str]
-    roles: frozenset[str]
-    expires: int
-
-
-_Claims = TypeVar("_Claims", Visit, _Session)
-_VERSIONS = {Visit: "s1", _Session: "o1"}
-"""They are signed too, so neither kind of token passes for the other."""
-
-
-def token_for(claimed: Visit | _Session, secret: bytes) -> str:
-    claims = base64.urlsafe_b64encode(claimed.model_dump_json().encode()).decode().rstrip("=")
-    return _signed(f"{_VERSIONS[type(claimed)]}.{claims}", secret)
-
-
-def visit_in(token: str, secret: bytes) -> Visit | None:
-    return _claims_in(token, secret, Visit)
-
-
-def _claims_in(token: str, secret: bytes, kind: type[_Claims]) -> _Claims | None:
-    """`None` unless we made it and it is still good. Nothing is parsed before the signature holds."""
-    signed = token.rpartition(".")[0]
-    version, _, claims = signed.partition(".")
-    if not (
-        token.isascii() and version == _VERSIONS[kind] and hmac.compare_digest(token, _signed(signed, secret))
-    ):
-        return None
-    claimed = kind.model_validate_json(base64.urlsafe_b64decode(f"{claims}=="))
-    return claimed if claimed.expires > time.time() else None
-
-
-def _signed(text: str, secret: bytes) -> str:
-    return f"{text}.{hmac.new(secret, text.encode(), 'sha256').hexdigest()}"
-
-
-class Rate:
-    """A bucket for each caller, which holds a minute's requests and fills evenly."""
-
-    def __init__(
-        self, a_minute: int, clock: Callable[[], float] = time.monotonic, what: str = "requests"
-    ) -> None:
-        self._size, self._clock, self._what = a_minute, clock, what
-        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
-        """What each held and when, the longest unused first."""
-
-    def count(self, caller: str) -> None:
-        self._buckets[caller] = self.require_room(caller) - 1, self._clock()
-        self._buckets.move_to_end(caller)
-
-    def require_room(self, caller: str) -> float:
-        """Gives what is left, and takes none of it."""
-        now = self._clock()
-        while self._buckets and now - next(iter(self._buckets.values()))[1] >= _MINUTE:
-            self._buckets.popitem(last=False)  # full again, which is the same as absent
-        held, then = self._buckets.get(caller, (self._size, now))
-        held = min(self._size, held + (now - then) * self._size / _MINUTE)
-        if held < 1:
-            wait = math.ceil((1 - held) * _MINUTE / self._size)
-            raise too_many(f"that is over {self._size} {self._what} a minute; try again in {wait} s", wait)
-        return held
 
 
 @dataclass(frozen=True)
@@ -162,12 +83,14 @@ class Gate:
         self._access = internals.components.access
         self._provider = _provider(settings.oidc, internals.components) if settings.oidc else None
         whole, named = internals.components.settings, {key.brand for key in settings.keys.values()}
+        named |= {settings.oidc.brand} if settings.oidc else set()
         self.brands = {internals.scope.brand, *whole.brands, *settings.origins}
         for brand in (*settings.origins, *named):
             # A shop under another name would serve no shoppers, so its staff would wait at an empty inbox.
             if whole.of_brand(brand).shop and brand not in (*self.brands, Scope().brand):
                 raise SettingsError(
-                    f"a key names the brand {brand!r}, which has no shop; {did_you_mean(brand, self.brands)}"
+                    f"[server] names the brand {brand!r}, which has no shop; "
+                    f"{did_you_mean(brand, self.brands)}"
                 )
         self.brands |= named
         self._holders: dict[bytes, Caller] = {}
@@ -211,7 +134,7 @@ class Gate:
         assert oidc
         self._caller_for(person, oidc)
         readers = {group for groups in self._access.limited(oidc.brand).values() for group in groups}
-        session = _Session(
+        session = Session(
             issuer=oidc.issuer,
             name=person.name,
             groups=person.groups & readers,
@@ -223,7 +146,7 @@ class Gate:
     async def shopper(self, request: Request) -> Caller:
         visit = visit_in(_credential(request), await self.secret())
         if visit is None:
-            raise Problem(401, "the session has ended or is not valid; start a new one", _CHALLENGE)
+            raise Problem(401, "the session has ended or is not valid; start a new one", CHALLENGE)
         self.admit_to(visit.brand, request)
         return Caller(
             Scope(brand=visit.brand, user=visit.user), "shopper", self.internals, visit.conversation
@@ -266,20 +189,20 @@ class Gate:
         oidc, provider = self.settings.oidc, self._provider
         if not (oidc and provider) or token.count(".") != 2 or _digest(token) in self._holders:
             return None
-        if token.startswith(f"{_VERSIONS[_Session]}."):
-            session = _claims_in(token, await self.secret(), _Session)
+        if is_session(token):
+            session = claims_in(token, await self.secret(), Session)
             if session is None or session.issuer != oidc.issuer:
-                raise Problem(401, "the sign-in has ended or is not valid; sign in again", _CHALLENGE)
+                raise Problem(401, "the sign-in has ended or is not valid; sign in again", CHALLENGE)
             return self._caller_for(session, oidc)
         if not token.startswith("ey"):  # as a JSON object's start is encoded
             return None
         if len(token) > _LONGEST_TOKEN:
             raise Problem(
-                401, f"the token is over {_LONGEST_TOKEN:,} characters; get a shorter one", _CHALLENGE
+                401, f"the token is over {_LONGEST_TOKEN:,} characters; get a shorter one", CHALLENGE
             )
         return self._caller_for(await provider.bearer(token), oidc)
 
-    def _caller_for(self, person: "Person | _Session", oidc: OidcSettings) -> Caller:
+    def _caller_for(self, person: "Person | Session", oidc: OidcSettings) -> Caller:
         for role in reversed(_ROLES):
             holders = oidc.roles.get(role, ())
             if holders == EVERYONE or not person.roles.isdisjoint(holders):
@@ -299,7 +222,7 @@ class Gate:
             if len(seen) > _KEYS_REMEMBERED:
                 del seen[next(iter(seen))]
         if not matches:
-            raise Problem(401, "the key is missing or wrong; send `Authorization: Bearer KEY`", _CHALLENGE)
+            raise Problem(401, "the key is missing or wrong; send `Authorization: Bearer KEY`", CHALLENGE)
         return matches[0]
 
     def _local(self, request: Request) -> Caller:
@@ -311,7 +234,6 @@ class Gate:
 
 
 def _provider(settings: OidcSettings, components: Components) -> "Provider":
-    components.settings.of_brand(settings.brand)
     try:
         from planhop.server.oidc import Provider
     except ImportError:

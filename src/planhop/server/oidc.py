@@ -26,7 +26,7 @@ from planhop.core.errors import ToolError
 from planhop.http.client import HttpClient
 from planhop.http.messages import Service, StatusError
 from planhop.http.secrets import Secrets, read_secret
-from planhop.server.problems import Problem, logger
+from planhop.server.problems import CHALLENGE, Problem, logger
 
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 """Only those with a public key: with any other, whoever can check a token can make one."""
@@ -35,7 +35,6 @@ _KEYS_KEPT = 300
 """Seconds. A key that the provider has withdrawn is good for no longer."""
 _KEYS_PAUSE = 5
 """Seconds between fetches, however many tokens name a key that we lack."""
-_CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
 class _Metadata(BaseModel):
@@ -100,7 +99,7 @@ class Provider:
             reply = (await self._http.call(service, "POST", form=form)).json()
         except StatusError as error:
             logger.warning("the sign-in provider refused a code: %s", error)
-            raise Problem(401, "the provider refused the sign-in; try again", _CHALLENGE) from None
+            raise Problem(401, "the provider refused the sign-in; try again", CHALLENGE) from None
         except ToolError as error:
             raise _unreachable(error) from None
         token = reply.get("id_token") if isinstance(reply, dict) else None
@@ -127,7 +126,7 @@ class Provider:
             claims.validate(leeway=_LEEWAY)
         except (JoseError, ValueError, TypeError, RecursionError) as error:
             cause = error.description or error.error if isinstance(error, JoseError) else "it is malformed"
-            raise Problem(401, f"the token is not valid ({cause}); get a new one", _CHALLENGE) from None
+            raise Problem(401, f"the token is not valid ({cause}); get a new one", CHALLENGE) from None
         name = _claim(claims, settings.user_claim)
         if not (isinstance(name, str) and 0 < len(name) <= 255 and name.isprintable()):
             raise Problem(

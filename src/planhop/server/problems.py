@@ -20,6 +20,7 @@ _FRAMEWORK_MESSAGES = {
     404: "there is no such route; /api/openapi.json lists them",
     405: "this route does not take that method; /api/openapi.json lists those that it does",
 }
+CHALLENGE = {"WWW-Authenticate": "Bearer"}  # not Basic, which a browser would remember and send unasked
 
 
 class Problem(HTTPException):

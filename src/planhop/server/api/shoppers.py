@@ -19,7 +19,7 @@ from planhop.core.errors import InputError, SettingsError
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.engine.state import RunState
-from planhop.server.access import TOKEN_LIFETIME, Caller, Shopper, Visit, gate_of, token_for
+from planhop.server.access import TOKEN_LIFETIME, Caller, Shopper, gate_of
 from planhop.server.api.bodies import After, Body, LastEventId, Name, Rating, routes
 from planhop.server.api.chat import Chat, ChatEvent, public_id, told_by_staff
 from planhop.server.api.runs import rate
@@ -28,6 +28,7 @@ from planhop.server.inbox import changed_frame, watcher_of
 from planhop.server.problems import Problem
 from planhop.server.runs import Started, runs_of
 from planhop.server.streams import EventStream, frame, problem_frame
+from planhop.server.tokens import Visit, token_for
 from planhop.shop.settings import PHOTO_GIVEN, VIRTUAL_TRY_ON
 
 router = routes("/api/shop", "shoppers")

@@ -22,7 +22,8 @@ import yaml
 from jsonschema import Draft4Validator
 
 from planhop.shop.connectors.platforms.salesforce import SalesforceOrder, SalesforceProduct
-from planhop.shop.connectors.platforms.woocommerce import WooOrder, WooProduct
+from planhop.shop.connectors.platforms.woocommerce.products import WooProduct
+from planhop.shop.connectors.platforms.woocommerce.records import WooOrder
 from tests.shop.connectors.platforms.kit import ADA, CANCEL, REDIRECT, make, returning
 from tests.shop.order_kit import PRODUCTS
 

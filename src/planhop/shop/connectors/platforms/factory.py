@@ -7,6 +7,8 @@ from planhop.shop.connectors.platforms.mirror import Mirror, ProductList
 from planhop.shop.connectors.platforms.platform import Orders, Platform, PlatformStore
 from planhop.shop.connectors.platforms.shopify.orders import ShopifyOrders
 from planhop.shop.connectors.platforms.shopify.products import ShopifyProducts
+from planhop.shop.connectors.platforms.woocommerce.orders import WooOrders
+from planhop.shop.connectors.platforms.woocommerce.products import WooProducts
 from planhop.shop.services import Services
 from planhop.shop.settings.platforms import PlatformSettings
 
@@ -25,7 +27,7 @@ def open_platform(settings: PlatformSettings, services: Services, currency: str)
             orders, products = ShopifyOrders(graphql, returns=settings.returns), ShopifyProducts(graphql)
         case "woocommerce":
             api = woocommerce.Api(settings, services.http)
-            orders, products = woocommerce.WooOrders(api, settings), woocommerce.WooProducts(api)
+            orders, products = WooOrders(api, settings), WooProducts(api)
         case "magento":
             rest = magento.Api(settings, services.http)
             orders, products = MagentoOrders(rest), MagentoProducts(rest)

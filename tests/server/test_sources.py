@@ -232,6 +232,33 @@ async def test_an_export_that_is_empty_or_cut_short_changes_nothing(make_app, se
 
 
 @pytest.mark.both_stores
+async def test_the_last_product_of_an_export_goes_only_when_a_second_export_lacks_it(
+    make_app, serve, location
+):
+    Path("products.csv").write_text(HEADER + "".join(ROWS))
+    client = await serve(app := make_app(config={"shop": SHOP}))
+    await standing(client)
+    Path("products.csv").write_text(HEADER + "scarf,Shawl,10,Warm\n" + "".join(ROWS[1:4]))
+    for each in (app, make_app(config={"shop": SHOP})):
+        assert "planhop shop remove vest" in (await refreshed(client))["failure"]
+        assert await titles(each) == ["Coat", "Hat", "Shawl", "Sock", "Vest"]
+    Path("products.csv").write_text(HEADER + "".join(ROWS[:4]))
+    assert changes(await refreshed(client)) == {"updated": ["Scarf"], "removed": ["Vest"]}
+
+    Path("products.csv").write_text(HEADER + "".join(ROWS[:3]))
+    assert (await refreshed(client))["state"] == "failed"
+    await app.shop.remove_products("sock")
+    assert ((await refreshed(client))["state"], await titles(app)) == ("current", ["Coat", "Hat", "Scarf"])
+
+
+async def test_a_cut_is_seen_behind_a_last_product_that_was_removed(make_app):
+    Path("products.csv").write_text(HEADER + "".join(ROWS) + "belt,Belt,5,Warm\n")
+    await make_app(config={"shop": SHOP}).shop.remove_products("belt")
+    Path("products.csv").write_text(HEADER + "".join(ROWS[:3]))
+    assert len(await titles(make_app(config={"shop": SHOP}))) == 5
+
+
+@pytest.mark.both_stores
 async def test_a_platform_is_read_by_one_replica_for_all(make_app, serve, site, location, monkeypatch):
     platform = FakeWooCommerce(order_kit.PRODUCTS[2:4], [])
     for name, value in platform.environment.items():

@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import os
+import shlex
 from collections import Counter
 from collections.abc import Collection
 from datetime import date
@@ -16,7 +17,7 @@ from planhop.shop.catalogue.sheet import naming, read_sheet
 from planhop.shop.commerce import Product
 from planhop.shop.embedded import EmbeddedShop
 from planhop.shop.importing import magento, mapped, shopify, woocommerce
-from planhop.shop.importing.cut_short import require_whole
+from planhop.shop.importing.cut_short import in_doubt
 from planhop.shop.importing.reading import Platform, Reading, SkippedRow
 from planhop.shop.services import Services
 from planhop.shop.settings import CatalogueSettings, ShopSettings
@@ -35,6 +36,8 @@ _VERSION_1 = (
 )
 _VERSION_2 = ("ALTER TABLE imports ADD COLUMN ids TEXT NOT NULL DEFAULT '[]'",)
 SCHEMA = Schema("imports", (_VERSION_1, _VERSION_2))
+_DOUBTED = "doubted "
+"""With a file's digest, its `source` for as long as the last of its `ids` may have been cut off."""
 
 
 class ImportedProducts(Record):
@@ -162,24 +165,35 @@ class ProductImporter:
         read = await asyncio.to_thread(self.read, file)
         dumped = await asyncio.to_thread(read.model_dump_json, exclude={"unpublished"})  # `skipped` has those
         products = hashlib.sha256(dumped.encode()).hexdigest()
-        if not known or known["products"] != products:
+        earlier, before = (json.loads(known["ids"]), known["source"]) if known else ([], "")
+        is_new, ids, kept = not known or known["products"] != products, [p.id for p in read.products], ""
+        doubted = _DOUBTED + source.partition(" ")[0]
+        if is_new or before.startswith(_DOUBTED):
             elsewhere = {
                 each for row in rows if bytes(row["file"]) in others for each in json.loads(row["ids"])
             }
-            gone = {*read.unpublished, *json.loads(known["ids"] if known else "[]")} - elsewhere
+            gone = {*read.unpublished, *earlier} - elsewhere
             if known:
-                lost = (gone - {*read.unpublished}) & await self._shop.on_sale()
-                await asyncio.to_thread(require_whole, file, read.products, json.loads(known["ids"]), lost)
-            await self._shop.put_products(read.products, gone)
-            if read.skipped:
+                lacking, on_sale = gone - {*read.unpublished, *ids}, await self._shop.on_sale()
+                kept = await asyncio.to_thread(in_doubt, file, read.products, earlier, lacking, on_sale)
+            if before.startswith(_DOUBTED) and before != doubted and kept == earlier[-1]:
+                kept = ""  # two exports don't break off at the same row
+            await self._shop.put_products(read.products if is_new else (), gone - {kept, *ids})
+            if is_new and read.skipped:
                 logging.getLogger(__name__).warning(
                     "%s: rows left out: %d, from %s; `planhop shop import` lists them",
                     *(file, len(read.skipped), read.skipped[0]),
                 )
         record = """INSERT INTO imports VALUES (?, ?, ?, ?, ?) ON CONFLICT (brand, file)
             DO UPDATE SET source = excluded.source, products = excluded.products, ids = excluded.ids"""
-        values = (self._brand, name, source, products, json.dumps([each.id for each in read.products]))
+        source, ids = (doubted, [*ids, kept]) if kept else (source, ids)
+        values = (self._brand, name, source, products, json.dumps(ids))
         await self._database.write(lambda db: db.execute(record, values))
+        if kept:
+            raise UnreadableFileError(
+                f"{file} was used, but it lacks its last product and may be cut short, so that one stays on "
+                f"sale; export it again, or if it is gone, run `planhop shop remove {shlex.quote(kept)}`"
+            )
 
     def _stamp(self, file: Path) -> str:
         """All that the products depend on. The day is among it, since sales begin and end."""

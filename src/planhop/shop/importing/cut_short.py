@@ -1,6 +1,6 @@
 """Tells an export that broke off from one whose shop has dropped some products."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence, Set
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,25 +12,27 @@ from planhop.shop.commerce import Product
 _SAMPLE = 100_000
 
 
-def require_whole(
-    file: Path, products: Sequence[Product], earlier: Sequence[str], withdrawn: Collection[str]
-) -> None:
-    """`earlier` are the ids that it had last time, in order. Those of `withdrawn` that it lacks would go.
+def in_doubt(
+    file: Path, products: Sequence[Product], earlier: Sequence[str], lacking: Set[str], on_sale: Set[str]
+) -> str:
+    """`earlier` are the ids that it had last time, in order. Those that it is now `lacking` would go.
 
-    A file cut between two rows looks like one without its last products, so only one of those may go unasked.
+    A file cut between two rows looks like one without its last products. If it lacks one, this gives that
+    one's id. If it lacks more, it is refused.
     """
-    lost = set(withdrawn) - {each.id for each in products}
-    at_the_end = len([*takewhile(lost.__contains__, reversed(earlier))])
+    lost = lacking & on_sale
+    at_the_end = [each for each in takewhile(lacking.__contains__, reversed(earlier)) if each in lost]
     text, _ = decode(file.read_bytes())
     is_closed = text.endswith(("\n", "\r"))
     if not is_closed and (at_the_end or _last_row_is_short(text)):
         raise UnreadableFileError(f"{file} ends in the middle of a row, so it was not used; export it again")
     ends_as_before = not products or products[-1].id in earlier
-    if (at_the_end > 1 and ends_as_before) or 2 * len(products) < len(earlier) <= 2 * len(lost):
+    if (len(at_the_end) > 1 and ends_as_before) or 2 * len(products) < len(earlier) <= 2 * len(lost):
         raise UnreadableFileError(
             f"{file} lacks {len(lost):,} of its {len(earlier):,} products and may be cut short, so it was "
             "not used; export it again, or if they are gone, run `planhop shop import --whole` on it"
         )
+    return at_the_end[0] if at_the_end and ends_as_before else ""
 
 
 def _last_row_is_short(text: str) -> bool:

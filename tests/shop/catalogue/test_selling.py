@@ -94,3 +94,25 @@ async def test_the_few_products_that_are_sold_out_are_named(make_app, tmp_path):
     answer = await shopper.calls('search_products(kind="nest boxes", include=["tawny"])')
     assert "the Tawny Box is sold out." in answer.answer and titles(answer) == ["Robin Box"]
     assert "we are sold out of trays" in (await shopper.calls('search_products(kind="trays")')).answer
+
+
+@pytest.mark.parametrize("call", ['kind="anything", include=["on sale"]', 'kind="sale"'])
+async def test_what_is_on_sale_goes_by_each_variants_prices(make_app, tmp_path, call):
+    head = "Title,Type,Tags,Option1 Name,Option1 Value,Price,Compare-at price"
+    rows = [
+        "#boot,Boot,Boots,,Color,Red,70,",
+        "#boot,,,,,Blue,80,100",
+        "Cap,Hats,sale,,,5,5",
+        "Mug,Mugs,,,,8,9",
+    ]
+    shopper = shop_of(make_app, tmp_path, head, rows)
+    answer = await shopper.calls(f"search_products({call})")
+    assert sorted((card.title, card.price) for card in cards(answer)) == [("Boot", "$80"), ("Mug", "$8")]
+    answer = await shopper.calls('refine_search(kind="boots")')
+    assert ("for boots on sale" in answer.answer, cards(answer)[0].was) == (True, "$100")
+    assert "I have no hats on sale" in (await shopper.calls('refine_search(kind="hats")')).answer
+
+
+async def test_a_shop_with_no_earlier_prices_has_its_sale_found_by_its_tag(make_app, tmp_path):
+    shopper = shop_of(make_app, tmp_path, "Title,Type,Tags,Price", ["Cap,Hats,sale,5", "Beret,Hats,,9"])
+    assert titles(await shopper.calls('search_products(kind="hats", include=["on sale"])')) == ["Cap"]

@@ -11,7 +11,7 @@ _TRAITS = {
     "include": {
         **TEXTS,
         "description": "what it must be or have, one short term each, as the catalogue words it: a colour, "
-        "material, ingredient, men or women, occasion or feature",
+        'material, ingredient, men or women, occasion, feature or "on sale"',
     },
     "exclude": {**TEXTS, "description": "the same, kinds or titles, that it must not be or have"},
 }

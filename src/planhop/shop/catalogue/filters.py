@@ -6,12 +6,23 @@ from decimal import Decimal
 from typing import ClassVar
 
 from planhop.shop.catalogue.lexicon import key_words
-from planhop.shop.catalogue.listings import CLAIM, COLOUR, CONTENT, GENDER, KIND, PRODUCT, SIZE, Offer
+from planhop.shop.catalogue.listings import (
+    CLAIM,
+    COLOUR,
+    CONTENT,
+    GENDER,
+    KIND,
+    PRODUCT,
+    REDUCTION,
+    SIZE,
+    Offer,
+)
 from planhop.shop.wording import priced
 
 PRICE, RATING, WORDS = "price", "rating", "words"
 
-_PREFIXES = {KIND: "", PRODUCT: "", COLOUR: "", CONTENT: "", CLAIM: "", SIZE: "size ", GENDER: "for "}
+_PREFIXES = dict.fromkeys((KIND, PRODUCT, COLOUR, CONTENT, CLAIM, REDUCTION), "")
+_PREFIXES |= {SIZE: "size ", GENDER: "for "}
 
 
 @dataclass(frozen=True)

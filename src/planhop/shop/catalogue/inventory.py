@@ -19,6 +19,8 @@ from planhop.shop.catalogue.listings import (
     GENDER,
     KIND,
     OCCASION,
+    ON_SALE,
+    REDUCTION,
     SIZE,
     Listing,
     Offer,
@@ -158,6 +160,9 @@ class Inventory:
             (COLOUR, lexicon.COLOURS if self.colours else {}),
         ):
             terms |= {words: Term(facet, name) for words, name in names.items()}
+        # A shop that gives no earlier prices may mark its sale by a category or a tag.
+        if "sale" not in self.words or any(each.variant.was for each in self.offers):
+            terms[("sale",)] = Term(REDUCTION, ON_SALE)
         if "moisturisers" in self.kinds:
             terms[("cream",)] = Term(KIND, "moisturisers")
         return terms

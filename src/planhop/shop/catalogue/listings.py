@@ -20,6 +20,8 @@ from planhop.shop.commerce import Product, Variant
 
 KIND, COLOUR, SIZE, CONTENT, CLAIM = "kind", "colour", "size", "material", "claim"
 GENDER, PRODUCT, OCCASION = "gender", "product", "occasion"
+REDUCTION, ON_SALE = "reduction", "on sale"
+"""A facet, and its one value. It goes by a variant's prices, whatever the product's words say."""
 CONTENT_ATTRIBUTES = ("material", "ingredients", "composition")
 
 DENIED = re.compile(
@@ -139,6 +141,8 @@ class Offer:
             return with_broader(self.colours, lexicon.NEAR_COLOURS if to_rule_out else lexicon.SHADE_OF)
         if facet == SIZE:
             return frozenset([self.size] if self.size else [])
+        if facet == REDUCTION:
+            return frozenset([ON_SALE] if self.variant.was else [])
         if value := self.variant.options.get(facet):
             return _contents([value]) if facet == CONTENT else frozenset([value.lower()])
         if to_rule_out and facet in (CONTENT, GENDER):

@@ -2,6 +2,8 @@
 
 import asyncio
 import itertools
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -454,3 +456,45 @@ async def test_a_draft_offers_no_person(open_desk):
     assert drafts["swap it"].endswith("Please sign in.")
     assert drafts["a person"] == "You are talking to one of our staff. How can I help?"
     assert (any("person" in each for each in drafts.values()), await ann.get("tickets")) == (False, [])
+
+
+@pytest.mark.both_stores
+async def test_a_conversation_that_outlived_its_runs_is_pruned_once_its_ticket_is_closed(open_desk):
+    app, client, ann, _ = await open_desk(shop=SHOP)
+    await (await Shopper.of(client)).say("a person, at kit@example.com")
+    await app.prune(days=0)
+    await ann.write("Your parcel is with the neighbour at number 9.")
+    closed = (await ann.act("close")).json()["conversation"]
+    await app.prune(days=1)
+    assert await ann.listed(words="neighbour") == [closed]
+    await app.prune(days=0)
+    user = Internals.of(app.for_user(closed["user"]))
+    assert await ann.listed() == await user.components.memory.conversations.list(user.scope) == []
+
+
+@pytest.mark.both_stores
+async def test_what_staff_have_just_written_is_not_pruned_with_the_old_runs(open_desk, monkeypatch):
+    app, client, ann, _ = await open_desk()
+    shopper = await Shopper.of(client)
+    await shopper.say("where is my parcel")
+    between = time.time()
+    await ann.write("We have found it.")
+    with monkeypatch.context() as later:
+        later.setattr("planhop.app.retention.time", SimpleNamespace(time=lambda: between + 24 * 3600))
+        assert await app.prune(days=1) == 1
+    assert said(await shopper.transcript()).endswith("We have found it.")
+    await app.prune(days=0)
+    assert await ann.listed() == []
+
+
+async def test_a_signed_in_customers_mail_goes_to_no_address_that_they_mention(open_desk, smtp):  # noqa: F811
+    box = await smtp()
+    shop = SHOP | {"orders": SHOP["orders"] | {"mail": box.mail}, "support": {"mail_after_seconds": 0.05}}
+    app, client, ann, _ = await open_desk(shop=shop)
+    shopper = await Shopper.of(client, customer_token=await app.shop.token("ben"))
+    for _ in range(2):
+        await shopper.say("a person, as my gift for kit@example.com is late")
+    await ann.write("It is on its way to your home.")
+    await until(lambda: asyncio.sleep(0, box.letters))
+    ben = await Internals.of(app).teams.shop("default").commerce.customer("ben")
+    assert [recipients for recipients, _ in box.letters] == [[ben.email]]

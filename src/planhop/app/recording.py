@@ -141,11 +141,16 @@ class Recorder:
             ticket = await shop.inbox.open_for(scope, name)
             facts["ticket"] = ticket.id if ticket else ""
             facts |= {"contact": ticket.contact} if ticket and ticket.contact else {}
-        known = await self.components.conversations.get(scope.brand, id_of(scope, name)) if identify else None
-        if identify and not (known and known.customer):
+        # A signed-in customer's own address holds, since one in their message may be anyone's.
+        store, wanted = self.components.conversations, identify or "contact" in facts
+        known = await store.get(scope.brand, id_of(scope, name)) if wanted else None
+        if known and known.customer:
+            facts |= {"contact": known.contact} if known.contact else {}
+        elif wanted:
             try:
                 if customer := await shop.customers.known(scope, name):
-                    facts = {"customer": customer.name or customer.email, "contact": customer.email} | facts
+                    facts["customer"] = customer.name or customer.email
+                    facts |= {"contact": customer.email} if customer.email else {}
             except PlanhopError as error:  # the next reply tries again
                 _logger.warning("a conversation's customer could not be looked up: %s", error)
         return facts

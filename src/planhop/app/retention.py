@@ -23,6 +23,8 @@ async def prune(components: Components, brand: str, days: float, *, unfinished: 
         await components.memory.forget_runs([*runs, *await conversations.forget_runs(brand, ids, moment)])
         await journal.delete(ids)
         deleted += len(runs)
+    if messages := await conversations.forget_runless(brand, moment):
+        await components.memory.forget_runs(messages)
     await GridStore(components.store).prune(brand, days)
     await Carts(components.store).prune(brand, days)
     return deleted

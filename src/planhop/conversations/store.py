@@ -183,21 +183,15 @@ class ConversationStore:
         def delete(db: Connection) -> list[tuple[Scope, str]]:
             sql = "DELETE FROM replies WHERE brand = ? AND run_id = ? RETURNING conversation"
             touched = {row[0] for each in run_ids for row in db.execute(sql, (brand, each)).fetchall()}
-            messages = []
-            for thread in filter(None, (_thread(db, brand, each) for each in touched)):
-                was, is_over = thread.conversation, not (thread.replies or thread.conversation.ticket)
-                old = [
-                    each
-                    for each in thread.entries
-                    if each.run_id in run_ids or (each.kind == "message" and (is_over or each.at < before))
-                ]
-                messages += [(was.scope, each.key) for each in old if each.kind == "message"]
-                sql = "DELETE FROM entries WHERE conversation = ? AND key = ?"
-                db.executemany(sql, [(was.id, each.key) for each in old])
-                _settle(db, was, None if is_over else {})
-            return messages
+            return _forget(db, brand, touched, run_ids, before)
 
         return await self._database.write(delete) if self._database.exists else []
+
+    async def forget_runless(self, brand: str, before: float) -> list[tuple[Scope, str]]:
+        """As `forget_runs`, for those that a ticket or a later message had kept beyond their runs."""
+        sql = "SELECT id FROM conversations WHERE brand = ? AND started < ? AND replies = 0 AND ticket = ''"
+        ids: list[str] = await self._read(lambda db: [r[0] for r in db.execute(sql, (brand, before))], [])
+        return await self._database.write(lambda db: _forget(db, brand, ids, (), before)) if ids else []
 
     async def erase(self, scope: Scope) -> None:
         def delete(db: Connection) -> None:
@@ -248,6 +242,20 @@ def _settle(db: Connection, was: Conversation, facts: Mapping[str, str] | None) 
     (version,) = db.execute(count, [was.brand]).fetchall()[0]
     put(db, "conversations", "id", row_of(now, queue=queue_of(now.state), version=version))
     tallies.recount(db, now, tallies.counts_of(now, replies, entries))
+
+
+def _forget(
+    db: Connection, brand: str, ids: Collection[str], run_ids: Collection[str], before: float
+) -> list[tuple[Scope, str]]:
+    forgotten = []
+    for thread in filter(None, (_thread(db, brand, each) for each in ids)):
+        was, messages = thread.conversation, [each for each in thread.entries if each.kind == "message"]
+        old = [each.key for each in messages if each.at < before]
+        forgotten += [(was.scope, key) for key in old]
+        keys = [*old, *(each.key for each in thread.entries if each.run_id in run_ids)]
+        db.executemany("DELETE FROM entries WHERE conversation = ? AND key = ?", [(was.id, k) for k in keys])
+        _settle(db, was, {} if thread.replies or was.ticket or len(old) < len(messages) else None)
+    return forgotten
 
 
 def _add(db: Connection, brand: str, id_: str, entries: Sequence[Entry]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from textwrap import shorten
 
-from planhop.conversations.records import is_shopper
+from planhop.conversations.records import is_shopper, name_of
 from planhop.core.evidence import Evidence
 from planhop.core.plan import Plan, Ref, Step
 from planhop.core.statements import Statement
@@ -123,7 +123,7 @@ class _TransferTools:
 
 
 def _conversation(context: ToolContext) -> str:
-    return context.conversation or f"run {context.run_id}"
+    return name_of(context.conversation, context.run_id)
 
 
 def _contact_in(text: str, *, phones: bool = True) -> str:

@@ -83,3 +83,19 @@ async def test_roles_and_brands_hold(make_app, serve, tmp_path, monkeypatch):
         assert (await call("ann", "POST", "checks/run", body)).status_code == 422
     for request in by_id[:3]:
         assert (await call("ann", *request)).status_code == 204
+
+
+async def test_staff_reach_their_own_questions_on_the_ask_screen_and_no_colleagues(
+    make_app, serve, tmp_path, monkeypatch
+):
+    holders = keys(monkeypatch, ann="admin", sam="staff")
+    client = await serve(app := make_app(models(), config=shop_in(tmp_path) | {"server": {"keys": holders}}))
+    run = (await app.for_user("ann").ask(EXPRESS, conversation="mine", internal=True)).run_id
+    for user, status in (("ann", 200), ("sam", 400)):
+        headers = bearer(key_of(user))
+        tries = [
+            await client.get(f"/api/staff/teaching/runs/{run}", headers=headers),
+            await client.get(f"/api/staff/checks/runs/{run}", headers=headers),
+            await client.post("/api/staff/checks", json={"run_id": run}, headers=headers),
+        ]
+        assert [each.status_code for each in tries] == [status] * 3

@@ -38,10 +38,15 @@ class ToCorrect(Record):
 
 
 async def owner_of(run_id: str, app: Internals) -> Scope:
-    owner = await app.components.journal.owner(run_id)
-    if owner is None or owner.brand != app.scope.brand:
-        raise InputError(f"there is no reply {run_id!r} in this shop; it may have been erased or pruned")
-    return owner
+    """What a colleague asked for themselves is theirs alone."""
+    journal = app.components.journal
+    if (owner := await journal.owner(run_id)) and owner.brand == app.scope.brand:
+        started = (await journal.events(owner, run_id))[0]
+        is_internal = isinstance(started, RunStarted) and started.internal
+        is_listed = await app.components.conversations.of_run(owner.brand, run_id)
+        if owner.user == app.scope.user or is_listed or not (is_internal or owner.granted):
+            return owner
+    raise InputError(f"there is no reply {run_id!r} in this shop; it may have been erased or pruned")
 
 
 class TeachingCalls:

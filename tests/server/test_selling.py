@@ -12,6 +12,7 @@ from planhop.core.scope import Scope
 from planhop.shop import carts
 from planhop.shop.commerce import Variant
 from tests.server.kit import bearer, followed, serving
+from tests.server.test_api_conversations import Staff
 from tests.shop.talk import Talk
 
 EXPORT = """Handle,Title,Option1 Name,Option1 Value,Variant SKU,Variant Price
@@ -104,6 +105,23 @@ async def test_an_addition_counts_once_and_only_for_what_its_conversation_was_sh
     assert await counted(shop) == (1, 1)
     await shop.app.prune(days=0)
     assert await counted(shop) == (0, 0)
+
+
+async def test_an_addition_counts_from_a_draft_once_staff_have_sent_its_card(shop):
+    who, staff = await session(shop), Staff(shop, "")
+    staff.headers = {}
+    await say(shop, who)
+    await staff.act("take_over")
+    run_id = await say(shop, who, "Wool Cap")
+
+    async def added():
+        body = {"variant": "CAP", "key": "1"}
+        return (await shop.post(f"/api/shop/runs/{run_id}/additions", json=body, headers=who)).status_code
+
+    assert await added() == 404
+    (draft,) = (await staff.view())["drafts"]
+    await staff.write(draft["text"], draft)
+    assert (await added(), await counted(shop)) == (204, (1, 1))
 
 
 @pytest.mark.both_stores

@@ -8,9 +8,9 @@ from pydantic import Field, StringConstraints
 
 from planhop.core.blocks import Card, CardsBlock
 from planhop.core.errors import ToolError
-from planhop.core.events import RunEnded, Said
 from planhop.server.access import Caller, Shopper, gate_of
 from planhop.server.api.bodies import Body, Name, routes
+from planhop.server.api.chat import Chat, Told
 from planhop.server.problems import Problem
 from planhop.server.runs import runs_of
 
@@ -69,9 +69,9 @@ async def record_addition(run_id: str, body: Addition, caller: Shopper, request:
     from planhop.shop.carts import Carts
 
     await runs_of(request).summary(caller, run_id)
-    events = await caller.planhop.events(run_id)
-    is_draft = any(isinstance(each, RunEnded) and each.answer.draft for each in events)
-    blocks = [each.block for each in events if isinstance(each, Said) and not is_draft]
+    seen = Chat(assist=caller.brand_settings.team.assist).see(await caller.planhop.events(run_id))
+    told = [each for each in seen if isinstance(each, Told)]
+    blocks = [*(each.block for each in told), *(part.block for each in told for part in each.parts)]
     shown = {card.product for block in blocks if isinstance(block, CardsBlock) for card in block.cards}
     for product_id in filter(None, shown if caller.brand_settings.shop else ()):
         listing = await (await _catalogue(caller)).listing(product_id)

@@ -176,3 +176,21 @@ async def test_a_question_that_is_answered_in_part_is_listed(make_app, tmp_path)
     assert [each.text for group in report.unanswered for each in group.questions] == [asked]
     assert [each.text for each in report.empty_searches] == ["whether they are collected"]
     assert report.ended_unanswered.count == 0
+
+
+@pytest.mark.both_stores
+async def test_a_question_that_has_been_taught_is_listed_only_if_it_fails_again(make_app, tmp_path):
+    app = make_app(MODEL, config=shop_in(tmp_path))
+
+    async def listed():
+        groups = (await app.shop.report()).unanswered
+        return [[each.text for each in group.questions] for group in groups]
+
+    for each in (ENGRAVE, ENGRAVED, "Any kayaks?"):
+        await app.ask(each)
+    taught = await app.teaching.answer("Do you engrave initials on a buckle?", "Yes, for $5.")
+    assert await listed() == [["Any kayaks?"]]
+    assert (await app.ask(ENGRAVE)).status == "not_found"  # the model still finds nothing
+    assert await listed() == [[ENGRAVE], ["Any kayaks?"]]
+    await app.teaching.remove(taught.id)
+    assert await listed() == [[ENGRAVE, ENGRAVED], ["Any kayaks?"]]

@@ -41,19 +41,27 @@ class Reporter:
             await store.tallies(brand, first, last),
             {each.day: each.carts for each in carts},
             await store.misses(brand, first, last),
-            await _groups(gaps, components) if gaps else (),
+            await _groups(gaps, brand, components) if gaps else (),
             cut=len(gaps) == MOST_READ,
             time_zone=zone_name,
         )
 
 
-async def _groups(gaps: Sequence[Gap], components: Components) -> list[QuestionGroup]:
-    vectors, (usual, chatter) = await _vectors(gaps, components), await example_vectors(components)
+async def _groups(gaps: Sequence[Gap], brand: str, components: Components) -> list[QuestionGroup]:
+    """Taught questions are grouped along with them, and each settles those of its group that came before."""
+    answers, oldest = (await components.knowledge.taught.of(brand)).answers, min(each.at for each in gaps)
+    taught = [each for each in answers if each.question and each.at > oldest][-MOST_READ:]
+    known = await _embedded({each.question for each in taught}, components)
+    vectors = _matrix([*await _vectors(gaps, components), *(known[each.question] for each in taught)])
+    usual, chatter = await example_vectors(components)
     vectors, chatter, usual = distinctive(usual, vectors, chatter, usual)
     asked = np.flatnonzero(~small_talk(vectors, usual, chatter)).tolist()
-    gaps, vectors = [gaps[each] for each in asked], vectors[asked]
-    groups = []
-    for places in sorted(map(sorted, grouped(vectors)), key=lambda some: (-len(some), some)) if gaps else ():
+    still_open, groups = [], []
+    for group in grouped(vectors[asked]) if asked else ():
+        places = sorted(asked[each] for each in group)
+        settled = max((taught[each - len(gaps)].at for each in places if each >= len(gaps)), default=0.0)
+        still_open.append([each for each in places if each < len(gaps) and gaps[each].at > settled])
+    for places in sorted(filter(None, still_open), key=lambda some: (-len(some), some)):
         typical = places[int((vectors[places] @ vectors[places].sum(axis=0)).argmax())]
         said = wordings([(gaps[each].run_id, gaps[each].text) for each in places])
         question = next(each.text for each in said if gaps[typical].run_id in each.run_ids)
@@ -61,13 +69,13 @@ async def _groups(gaps: Sequence[Gap], components: Components) -> list[QuestionG
     return groups
 
 
-async def _vectors(gaps: Sequence[Gap], components: Components) -> Vectors:
+async def _vectors(gaps: Sequence[Gap], components: Components) -> list[bytes]:
     """Each question is embedded once. Its vector goes when its reply does."""
     known = {each.text: each.vector for each in gaps if each.vector}
     known |= await _embedded({each.text for each in gaps} - known.keys(), components)
     if new := {each.run_id: known[each.text] for each in gaps if not each.vector}:
         await components.conversations.keep_vectors(components.models.embedder.name, new)
-    return _matrix([known[each.text] for each in gaps])
+    return [known[each.text] for each in gaps]
 
 
 async def example_vectors(components: Components) -> tuple[Vectors, Vectors]:

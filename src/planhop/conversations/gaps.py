@@ -18,7 +18,7 @@ _LATEST = """FROM replies WHERE brand = :brand AND day >= :first AND day <= :las
 @dataclass(frozen=True)
 class Gap:
     run_id: str
-    conversation: str
+    at: float
     text: str
     vector: bytes | None
 
@@ -26,7 +26,7 @@ class Gap:
 def questions(db: Connection, brand: str, first: date, last: date, embedder: str) -> list[Gap]:
     """The latest first, each with its vector if that embedder's is stored."""
     vector = "(SELECT vector FROM vectors WHERE vectors.run_id = replies.run_id AND embedder = :embedder)"
-    sql = f"SELECT run_id, conversation, request, {vector} {_LATEST.format(UNANSWERED)}"
+    sql = f"SELECT run_id, at, request, {vector} {_LATEST.format(UNANSWERED)}"
     return [Gap(*row) for row in db.execute(sql, _period(brand, first, last) | {"embedder": embedder})]
 
 

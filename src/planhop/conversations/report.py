@@ -29,7 +29,8 @@ DEFINITIONS = {
     "carts": "Conversations in which the shopper added a product to the cart from the chat. "
     "It need not have been bought.",
     "unanswered": "Questions that the assistant turned away, failed on, or found nothing for in whole or in "
-    f"part, grouped by likeness. Small talk is left out. The latest {MOST_READ} are read.",
+    "part, grouped by likeness. Small talk is left out, and so is what you have since taught an answer to. "
+    f"The latest {MOST_READ} are read.",
     "empty_searches": "Searches of the products or the help pages that found nothing. "
     f"Those of the latest {MOST_READ} such replies are listed.",
 }

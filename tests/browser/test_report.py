@@ -1,7 +1,5 @@
 """The Report, and the way between screens, in Chromium."""
 
-from urllib.parse import unquote
-
 import pytest
 from playwright.async_api import expect
 
@@ -15,11 +13,11 @@ async def test_an_unanswered_question_leads_to_its_conversation_and_to_a_correct
     tab = await visit(MODEL, config=shop_in(tmp_path), path="/#/report")
     page, question = tab.page, f"{ENGRAVE} & {MARKUP}"
     await expect(page.get_by_text("No conversations in these days")).to_be_visible()
-    await tab.app.ask(question)
+    asked = await tab.app.ask(question)
     await tab.button("7 days").click()
     await expect(page.get_by_role("img", name="Conversations by day")).to_be_visible()
     answer = await page.get_by_role("link", name="Answer: ").get_attribute("href")
-    assert unquote(answer) == f"#/teach?question={question}"
+    assert answer == f"#/teach?run={asked.run_id}"  # so that what is taught is erased with the shopper
     await tab.has_no_markup()
 
     await page.get_by_label("From", exact=True).fill("2001-01-01")

@@ -145,7 +145,7 @@ function groupRow({ question, count, questions }) {
     {},
     h("span.times", {}, number(count)),
     h("div.said", {}, [typical, ...questions.filter((each) => each !== typical)].map(wording)),
-    h("a.plain", { href: `#/teach?question=${encodeURIComponent(question)}`, "aria-label": `Answer: ${question}` }, icon("pencil"), "Answer"),
+    h("a.plain", { href: `#/teach?run=${typical.run_ids[0]}`, "aria-label": `Answer: ${question}` }, icon("pencil"), "Answer"),
   );
 }
 

@@ -16,7 +16,7 @@ from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, with
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.indexing import embedding, health
 from planhop.knowledge.indexing.adding import Adding, AddingByWorkers, Fetch
-from planhop.knowledge.indexing.crawling import Crawler, Visit
+from planhop.knowledge.indexing.crawling import Crawler, Visit, sites_in
 from planhop.knowledge.indexing.files import Listing, Supplied
 from planhop.knowledge.indexing.jobs.job import Job, Workers
 from planhop.knowledge.indexing.jobs.staged import Staged
@@ -93,6 +93,9 @@ class Knowledge:
         Without `wait`, their vectors are left to `finish`, and to the searches that need them.
         """
         self.require_may_add(scope, collection)
+        crawler, listed = Crawler(self._visit), _as_sources(sources)
+        if not workers and (sites := sites_in(listed)):  # before the lock, as it may take minutes
+            await crawler.crawl(sites, await self._index.sources(scope, collection), on_progress)
         given = None if metadata is None else {field.lower(): str(value) for field, value in metadata.items()}
         parts = self._index, self._embedder, self._settings, self._fetch
         known = await self._index.sources(scope) if self._access.has_table(scope.brand) else ()
@@ -101,10 +104,10 @@ class Knowledge:
             for each in known
             if self._access.widens(scope.brand, each.collection, collection)
         }
-        call = *parts, scope, collection, given, on_progress, self._staged, Crawler(self._visit), limited
+        call = *parts, scope, collection, given, on_progress, self._staged, crawler, limited
         adding = AddingByWorkers(*call, workers) if workers else Adding(*call)
         async with nullcontext() if workers else self._lock(scope):  # no run is to wait behind the workers
-            async with self._keeping(scope, listed := _as_sources(sources), collection):
+            async with self._keeping(scope, listed, collection):
                 report = await adding.run(listed, remove_all=remove_all)
             await table_database.drop_stale_databases(self._index, scope)
         if wait:

@@ -6,7 +6,7 @@ import html
 import re
 import time
 import zlib
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -36,6 +36,13 @@ def is_site(source: str) -> bool:
     return is_url(source) and (source.endswith("*") or bool(_SITEMAP.search(source.partition("?")[0])))
 
 
+def sites_in(sources: Iterable[object]) -> list[str]:
+    """As a listing of them names them."""
+    names = (n for each in sources for n in (each.found if isinstance(each, Listing) else [each]))
+    urls = (each.partition("#")[0] for each in names if isinstance(each, str))
+    return [*filter(is_site, urls)]
+
+
 class Crawler:
     """For one call of `add`."""
 
@@ -43,26 +50,34 @@ class Crawler:
         self._visit = visit
         self.pages: dict[str, tuple[bytes, str]] = {}
         """Each one's body and content type, so that it is fetched once."""
+        self._crawls: dict[str, _Crawl | str] = {}
+        """For each site, what was found, or why nothing was."""
+
+    async def crawl(self, sites: Iterable[str], known: Collection[Source], tell: OnProgress | None) -> None:
+        """Each once. It stores nothing, so no other change to the index need wait for it."""
+        for site in (each for each in sites if self._visit and each not in self._crawls):
+            assert self._visit
+            stored = [source.key for source in known if source.root == site]
+            try:
+                self._crawls[site] = crawl = _Crawl(site, self._visit, stored, tell or (lambda _: None))
+                await crawl.run()
+            except (ToolError, ValueError) as error:
+                self._crawls[site] = f"{error}{'. Its earlier pages stay' * bool(stored)}"
 
     async def expand(self, listing: Listing, known: Mapping[str, Source], tell: OnProgress) -> list[str]:
         """Puts each site's pages in its place in the listing, and gives the keys of those that are gone."""
         gone: list[str] = []
-        for site in [*filter(is_site, listing.found)] if self._visit else ():
-            assert self._visit
+        await self.crawl(filter(is_site, listing.found), known.values(), tell)
+        for site, crawl in self._crawls.items():
             del listing.found[site]
-            stored = [key for key, source in known.items() if source.root == site]
-            try:
-                crawl = _Crawl(site, self._visit, stored, tell)
-                await crawl.run()
-            except (ToolError, ValueError) as error:
-                stays = ". Its earlier pages stay" * bool(stored)
-                listing.skipped.append(Skipped(name=site, reason=f"{error}{stays}"))
+            if isinstance(crawl, str):
+                listing.skipped.append(Skipped(name=site, reason=crawl))
                 continue
             self.pages |= crawl.pages
             for url in sorted(crawl.pages):
                 listing.found.setdefault(url, Found(url, url, site))
             listing.skipped += crawl.skipped
-            gone += [key for key in stored if key in crawl.absent]
+            gone += [key for key in crawl.stored if key in crawl.absent and key in known]
         return [key for key in gone if key not in listing.found]
 
 

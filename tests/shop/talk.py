@@ -12,6 +12,7 @@ JOBS = {
     "consent": "stance",
     "reply": "stance",
     "team_reword": "reword",
+    "team_advice": "advice",
 }
 
 
@@ -33,6 +34,7 @@ class Talk:
         # A small reviewer leaves its verdicts to code.
         self.models = dict.fromkeys(ROLES, self.model) | {"reviewer": ScriptedModel(capable=False)}
         self.language, self.answer, self.translate = "en", "Not found", str
+        self.advice = "none"
         self._readings, self._stance, self._unscripted = deque(), "other", []
 
     def expect(self, *readings, stance="other"):
@@ -63,6 +65,8 @@ class Talk:
                 return self._stance
             case "reword":
                 return self.translate(prompt.messages[-1].text.rpartition("\nInto ")[0])
+            case "advice":
+                return self.advice
             case "answer":
                 return self.answer
         self._unscripted.append(prompt)

@@ -13,7 +13,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
 from planhop.app.components import Components, together
-from planhop.core.errors import InputError, SettingsError, did_you_mean
+from planhop.core.errors import InputError, PlanhopError, SettingsError, did_you_mean
 from planhop.core.evidence import Evidence
 from planhop.core.plan import READ
 from planhop.core.scope import Scope
@@ -21,6 +21,7 @@ from planhop.core.text import content_words
 from planhop.core.tool import Tool
 from planhop.engine.resources import Member, Noting, Resources, Team, as_tool
 from planhop.engine.team.drafts import in_place_of
+from planhop.knowledge.indexing.crawling import is_site
 from planhop.knowledge.indexing.watching import at_hand
 from planhop.knowledge.within import Within
 from planhop.memory.vectors import SqlVectors
@@ -52,6 +53,8 @@ _RETRIEVED = 8
 _EXAMPLE_REPLIES = 2
 _LOOK_AGAIN_SECONDS = 60
 
+_logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class _Roster:
@@ -71,6 +74,7 @@ class Teams:
         self._shops: dict[str, Shop] = {}
         self._rosters: dict[str, _Roster] = {}
         self._opening: dict[str, asyncio.Lock] = {}
+        self._crawls: list[asyncio.Task[None]] = []
 
     def has_team(self, brand: str) -> bool:
         settings = self._components.settings.of_brand(brand)
@@ -114,10 +118,10 @@ class Teams:
         components, roster = self._components, await self._roster(scope.brand)
         agents, router = roster.agents, roster.router
         settings = components.settings.of_brand(scope.brand).team
-        voice = await self._voice(scope.brand)
+        voice, guidance = await self._voice(scope.brand), await self._tutor(scope.brand).guidance()
         reader, tasks = Reader(agents, voice), Tasks(components.memory, components.journal)
         members = {
-            name: await self._member(each, agents, reader, scope, within, voice)
+            name: await self._member(each, agents, reader, scope, within, voice, guidance)
             for name, each in agents.items()
         }
         personal, facts = (
@@ -160,6 +164,9 @@ class Teams:
         await CheckStore(self._components.store, brand).prune(time.time() - days * 24 * 3600)
 
     async def close(self) -> None:
+        for crawl in self._crawls:
+            if crawl.cancel():
+                await asyncio.wait([crawl])
         await asyncio.gather(*(shop.close() for shop in self._shops.values()))
 
     async def _roster(self, brand: str) -> _Roster:
@@ -197,18 +204,31 @@ class Teams:
         return _Roster(agents, router, math.inf if is_whole else time.monotonic() + _LOOK_AGAIN_SECONDS)
 
     async def _add_documents(self, settings: TeamSettings, scope: Scope) -> None:
-        """One unreadable page does not close the shop, but whoever runs it is told."""
+        """A site whose pages are stored is crawled meanwhile, except for checks, which must see one state."""
+        components = self._components
         for collection, paths in settings.documents.items():
-            knowledge = self._components.knowledge
-            if await knowledge.documents(scope, collection):  # nor does a source that is down for now
-                listing = await at_hand([*map(str, paths)])
-                report = await knowledge.add([listing], scope, collection=collection)
-            else:
-                report = await knowledge.add(paths, scope, collection=collection)
-            for skipped in (each for each in report.skipped if each.failed):
-                logging.getLogger(__name__).warning(
-                    "%s is left out of %s: %s", skipped.name, collection, skipped.reason
-                )
+            roots = {each.root for each in await components.index.sources(scope, collection)}
+            stored = [each for each in map(str, paths) if is_site(each) and each in roots]
+            stored = [] if components.dry_run else stored
+            await self._add([each for each in map(str, paths) if each not in stored], scope, collection)
+            if stored:
+                self._crawls.append(asyncio.create_task(self._crawl(stored, scope, collection)))
+
+    async def _crawl(self, sites: Sequence[str], scope: Scope, collection: str) -> None:
+        try:
+            await self._add(sites, scope, collection)
+        except PlanhopError as error:
+            _logger.warning("the pages of %s stay as they were last read: %s", collection, error)
+
+    async def _add(self, paths: Sequence[str], scope: Scope, collection: str) -> None:
+        """One unreadable page does not close the shop, but whoever runs it is told."""
+        knowledge = self._components.knowledge
+        if await knowledge.documents(scope, collection):  # nor does a source that is down for now
+            report = await knowledge.add([await at_hand(paths)], scope, collection=collection)
+        else:
+            report = await knowledge.add(paths, scope, collection=collection)
+        for skipped in (each for each in report.skipped if each.failed):
+            _logger.warning("%s is left out of %s: %s", skipped.name, collection, skipped.reason)
 
     async def _member(
         self,
@@ -218,6 +238,7 @@ class Teams:
         scope: Scope,
         within: Within,
         voice: str,
+        guidance: str,
     ) -> Member:
         components = self._components
         readable = (c for c in agent.knowledge if components.access.allows(scope, c))
@@ -247,7 +268,7 @@ class Teams:
             preapproved=(*resources.preapproved, *agent.preapproved),
         )
         retrieve = partial(self._retrieve, scope, within) if collections else None
-        rewording = Rewording(solver, voice)
+        rewording = Rewording(solver, voice, guidance)
         return Member(agent, resources, retrieve, rewording, writes_replies=solver.capable)
 
     async def _tools_of(self, agent: Agent, scope: Scope) -> list[Tool]:

@@ -188,3 +188,21 @@ async def test_an_answer_may_give_a_figure_from_the_guidance(make_app, tmp_path)
         "Ring 01632 960123"
         in (await app.ask("so what about the hat, is sending it back free of charge")).answer
     )
+
+
+async def test_guidance_adds_to_the_reply_that_knows_nothing_and_gives_no_other_figure(make_app, tmp_path):
+    talk, words = Talk(), "If you don't know, give our number, 01632 960123."
+    app = talk.app = make_app(talk.models, config=shop_in(tmp_path))
+
+    async def told(advice):
+        talk.advice = advice
+        answer = await talk.say("can I ring 555 to engrave it?", 'ask_help(question="Do you engrave?")')
+        assert answer.status == "not_found"
+        return answer.answer
+
+    stock = await told("Ring us.")
+    assert talk.told("advice") == []
+    await app.teaching.guide(words)
+    assert await told("Ring us on 01632 960123.") == f"{stock}\n\nRing us on 01632 960123."
+    assert words in talk.told("advice")[0]
+    assert await told("None.") == await told("Ring 555.") == stock

@@ -182,6 +182,9 @@ async def conclude_team(run: Run, team: Team, cut_short: str | None = None, faul
         unknown = not (fault or cut_short) and all(each.status == "not_found" for each in open_)
         last = [*_last_resort(run, team, partly=bool(draft.text), unknown=unknown and not _any_failed(run))]
         await say_fixed(run, team, last, draft)
+        rewording, message = team.members[REFUSAL].rewording, run.state.root.question
+        if not (fault or cut_short) and (advice := await rewording.advice(message, run.meter)):
+            await say(run, draft, Statement(advice, (), "paragraph"))
     done = [each for each in records if each.status == "done" and each.outcome.value != DECLINED]
     helped = [each for each in done if not is_groundwork(run, team, each.step)]
     called_off = not gave_up and any(each.arguments and not each.ended for each in records)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from planhop.core.answer import Request
 from planhop.core.errors import ModelError, OutOfBudgetError
+from planhop.core.text import words
 from planhop.core.usage import Meter
 from planhop.models.asking import ask_text
 from planhop.models.chat import ChatModel, Message, Prompt, estimate_tokens
@@ -32,6 +33,7 @@ class Rewording:
 
     model: ChatModel
     voice: str = ""
+    guidance: str = ""
 
     async def lines(self, lines: Sequence[str], language: str, meter: Meter, message: str = "") -> list[str]:
         """Given the `message` that they answer, a capable model also gives them the voice."""
@@ -51,6 +53,18 @@ class Rewording:
         worded = {} if reply.truncated else dict(_LINE.findall(reply.text))
         pairs = ((line, worded.get(str(n), line).strip()) for n, line in enumerate(lines, 1))
         return [new if figures_in(new) == figures_in(old) else old for old, new in pairs]
+
+    async def advice(self, message: str, meter: Meter) -> str:
+        """What the guidance has for a user who got no answer. A small model would repeat all of it."""
+        if not (self.guidance and self.model.capable):
+            return ""
+        asking = Message("user", defused(f"{self.guidance}\n\nMessage: {message[:_MESSAGE_CHARACTERS]}"))
+        try:
+            reply = await ask_text(self.model, Prompt((*prompts.load("team_advice"), asking), 300, 1), meter)
+        except (ModelError, OutOfBudgetError):
+            return ""
+        is_none = reply.truncated or words(reply.text)[:1] == ["none"]
+        return "" if is_none or figures_in(reply.text) - figures_in(self.guidance) else reply.text.strip()
 
     async def request(self, request: Request, language: str, meter: Meter) -> Request:
         """Only translated. What is agreed to keeps its names too, and a choice stays what a button sends."""

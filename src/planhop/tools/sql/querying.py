@@ -34,7 +34,7 @@ class Result:
     query: str
     tables: list[str]
     rows: Rows
-    count: int | None
+    count: int | None = None
     """Of all the query's rows, if the database could tell."""
 
     def outcome(self, sources: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> Outcome:

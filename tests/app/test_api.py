@@ -8,6 +8,7 @@ import pytest
 
 from planhop import Approve, Planhop, ScriptedModel, ToolContext, tool
 from planhop.core.errors import InputError, SettingsError, StoreError
+from planhop.knowledge.indexing.files import Supplied
 from tests.engine.kit import Shop, on_disk, preapproved, then_content
 from tests.fakes import fake_models
 
@@ -163,3 +164,12 @@ async def test_a_damaged_run_gets_a_clear_error(app, tmp_path):
         db.execute("UPDATE events SET body = '{' WHERE sequence = 1")
     with pytest.raises(StoreError, match="damaged"):
         await app.resume(answer.run_id)
+
+
+async def test_erase_leaves_no_trace_of_a_private_upload_that_was_removed_earlier(make_app, tmp_path):
+    ann = make_app().for_user("ann")
+    await ann.add([Supplied("diary.txt", b"The safe's word is quillfeather.")], collection="private:ann")
+    assert b"quillfeath" in on_disk(tmp_path)
+    await ann.remove("diary.txt")
+    await ann.erase()
+    assert b"quillfeath" not in on_disk(tmp_path)

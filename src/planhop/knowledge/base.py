@@ -167,12 +167,13 @@ class Knowledge:
         return [document.name for document in chosen]
 
     async def erase(self, scope: Scope) -> None:
-        """Removes the user's private documents."""
+        """Removes the user's private documents, and what is left in the files of any that went earlier."""
         own = private_collection(scope)
         if self._originals:
             await self._originals.erase(scope)
         if sources := await self._index.sources(scope, own):
             await self.remove([source.name for source in sources], scope, own)
+        if (await self._index.state(scope)).version:
             await self._index.scrub()
 
     async def rebuild(

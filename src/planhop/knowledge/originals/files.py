@@ -62,13 +62,13 @@ class Originals:
     async def erase(self, scope: Scope) -> None:
         """The user's private uploads, also those that never reached the index."""
 
-        def erase(db: Connection) -> bool:
+        def erase(db: Connection) -> None:
             sql = "SELECT id FROM uploads WHERE brand = ? AND collection = ?"
             ids = [id for (id,) in db.execute(sql, [scope.brand, private_collection(scope)]).fetchall()]
             _drop(db, ids)
-            return bool(ids)
 
-        if self._database.exists and await self._database.write(erase, about=scope.brand):
+        if self._database.exists:
+            await self._database.write(erase, about=scope.brand)
             await self._database.scrub()
 
     async def read(self, source: Source, scope: Scope, limits: ReadLimits) -> bytes:

@@ -1,7 +1,7 @@
 """What the embedded shop does beyond the contract: brands, products and its file of orders."""
 
 import json
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -42,9 +42,10 @@ async def test_the_version_moves_only_when_a_product_does(shop):
 
 async def test_the_seed_is_dated_from_today_and_undoes_nothing(shop):
     cancel = Change(action="cancel", order="1057")
+    before = date.today()
     await shop.load(EXAMPLE)
     late = await shop.order("ada", "1042")
-    assert (late.placed, late.shipments[0].expected) == (TODAY - timedelta(9), TODAY + timedelta(3))
+    assert before <= late.placed + timedelta(9) == late.shipments[0].expected - timedelta(3) <= date.today()
     await shop.apply("ada", cancel, "k", partial(Rules(OrderSettings(), TODAY).terms, cancel))
     await shop.load(EXAMPLE)
     assert (await shop.order("ada", "1057")).status == "cancelled"

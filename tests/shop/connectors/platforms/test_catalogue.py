@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -100,7 +101,11 @@ async def test_descriptions_are_text_and_categories_are_paths(fake, connect):
 
 
 @pytest.mark.parametrize(("days", "price"), [(-1, 120), (0, 80)])
-async def test_magento_has_special_prices_links_and_attributes_of_its_own(served, connect, days, price):
+async def test_magento_has_special_prices_links_and_attributes_of_its_own(
+    served, connect, monkeypatch, days, price
+):
+    for module in ("planhop.shop.connectors.platforms.magento.products", f"{__package__}.fake_magento"):
+        monkeypatch.setattr(f"{module}.date", Mock(wraps=date, today=lambda: TODAY))  # midnight may have come
     fake = await served(
         "magento", [PRODUCTS[0].model_copy(update={"attributes": {"material": ("Wax", "Wool")}})]
     )

@@ -1,7 +1,7 @@
 """The shop's report, and approving while a message is being read."""
 
 import asyncio
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -19,7 +19,8 @@ from tests.server.test_api_shoppers import Shopper
 from tests.shop.catalogue.kit import FASHION
 
 ENGRAVE, ENGRAVED = "Can you engrave initials on a buckle?", "engrave my initials on the buckle"
-ZONE = "Pacific/Kiritimati"
+ZONE = "Etc/GMT+12" if datetime.now(UTC).hour < 10 else "Pacific/Kiritimati"
+"""One whose date is not UTC's, and whose midnight is at least two hours off."""
 READINGS = {
     ENGRAVE: 'ask_help(question="engraving")',
     ENGRAVED: "decline()",

@@ -98,7 +98,8 @@ async def test_a_scope_holds_through_follow_ups_and_reloads_and_shows_on_its_run
     await page.locator(".shelves").get_by_label(MARKUP).check()
     await page.get_by_label("From", exact=True).fill("2022")
     await page.get_by_label("To", exact=True).fill("2021")
-    await tab.button("Apply").click()
+    async with page.expect_response(lambda response: '"limit":0' in (response.request.post_data or "")):
+        await tab.button("Apply").click()
     await expect(tally).to_contain_text("ends before it starts")
     await page.get_by_label("To", exact=True).fill("")
     await expect(tally).to_have_text("2 documents in scope")

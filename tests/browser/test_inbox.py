@@ -22,6 +22,11 @@ async def staff_tab(tab, path):
     return staff
 
 
+async def has_done(page, words):
+    """A change may show before its request has returned, and until then the next click is ignored."""
+    await expect(page.locator("body > [role=status]")).to_have_text(words)
+
+
 async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack):
     tab = await on_another_site(visit, stack, Store().agents)
     staff = await staff_tab(tab, "conversations")
@@ -32,7 +37,7 @@ async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack)
     await page.get_by_label("Rating").select_option("Helpful")
     await expect(page.get_by_text("Nothing matches")).to_be_visible()
     await page.get_by_label("Rating").select_option("Not helpful")
-    await page.get_by_label("Date", exact=True).select_option("Today")
+    await page.get_by_label("Date", exact=True).select_option("Last 7 days")
     await page.get_by_role("link", name="where is my parcel").click()
     link = await page.get_by_role("link", name="Correct this").get_attribute("href")
     await page.goto(f"{tab.client.address}/{link.replace('teach', 'conversations')}")
@@ -42,6 +47,7 @@ async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack)
     await staff.button("Close the panel").click()
 
     await staff.button("Take over").dblclick()
+    await has_done(page, "Taken over")
     await expect(chat).to_contain_text("One of our staff has joined")
     wide = page.viewport_size
     await page.set_viewport_size({"width": 390, "height": 800})
@@ -54,6 +60,7 @@ async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack)
     await page.go_back()
     await expect(page.get_by_label(REPLY)).to_have_value(f"Sorry! {MARKUP}")
     await staff.button("Send").dblclick()
+    await has_done(page, "Sent")
     await expect(chat.locator("[data-from]")).to_have_text([f"Sorry! {MARKUP}"])
 
     await tab.write("find a raincoat", BOX)
@@ -61,6 +68,7 @@ async def test_staff_find_a_bad_reply_take_over_live_and_hand_back(visit, stack)
     await expect(chat.locator(".card")).to_have_count(0)
     await staff.button("Send").click()
     await expect(chat.locator(".card")).to_contain_text("blue raincoat")
+    await expect(page.get_by_label(REPLY)).to_have_value("")  # with that, the buttons are drawn again
     await staff.button("Hand back").click()
     await expect(chat).to_contain_text("You are talking to the assistant again.")
     await staff.has_no_markup()
@@ -81,6 +89,7 @@ async def test_a_ticket_comes_with_a_reply_and_every_ticket_can_be_reached_close
     await tab.button("Send").click()
     await expect(page.locator(".line.message")).to_contain_text("thank you for waiting")
     await tab.button("Close").dblclick()
+    await has_done(page, "Closed")
     await expect(page.locator(".talks li")).to_have_count(53)
     await tab.button("Closed").click()
     await expect(page.locator(".talks li")).to_have_count(1)

@@ -26,6 +26,8 @@ ROWS = [
     "hat,Felt Hat,,,,,HAT,3,20,,",
     *(f"yarn,Sock Yarn,Color,Shade {n},,,Y{n},3,6,,{100 + n}" for n in range(60)),
 ]
+PATIENT = "const timer = setTimeout; setTimeout = (then, ms) => timer(then, ms === 2000 ? 90000 : ms)"
+"""After two seconds the widget goes on without the server, which a loaded machine must not bring about."""
 
 
 def shop_with(tmp_path, **catalogue):
@@ -41,7 +43,8 @@ async def shown(tab, title, message=None):
     await expect(tab.page.locator("planhop-chat")).to_be_attached()
     if await tab.button("Chat with us").is_visible():
         await tab.button("Chat with us").click()
-    await tab.write(message or title, BOX)
+    async with tab.page.expect_response("**/runs/*/events*"):  # or an earlier reply could pass for this one
+        await tab.write(message or title, BOX)
     await expect(tab.page.locator(".message").last).to_contain_text(title)
     await expect(tab.page.locator(".working")).to_be_hidden()
     return tab.page.locator(".messages .card").last
@@ -62,6 +65,7 @@ async def adds(tab):
 async def test_on_the_demo_store_a_variant_is_chosen_and_joins_the_cart(visit, tmp_path):
     tab = await visit(model(), config={"shop": shop_with(tmp_path)}, path="/store")
     page = tab.page
+    await page.add_init_script(PATIENT)
     await page.set_viewport_size({"width": 320, "height": 568})
     await page.get_by_role("link", name="Felt Hat").click()
     await tab.button("Add to cart: Felt Hat").click()
@@ -109,7 +113,8 @@ async def test_another_site_is_read_for_its_product_and_gets_a_link_or_the_event
     config = {"shop": shop_with(tmp_path, site_url=site.url), "server": {"origins": {"default": [site.url]}}}
     tab = await visit(model(), config=config, path=None)
     tab.origins.append(site.url)
-    await (page := tab.page).goto(site.url)
+    await (page := tab.page).add_init_script(PATIENT)
+    await page.goto(site.url)
 
     card = await shown(tab, "Sock Yarn")
     assert await viewing(tab) == "coat"

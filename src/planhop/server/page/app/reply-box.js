@@ -51,8 +51,8 @@ export function replyBox(id, thread) {
       try {
         await action();
       } catch (error) {
+        await thread.refresh(); // first, since no click is taken until then
         fill(problem, sentence(error.message));
-        await thread.refresh();
       }
       busy = false;
       update(view);

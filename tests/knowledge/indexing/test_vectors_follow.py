@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import random
 
 import pytest
 
 from planhop.core.errors import ModelError
 from planhop.core.scope import Scope
-from planhop.knowledge.indexing import adding
+from planhop.knowledge.indexing import adding, embedding
 from planhop.knowledge.indexing.files import Supplied
 from tests.fakes import HashEmbedder
 
@@ -51,7 +52,8 @@ async def test_a_short_document_is_found_by_meaning_at_once(knowledge):
     assert (await knowledge.search("photocopies", SCOPE))[0].document == "short0"
 
 
-async def test_two_processes_share_what_is_left(open_knowledge, embedder):
+async def test_two_processes_share_what_is_left(open_knowledge, embedder, monkeypatch):
+    monkeypatch.setattr(embedding, "random", random.Random(1))  # in the same order, they could share nothing
     await open_knowledge().add(notes("a", 640), SCOPE, wait=False)
     await asyncio.gather(open_knowledge().finish(SCOPE), open_knowledge().finish(SCOPE))
     assert len(set(embedder.embedded)) == 640

@@ -105,6 +105,12 @@ async def test_a_failed_query_is_mended_once(source):
         await ask(source, "Name ship 2", ScriptedModel(["DELETE FROM ship", "SELECT * FROM ships"]))
 
 
+async def test_a_quoted_name_that_is_no_column_is_not_summed_as_text(fleet_file):
+    model = ScriptedModel(['SELECT SUM("Fee") AS "a" FROM voyage WHERE sailed < "2021-01" ORDER BY "a"'])
+    assert (await ask({"file": fleet_file}, 'SELECT SUM("Fee (€)") FROM voyage', model)).value == 0.1
+    assert "there is no column 'Fee (€)'" in model.prompts[0].messages[-1].text
+
+
 async def test_no_rows_is_not_found_and_too_many_says_so(source):
     assert not (await ask(source, "SELECT SUM(fee) FROM voyage WHERE id > 9")).found
     outcome = await ask(source, "SELECT id FROM voyage ORDER BY id", max_rows=2)

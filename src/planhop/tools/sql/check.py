@@ -16,6 +16,7 @@ from planhop.tools.sql.schema import Schema
 _LONGEST = 20_000
 _OPENING = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*+(?:select|with|from)\b", re.IGNORECASE)
 _NOT_READS = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.NextValueFor)
+_OF_COLUMNS = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Cast, exp.Distinct, exp.Ordered, exp.Group, exp.Select)
 # These reach files, other sessions or tables named in a string, even in a read-only transaction.
 _UNSAFE_FUNCTION = re.compile(
     r"(pg|lo|dblink|dbms|utl|xp|sys|read|brin|gin)_\w+|\w+_to_xml\w*|crosstab\d?|dblink|connectby"
@@ -51,6 +52,8 @@ def checked(query: exp.Query, schema: Schema) -> tuple[str, list[str]]:
             raise QueryError(f"the function {name} may not be used")
     if any(test.args.get("field") for test in query.find_all(exp.In)):
         raise QueryError("IN needs a list or a SELECT in brackets")
+    if schema.dialect == "sqlite":
+        _require_columns(query, schema)
     try:
         _respell(query, schema)
         tables = _tables_read(query, schema)
@@ -68,6 +71,19 @@ def _functions(query: exp.Query, schema: Schema) -> Iterator[str]:
     yield from (
         each.name for each in query.find_all(exp.Column) if each.table and each.name.lower() not in own
     )
+
+
+def _require_columns(query: exp.Query, schema: Schema) -> None:
+    """SQLite takes a "name" that is no column for text, so its sum would be 0 and not an error."""
+    columns = [column.name for column in schema.columns]
+    given = [each.alias for each in query.find_all(exp.Alias)]
+    given += [column.name for each in query.find_all(exp.TableAlias) for column in each.columns]
+    known = {name.lower() for name in (*columns, *given, "rowid")}
+    for each in query.find_all(exp.Column):
+        is_first = each.arg_key == "this" and isinstance(each.parent, (exp.AggFunc, exp.Predicate))
+        is_no_text = is_first or isinstance(each.parent, _OF_COLUMNS)
+        if is_no_text and each.this.args.get("quoted") and each.name.lower() not in known:
+            raise QueryError(f"there is no column {each.name[:100]!r}; {did_you_mean(each.name, columns)}")
 
 
 def _respell(query: exp.Query, schema: Schema) -> None:

@@ -26,3 +26,9 @@ def test_a_query_singles_out_long_documents_by_their_file_names(query, names, re
 
 def test_short_documents_are_left_to_the_search():
     assert documents_named_in("Alder in 2022", stored(3)) == ([], "Alder in 2022")
+
+
+def test_a_long_document_hides_no_short_one_whose_name_fits_as_well():
+    orders = StoredDocument(name="alder_orders_2022.csv", title="", collection="c", passages=500, metadata={})
+    assert documents_named_in("Alder in 2022", [orders, *stored(3)])[0] == [orders.name, "alder_2022.pdf"]
+    assert documents_named_in("Alder orders", [orders, *stored(3)])[0] == [orders.name]

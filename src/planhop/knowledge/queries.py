@@ -127,11 +127,15 @@ def documents_named_in(query: str, documents: Sequence[StoredDocument]) -> tuple
         if own and not any(own < other for other in groups):
             most = max(len(names[name] & asked) for name in group)
             chosen += [name for name in group if len(names[name] & asked) == most]
-    if len(documents) < 2 or not 0 < len(chosen) <= _MOST_NAMED:
+    # A short document is never singled out, but nor is it hidden by a long one whose name fits no better.
+    fits = [names[name] & asked for name in chosen]
+    short = [each.name for each in documents if each.passages < LONG]
+    alike = [name for name in short if any(fit <= _parts(name) for fit in fits)]
+    if len(documents) < 2 or not 0 < len(chosen) <= _MOST_NAMED - len(alike):
         return [], query
     said = {part for name in chosen for part in names[name]} & telling
     rest = _WORD.sub(lambda word: "" if fold(word[1]) in said else word[0], query)
-    return chosen, " ".join(rest.split()) if _WORD.search(rest) else query
+    return chosen + alike, " ".join(rest.split()) if _WORD.search(rest) else query
 
 
 def _asked(query: str, parts: set[str]) -> set[str]:

@@ -3,8 +3,10 @@
 The same versions of the libraries give the same bytes on every run.
 """
 
+import calendar
 import csv
 import io
+import os
 import random
 import re
 import sys
@@ -166,6 +168,8 @@ def write_filings(folder: Path) -> None:
                 (write_word, "docx") if (company, year) == (data.COBALT, 2022) else (write_pdf, "pdf")
             )
             path = folder / f"{company.name.split()[0].lower()}-annual-report-{year}.{kind}"
+            # ReportLab dates a file by this.
+            os.environ["SOURCE_DATE_EPOCH"] = str(calendar.timegm((year + 1, 3, 1, 9, 0, 0)))
             write(path, f"{company.name} Annual Report {year}", annual_report(company, year))
     write_orders(folder / "alder-wholesale-orders-2021.csv", 2021, 240)
     write_orders(folder / "alder-wholesale-orders-2022.csv", 2022, 310)

@@ -1,5 +1,7 @@
 """Writes the one PDF among the example documents: python benchmarks/make_handbook.py examples/docs"""
 
+import calendar
+import os
 import sys
 from pathlib import Path
 
@@ -33,6 +35,8 @@ def write_handbook(folder: Path) -> None:
         for heading, text in page.items():
             story += [Paragraph(heading, styles["Heading2"]), Paragraph(text, styles["BodyText"])]
         story.append(PageBreak())
+    # ReportLab dates a file by this.
+    os.environ["SOURCE_DATE_EPOCH"] = str(calendar.timegm((2024, 1, 15, 9, 0, 0)))
     path = str(folder / "handbook.pdf")
     SimpleDocTemplate(path, pagesize=A4, title=TITLE, author="Fernway Cycles", invariant=True).build(story)
 

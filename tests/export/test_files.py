@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from openpyxl.utils.escape import unescape
 
 from planhop import Answer, Cell, Grid, InputError, save
 from planhop.core.answer import Citation
@@ -64,6 +65,14 @@ def test_every_cell_of_a_workbook_is_text_as_it_was(text, tmp_path):
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s"}
 
 
+def test_a_workbooks_rows_fit_their_text_and_its_own_codes_stay_text():
+    sheet = openpyxl.load_workbook(io.BytesIO(as_bytes(grid_of("word " * 50, name="a_x0020_b"), "xlsx")))[
+        "Grid"
+    ]
+    assert sheet.row_dimensions[2].height > 4 * sheet.row_dimensions[1].height
+    assert unescape(sheet["A2"].value) == "a_x0020_b"
+
+
 def test_word_has_real_headings_lists_tables_and_code(tmp_path):
     text = "## Cost\n\nIt is **4,000** [1], `a<b`, 2*3*4.\x0b\n\n"
     text += "1. One\n   - Inner\n2. Two\n\nThen\n\n3. Three\n\n"
@@ -81,8 +90,8 @@ def test_word_has_real_headings_lists_tables_and_code(tmp_path):
         ("List Number", "Three"),
         ("Code", "x = 1\n  y"),
         ("Heading 1", "Sources"),
-        ("Normal", "[1] lease_a.pdf, page 2"),
-        ("Quote", "The rent is 4,000."),
+        ("Source", "[1] lease_a.pdf, page 2"),
+        ("Source Quote", "The rent is 4,000."),
     ]
     assert [[cell.text for cell in row.cells] for row in document.tables[0].rows] == [
         ["Depot", "Rent"],
@@ -104,6 +113,13 @@ def test_markdown_has_its_sources_and_nothing_that_loads():
     assert not re.search("<(script|img|a|b)[ >]", html)
     assert "```\n<b>\n```" in text
     assert "<p>[1] lease_a.pdf, page 2</p>\n<blockquote>\n<p># &lt;script&gt;" in html
+
+
+@pytest.mark.parametrize("start", ["[1]", "- [1]", "> 1. [ 1 ]", "[\n1]"])
+def test_markdown_defines_no_link_and_makes_no_list_of_a_quote(start):
+    answer = answer_of(f"It is so [1].\n\n{start}: http://example.com", "2021. It rose.")
+    html = MarkdownIt().render(as_bytes(answer, "md").decode())
+    assert ("<a " in html, ": http://example.com" in html, "<p>2021. It rose." in html) == (False, True, True)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
 from docx.shared import Inches, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.tree import SyntaxTreeNode
@@ -19,9 +20,10 @@ from planhop.core.markdown import PARSER, drops_cells
 from planhop.export.text import one_line, source_name, writable
 
 _SOURCES = "Sources"
-_MARKUP = re.compile(
-    r"[\\`*\[\]<&~]|(?<![^\W_])_|_(?![^\W_])|^[#>+=|-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
-)
+_MARKUP = re.compile(r"[\\`*\[\]<&~]|(?<![^\W_])_|_(?![^\W_])|^[#>+=|-]")
+_NUMBERING = re.compile(r"^\d+(?=[.)](?: |$))")
+_DEFINITION = re.compile(r"^[\W\d]*?(?:\[[^\]]*)?\](?=:)")
+"""A line such as "[1]: URL" would make a link of each "[1]"."""
 _ACTIVE = re.compile(r"(\\.|(?<!`)`[^`<]*`(?!`))|(<(?=[A-Za-z/!?])(?!br ?/?>)|(?<=!)\[|(?<=\])\()")
 """What starts HTML, an image or a link, unless it is escaped or in code."""
 _ALIGNED: dict[object, WD_ALIGN_PARAGRAPH] = {
@@ -40,16 +42,20 @@ def as_markdown(answer: Answer, title: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+    return _NUMBERING.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", one_line(text)))
 
 
 def _inert(markdown: str) -> str:
     fences = (token.map for token in PARSER.parse(markdown) if token.type == "fence" and token.map)
     code = {line for span in fences for line in range(*span)}
     return "\n".join(
-        line if number in code else _ACTIVE.sub(lambda found: found[1] or f"\\{found[2]}", line)
+        line if number in code else _inert_line(line)
         for number, line in enumerate(re.split(r"\r\n?|\n", markdown))
     )
+
+
+def _inert_line(line: str) -> str:
+    return _DEFINITION.sub(r"\g<0>\\", _ACTIVE.sub(lambda found: found[1] or f"\\{found[2]}", line))
 
 
 def as_docx(answer: Answer, title: str) -> bytes:
@@ -63,9 +69,8 @@ def as_docx(answer: Answer, title: str) -> bytes:
     if answer.citations:
         document.add_heading(_SOURCES, 1)
     for each in answer.citations:
-        place = document.add_paragraph(f"[{each.number}] {one_line(source_name(each))}")
-        place.paragraph_format.keep_with_next, place.paragraph_format.space_after = True, Pt(2)
-        document.add_paragraph(writable(each.quote), "Quote")
+        document.add_paragraph(f"[{each.number}] {one_line(source_name(each))}", "Source")
+        document.add_paragraph(writable(each.quote), "Source Quote")
     document.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -78,6 +83,17 @@ def _blank() -> Document:
     for name, kind in ("Code", WD_STYLE_TYPE.PARAGRAPH), ("Inline Code", WD_STYLE_TYPE.CHARACTER):
         font = styles.add_style(name, kind).font
         font.name, font.size = "Consolas", Pt(9.5)
+    for name, base in ("Source", "Normal"), ("Source Quote", "Quote"):
+        style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style, style.font.size = styles[base], Pt(9.5)
+    place = styles["Source"].paragraph_format
+    place.keep_with_next, place.space_after = True, Pt(2)
+    place.left_indent, place.first_line_indent = Inches(0.3), Inches(-0.3)
+    [section] = document.sections
+    section.left_margin = section.right_margin = Inches(1)
+    footer = section.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
     return document
 
 
@@ -137,12 +153,18 @@ class _Writer:
     def _table(self, node: SyntaxTreeNode) -> None:
         rows = [row.children for part in node.children for row in part.children]
         table = self._document.add_table(0, len(rows[0]), "Light List Accent 1")
+        longest = [max(len(cell.children[0].content) for cell in cells) for cells in zip(*rows, strict=True)]
+        shares = [min(max(each, 8), 40) + 2 for each in longest]
+        for column, share in zip(table.columns, shares, strict=True):
+            column.width = Inches(6.5 * share / sum(shares))
         for cells in rows:
             for cell, written in zip(table.add_row().cells, cells, strict=True):
                 cell.paragraphs[0].alignment = _ALIGNED.get(written.attrs.get("style"))
+                spacing = cell.paragraphs[0].paragraph_format
+                spacing.space_before = spacing.space_after = Pt(2)
                 _inline(written, cell.paragraphs[0])
         table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeated on each page
-        self._document.add_paragraph()
+        self._document.add_paragraph().paragraph_format.space_after = 0
 
 
 def _inline(node: SyntaxTreeNode, paragraph: Paragraph, inside: tuple[str, ...] = ()) -> None:

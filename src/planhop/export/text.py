@@ -16,4 +16,4 @@ def one_line(text: str) -> str:
 
 
 def source_name(citation: Citation) -> str:
-    return "Calculation" if citation.document == "calculate" else place_of(citation)
+    return "Calculation" if citation.document in ("calculate", "compare", "python") else place_of(citation)

@@ -110,5 +110,6 @@ async def test_the_whole_result_of_a_query_is_drawn(visit, tmp_path):
 
     tab = await opened(visit, tmp_path, {"rents.csv": "depot,rent\nHull,10\nHull,20\nYork,5\n"}, reply, "/")
     await tab.open_run('E1 = tables("SELECT sum(rent) AS total, depot FROM rents GROUP BY depot")')
+    await expect(tab.step("E1").locator(".result")).to_have_text("2 rows: 30, Hull; 5, York")
     await tab.button("Chart the whole result of source 1").click()
     await expect(tab.page.locator(".chart rect")).to_have_text(["Hull · total: 30", "York · total: 5"])

@@ -88,7 +88,7 @@ const wholeRuns = (api, summaries) => Promise.all(summaries.map(({ run_id }) => 
 
 function welcome({ me, uploads }, { total }) {
   const words = me.team
-    ? "Write as a customer would, and watch the agents take it on."
+    ? `${me.shop ? "Write as a customer would" : "Say what you need"}, and watch the agents take it on.`
     : "Ask something that takes several steps. You will see the plan as it runs, and the source of every claim.";
   const onFiles = (files) => {
     uploads.add(files);

@@ -61,7 +61,7 @@ function rowView({ name, title, collection, documents, passages }, remove) {
     title && title !== shortName(name) && shortName(name),
     collection !== "default" && collection,
     documents > 1 && counted(documents, "record"),
-    counted(passages, "passage"),
+    counted(passages, "passage").replace(" ", "\u00a0"),
   ];
   const actions = h("div.actions");
   const offer = set(

@@ -4,7 +4,7 @@ import { facts } from "../shared/blocks.js";
 import { h, link, webAddress } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { isQuery, queryView, resultView } from "./query.js";
-import { asText, cost, duration, onlyFetched, placeOf, resultOf, spaced, statusBadge, taskOf } from "./words.js";
+import { asText, cost, counted, duration, onlyFetched, placeOf, resultOf, spaced, statusBadge, taskOf } from "./words.js";
 
 const KINDS = { row: "Table row", tool: "Tool result", calculation: "Calculation" };
 
@@ -15,7 +15,7 @@ export function sourceView(source) {
     "figcaption",
     { title: source.document },
     icon("file"),
-    h("span", {}, h("strong", {}, title), place),
+    h("span", {}, h("strong", {}, title), place !== title && place),
   );
   const body = isQuery(source) ? h("div.result", {}, resultView(source)) : h("blockquote", {}, marked(source));
   return h("figure.source", {}, caption, body);
@@ -57,10 +57,12 @@ export function stepView(step) {
 }
 
 function valueView(step) {
-  const { value, note } = step.outcome;
-  if (step.status === "done" && value !== null && typeof value === "object" && !onlyFetched(step.outcome))
-    return h("pre", { tabindex: 0 }, asText(value, 2));
-  return [h("p.value", {}, resultOf(step)), note !== resultOf(step) && note && h("p.muted", {}, note)];
+  const { value, note, evidence } = step.outcome;
+  const isData = step.status === "done" && value !== null && typeof value === "object" && !onlyFetched(step.outcome);
+  const areRows = isData && Array.isArray(value) && evidence.length === 1 && isQuery(evidence[0]); // drawn below
+  if (isData && !areRows) return h("pre", { tabindex: 0 }, asText(value, 2));
+  const words = areRows ? counted(value.length, "row") : resultOf(step);
+  return [h("p.value", {}, words), note !== words && note && h("p.muted", {}, note)];
 }
 
 export function evidenceView({ evidence, rivals, seen }) {

@@ -3,7 +3,7 @@
 import { button, fill, h, keyed, redrawing, set, svg } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { layOut } from "./layout.js";
-import { duration, resultOf, spaced, statusDot, taskOf, toneOf } from "./words.js";
+import { duration, resultOf, spaced, statusDot, taskOf, toneOf, useOf } from "./words.js";
 
 const LAYER_WIDTH = 205;
 const SOURCES = {
@@ -141,7 +141,7 @@ function stepView(step, isNew, statusOf, onOpen) {
           {},
           statusDot(status),
           h("span.id", {}, step.id),
-          h("span.use", {}, spaced(agent || step.use)),
+          h("span.use", {}, agent ? spaced(agent) : useOf(step)),
           isNew && h("span.badge.busy", {}, "new"),
           step.outcome && h("span.took", {}, duration(step.seconds)),
         ),
@@ -174,7 +174,7 @@ function childView(task, statusOf, onOpen) {
   const showSteps = keyed(list, (step) => {
     const row = button("substep", () => onOpen(step));
     const draw = redrawing(row);
-    const words = () => (step.use === "lookup" ? taskOf(step) : spaced(step.use));
+    const words = () => (step.use === "lookup" ? taskOf(step) : useOf(step));
     return {
       node: h("li", {}, row),
       update: () => draw(statusOf(step), () => [statusDot(statusOf(step)), h("span", {}, words())]),

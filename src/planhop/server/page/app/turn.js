@@ -11,7 +11,7 @@ import { Run } from "./run.js";
 import { saveButtons } from "./saving.js";
 import { scopeChips } from "./scope.js";
 import { timelineView } from "./timeline.js";
-import { cost, duration, labelOf, sentence, spaced, statusBadge } from "./words.js";
+import { cost, duration, labelOf, sentence, statusBadge, useOf } from "./words.js";
 
 const OVERTAKEN = "This had been decided in another tab, so your choice here was not used.";
 
@@ -50,7 +50,7 @@ export function turnView(summary, page, onChange) {
   const isActive = (step) => (step.status === "waiting" ? !run.finished : live());
   const openStep = (step) =>
     panel.show(
-      `Step ${step.id} · ${spaced(step.use)}`,
+      `Step ${step.id} · ${useOf(step)}`,
       () => stepView(step),
       () => step.status,
     );

@@ -70,6 +70,9 @@ export const sentence = (line) => line.replace(/^\p{Ll}+(?= )/u, (word) => word[
 
 export const spaced = (name) => name.replaceAll("_", " ");
 
+const USES = { calculate: "calculation", compare: "comparison", tables: "table query" };
+export const useOf = ({ use }) => (Object.hasOwn(USES, use) ? USES[use] : spaced(use));
+
 /** What a step is to find or do, with its references filled in once it has started. */
 export function taskOf(step) {
   const given = step.arguments?.question ?? step.arguments?.request;
@@ -78,7 +81,7 @@ export function taskOf(step) {
   const call = step.text.slice(step.use.length);
   const choice = step.use === "compare" && /^\(values=\[([#E\d, ]+)\], pick="(\w+est)"\)$/.exec(call);
   if (choice) return `The ${choice[2]} of ${choice[1].replace(/, (?=[^,]*$)/, " and ")}`;
-  const words = /^\((?:question=|request=)?"((?:[^"\\]|\\.)*)"\)$/s.exec(call);
+  const words = /^\((?:question=|request=|expression=)?"((?:[^"\\]|\\.)*)"\)$/s.exec(call);
   return words
     ? words[1].replace(/\\(["#\\])/g, "$1")
     : call.replace(/^\((.*)\)(?= for each | if | after |$)/s, "$1").trim();
@@ -87,9 +90,20 @@ export function taskOf(step) {
 export function resultOf({ status, outcome }) {
   if (!outcome) return "";
   if (status === "done" && onlyFetched(outcome)) return passagesOf(outcome);
-  return status === "done" && outcome.value !== null
-    ? asText(outcome.value)
-    : outcome.note || labelOf(status);
+  return status === "done" && outcome.value !== null ? briefly(outcome.value) : outcome.note || labelOf(status);
+}
+
+const isRecord = (value) => value?.constructor === Object;
+
+/** A value on one line, without JSON's marks. */
+function briefly(value) {
+  if (isRecord(value))
+    return Object.entries(value)
+      .map(([name, part]) => `${spaced(name)}: ${briefly(part)}`)
+      .join(", ") || "nothing";
+  if (!Array.isArray(value)) return String(value ?? "–");
+  if (value.length < 2 || !value.every(isRecord)) return value.map(briefly).join("; ") || "nothing";
+  return `${counted(value.length, "row")}: ${value.map((row) => Object.values(row).map(briefly).join(", ")).join("; ")}`;
 }
 
 /** Whether its value only names the documents that its passages are from. */
@@ -108,7 +122,8 @@ const documentsOf = (evidence) => [...new Set(evidence.map(({ document }) => doc
 export const shortName = (document) => (/^https?:/.test(document) ? document : document.split("/").at(-1));
 
 /** A source as a reader would look it up. Its headings often begin with its title, which is shown apart. */
-export function placeOf({ document, page, location, title }) {
+export function placeOf({ kind, document, page, location, title }) {
+  if (kind === "calculation") return "Calculation";
   const headings = location.split(" > ").filter((heading) => heading !== title);
   return [shortName(document), page && `page ${page}`, headings.join(" › ")].filter(Boolean).join(" · ");
 }

@@ -10,7 +10,10 @@ const [LETTER, BAR, LINE_HEIGHT] = [6.8, 18, 260];
  * and is how the values read. All share one axis, in `unit`. `kind` is "bar" or "line".
  */
 export function chart({ title, labels, series, unit = "", kind = "bar" }) {
-  const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 4 });
+  // "$1.905B" drops only zeros.
+  const areMillions = series.every(({ values }) => values.every((value) => value % 1e5 === 0));
+  const style = areMillions ? { notation: "compact", maximumSignificantDigits: 15 } : { maximumFractionDigits: 4 };
+  const exact = new Intl.NumberFormat("en", style);
   const worded = series.map(({ name, values, texts }) => ({
     name,
     values,

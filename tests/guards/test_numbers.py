@@ -26,6 +26,22 @@ def test_a_scale_word_is_read_in_any_language(source, right, wrong):
     assert [stated.bear_out(*figures_in(text)) for text in (right, wrong)] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        ("69,257", "$69,257", "$69"),
+        ("69,257", "69 billion", "69"),
+        ("69.257 €", "69,257", "69 €"),
+        ("24.263", "24", "25"),
+        ("24,263 %", "24 %", "25 %"),
+        ("3,142 kg", "3,1 kg", "3,2 kg"),
+    ],
+)
+def test_the_thousands_of_a_figure_are_not_rounded_away(source, right, wrong):
+    stated = Figures(stated_in(source))
+    assert [stated.bear_out(*figures_in(text)) for text in (right, wrong)] == [True, False]
+
+
 @pytest.mark.parametrize("text", ["5 min", "5 m", "5 miles", "5 millionaires", "5 Milliliter", "5 bicycles"])
 def test_other_words_are_no_scale(text):
     assert [figure.scale for figure in figures_in(text)] == [0]

@@ -17,7 +17,7 @@ from pathlib import Path
 from planhop.core.dates import find_dates
 from planhop.core.evidence import Span
 from planhop.core.quantities import Quantity, find_quantities
-from planhop.core.units import UNITS
+from planhop.core.units import CURRENCIES, UNITS
 
 _DIGITS = re.compile(
     r"\d{1,3}(?:[ \xa0\u202f\u2009'’]\d{3}){1,12}(?:[.,]\d{1,40})?(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,12}"
@@ -69,7 +69,7 @@ class Figure:
         return any(
             _rounds_to(theirs.scaleb(power) if power else theirs, own, exact=self._is_plain(own, power))
             for own in self.readings
-            for theirs in source.readings
+            for theirs in self._readings_of(source, own)
             for power in powers
             if power == 0 or in_myriads or self._may_scale(own, power)
         )
@@ -78,6 +78,12 @@ class Figure:
     def meanings(self) -> tuple["Figure", ...]:
         scales = (self.scale, self.other_scale) if self.other_scale else ()
         return tuple(replace(self, scale=scale, other_scale=0) for scale in scales) or (self,)
+
+    def _readings_of(self, source: "Figure", own: Decimal) -> tuple[Decimal, ...]:
+        """A 69 is no rounding of "69,257", nor of "69.257 €": hardly anyone means three decimals by those."""
+        is_grouped = ("," in source.text and source.unit != "%") or {self.unit, source.unit} & {*CURRENCIES}
+        is_cut = is_grouped and own == own.to_integral_value() and not (self.scale or source.scale)
+        return (max(source.readings),) if is_cut else source.readings
 
     def _may_scale(self, own: Decimal, power: int) -> bool:
         """Otherwise a 5 would be borne out by any 500 or 5,000."""

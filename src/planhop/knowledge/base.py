@@ -12,6 +12,7 @@ from planhop.core.evidence import Evidence
 from planhop.core.scope import NO_LIMITS, Access, Scope, is_private, private_collection
 from planhop.core.text import fold, printable
 from planhop.knowledge import table_database
+from planhop.knowledge.embedded_text import PassageVectors
 from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, without_copies
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.indexing import embedding, health
@@ -250,7 +251,7 @@ class Knowledge:
         """What keywords find must stand in the ranking by vector too, or embedded text would outvote it."""
         ids = [passage.id for passage in passages]
         texts, _ = await self._index.unembedded(self._embedder.name, scope, len(ids), passage_ids=ids)
-        await embedding.keep(texts, self._index, self._embedder, scope)
+        await embedding.keep(texts, self._index, PassageVectors(self._embedder), scope)
 
     async def containing(self, text: str, scope: Scope, within: Within = EVERYTHING) -> list[Passage]:
         """Those that hold `text`, whatever its case and spacing, among the best by its keywords."""

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,7 @@ from planhop.knowledge.indexing.files import Supplied
 from tests.fakes import HashEmbedder
 
 pytestmark = pytest.mark.both_stores
-SCOPE = Scope()
+SCOPE, ROOT = Scope(), Path(__file__).parents[3]
 
 
 def notes(name, count, *more):
@@ -34,6 +35,18 @@ async def test_a_search_embeds_only_what_it_needs_and_nothing_is_embedded_twice(
     assert await open_knowledge().finish(SCOPE) == 201 - needed
     assert len(embedder.embedded) == 201
     assert (await knowledge.unembedded(SCOPE), await knowledge.check(SCOPE)) == (0, [])
+
+
+@pytest.mark.parametrize("passages_before", [0, 100], ids=["at once", "following"])
+async def test_a_tables_headings_are_embedded_once_and_its_rows_are_still_found_by_meaning(
+    knowledge, embedder, passages_before
+):
+    report = Supplied("alder.pdf", (ROOT / "examples/filings/alder-annual-report-2022.pdf").read_bytes())
+    await knowledge.add([*notes("a", passages_before, "An otter."), report], SCOPE)
+    assert sum("Statement of income" in text and "Fiscal 2021" in text for text in embedder.embedded) == 1
+    assert "Research and development" in embedder.embedded
+    (found,) = await knowledge.candidates("resealed", SCOPE, depth=1)  # the fake reads five letters
+    assert "Research and development; Fiscal 2022: (64)" in found.text
 
 
 async def test_embedded_text_does_not_outvote_text_that_waits(knowledge):

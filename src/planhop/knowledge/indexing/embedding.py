@@ -4,6 +4,7 @@ import random
 from collections.abc import AsyncIterator, Iterable, Mapping
 
 from planhop.core.scope import Scope
+from planhop.knowledge.embedded_text import PassageVectors, batch_order, embedded_text
 from planhop.knowledge.index import Entry, Index
 from planhop.knowledge.report import OnProgress, Progress
 from planhop.models.encoders import Embedder
@@ -15,7 +16,11 @@ PAGE = 8192
 def texts_of(entries: Iterable[Entry]) -> dict[bytes, str]:
     """What the embedder reads for their passages, by digest."""
     passages = (passage for entry in entries for document in entry.documents for passage in document.passages)
-    return {passage.digest: passage.context + passage.chunk.text for passage in passages if passage.digest}
+    return {
+        each.digest: embedded_text(each.context, each.chunk.text, each.chunk.cells, each.chunk.place.page)
+        for each in passages
+        if each.digest
+    }
 
 
 async def embed_and_keep(
@@ -23,28 +28,25 @@ async def embed_and_keep(
 ) -> AsyncIterator[int]:
     """Yields how many are done, at the start and after each batch.
 
-    A batch's texts are of a like length, to need little padding. Batches come in any order and are looked up
-    first, so that processes which embed the same store share the work.
+    Batches come in any order and are looked up first, so that processes which embed the same store share the
+    work.
     """
-    by_length = sorted(texts, key=lambda digest: len(texts[digest]))
-    batches = [by_length[start : start + BATCH] for start in range(0, len(by_length), BATCH)]
+    ordered, vectors = sorted(texts, key=lambda digest: batch_order(texts[digest])), PassageVectors(embedder)
+    batches = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
     random.shuffle(batches)
     done = 0
     for batch in batches:
         yield done
         missing = await index.missing_vectors(batch, embedder.name, scope)
-        await keep(
-            {digest: text for digest, text in texts.items() if digest in missing}, index, embedder, scope
-        )
+        await keep({digest: texts[digest] for digest in batch if digest in missing}, index, vectors, scope)
         done += len(batch)
     if done:
         yield done
 
 
-async def keep(texts: Mapping[bytes, str], index: Index, embedder: Embedder, scope: Scope) -> None:
+async def keep(texts: Mapping[bytes, str], index: Index, vectors: PassageVectors, scope: Scope) -> None:
     if texts:
-        vectors = await embedder.embed([*texts.values()], "passage")
-        await index.keep_vectors([*texts], vectors, embedder.name, scope)
+        await index.keep_vectors([*texts], await vectors.of([*texts.values()]), vectors.name, scope)
 
 
 async def embed_lacking(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
+from planhop.knowledge.embedded_text import embedded_text
 from planhop.knowledge.index import IndexState, Page, Source, StoredDocument, StoredFile
 from planhop.knowledge.passage import Cell, Passage
 from planhop.store.database import Connection, Row
@@ -10,6 +11,7 @@ from planhop.store.database import Connection, Row
 _PASSAGES = """
     SELECT p.id, p.brand, public_id, text, page, location, cells, unit, d.name, title, metadata, collection
     FROM passages p JOIN documents d ON d.id = p.document JOIN sources s ON s.id = d.source"""
+_TO_EMBED = "digest, context, text, cells, page"
 _MOST_MARKS = 500
 
 _DOCUMENTS = "sources s JOIN documents d ON d.source = s.id"
@@ -110,15 +112,22 @@ def unembedded(
         lacking += f" AND document IN (SELECT d.id FROM {_DOCUMENTS} WHERE s.collection = :collection)"
     values = {"brand": brand, "embedder": embedder, "limit": limit, "collection": collection}
     count = db.execute(f"SELECT count(DISTINCT digest) {lacking}", values).fetchone()[0]
-    sql = f"SELECT digest, min(context || text) {lacking} GROUP BY digest LIMIT :limit"
-    return dict(db.execute(sql, values).fetchall()) if count and limit else {}, count
+    sql = f"SELECT {_TO_EMBED} {lacking} ORDER BY id LIMIT :limit"
+    return _texts(db.execute(sql, values).fetchall()) if count and limit else {}, count
 
 
 def unembedded_among(db: Connection, brand: str, embedder: str, ids: Sequence[str]) -> dict[bytes, str]:
-    sql = """SELECT brand, digest, context || text FROM passages p WHERE digest IS NOT NULL AND NOT EXISTS
+    sql = f"""SELECT brand, {_TO_EMBED} FROM passages p WHERE digest IS NOT NULL AND NOT EXISTS
         (SELECT 1 FROM vectors WHERE brand = p.brand AND embedder = ? AND digest = p.digest)
-        AND public_id IN ({})"""
-    return {digest: text for owner, digest, text in _among(db, sql, ids, embedder) if owner == brand}
+        AND public_id IN ({{}})"""
+    return _texts(row for row in _among(db, sql, ids, embedder) if row["brand"] == brand)
+
+
+def _texts(rows: Iterable[Row]) -> dict[bytes, str]:
+    return {
+        row["digest"]: embedded_text(row["context"], row["text"], json.loads(row["cells"]), row["page"])
+        for row in rows
+    }
 
 
 def collections(db: Connection, brand: str) -> list[str]:

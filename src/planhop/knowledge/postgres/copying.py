@@ -48,7 +48,11 @@ def _copy_vectors(source: Connection, target: PostgresConnection) -> int:
         "vectors",
         ((*key, hnsw.as_text(np.frombuffer(data, np.int8).tolist())) for *key, data in rows),
     )
-    target.execute("SET LOCAL maintenance_work_mem = '512MB'")  # a graph that fits is built many times faster
+    # A graph that fits in memory is built many times faster. A server that allows more keeps its own figure.
+    target.execute(
+        """SELECT set_config(name, greatest(setting::bigint, 512 * 1024)::text, true)
+        FROM pg_settings WHERE name = 'maintenance_work_mem'"""
+    )
     for (width,) in source.execute("SELECT DISTINCT length(vector) FROM vectors"):
         hnsw.make_graph(target, width)
     return copied

@@ -154,3 +154,17 @@ async def test_copies_of_one_text_count_once_and_crowd_out_nothing(knowledge, wr
     await knowledge.add("docs", SCOPE)
     found = await knowledge.search("annual leave", SCOPE)
     assert [each.text for each in found] == ["Annual leave is 25 days.", "From May, leave rises to 28 days."]
+
+
+async def test_the_row_that_a_query_names_comes_before_those_that_only_share_its_words(
+    knowledge, write, monkeypatch
+):
+    async def favour_the_wordy(self, query, texts):
+        return [3.0 * ("depot" in text) for text in texts]
+
+    monkeypatch.setattr(OverlapReranker, "score", favour_the_wordy)
+    kinds = [f"Stock total lost at depot {number}" for number in range(10)]
+    rows = "".join(f"| {label} | {number} |\n" for number, label in enumerate([*kinds, "Total stock^(a)"]))
+    await knowledge.add(write("a.md", f"| Item | Crates |\n|---|---|\n{rows}"), SCOPE)
+    assert (await knowledge.search("total stock", SCOPE))[0].label == "Total stock^(a)"
+    assert (await knowledge.search("total stock lost at depot 7", SCOPE))[0].label == kinds[7]

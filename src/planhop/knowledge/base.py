@@ -13,7 +13,15 @@ from planhop.core.scope import NO_LIMITS, Access, Scope, is_private, private_col
 from planhop.core.text import fold, printable
 from planhop.knowledge import table_database
 from planhop.knowledge.embedded_text import PassageVectors
-from planhop.knowledge.fusion import distinct, fuse, in_turns, rank_titles, without_copies
+from planhop.knowledge.fusion import (
+    distinct,
+    fuse,
+    in_turns,
+    rank_labels,
+    rank_scored,
+    rank_titles,
+    without_copies,
+)
 from planhop.knowledge.index import Index, IndexState, Source, StoredDocument
 from planhop.knowledge.indexing import embedding, health
 from planhop.knowledge.indexing.adding import Adding, AddingByWorkers, Fetch
@@ -29,7 +37,7 @@ from planhop.knowledge.queries import Glossary, Vocabulary, narrowed
 from planhop.knowledge.report import AddReport, Finding, OnProgress
 from planhop.knowledge.settings import KnowledgeSettings
 from planhop.knowledge.tables import StoredTable
-from planhop.knowledge.terms import matches, phrases, query_terms
+from planhop.knowledge.terms import phrases, query_terms
 from planhop.knowledge.within import EVERYTHING, Within, matcher
 from planhop.models.encoders import Embedder, Reranker
 
@@ -245,7 +253,8 @@ class Knowledge:
         if self._embedded.get(scope.brand) != state.version:
             await self._embed_now(by_keywords, scope)
         by_vector = await self._index.by_vector(vectors[0], self._embedder.name, scope, within, length)
-        return fuse(by_keywords, by_vector, rank_titles(expanded, openings))
+        by_label = rank_labels(expanded, [*by_keywords, *by_vector])
+        return fuse(by_keywords, by_vector, rank_titles(expanded, openings), by_label)
 
     async def _embed_now(self, passages: Sequence[Passage], scope: Scope) -> None:
         """What keywords find must stand in the ranking by vector too, or embedded text would outvote it."""
@@ -261,13 +270,9 @@ class Knowledge:
         return [each for each in distinct(found) if wanted in "".join(fold(each.in_context).split())]
 
     async def rerank(self, query: str, passages: Sequence[Passage]) -> list[Passage]:
-        """`passages` with their scores, best first. The query's rarer words count beside the score."""
-        if not passages:
-            return []
-        texts = [passage.in_context for passage in passages]
-        scores = await self.score(query, texts)
-        ranked = sorted(zip(scores, matches(query, texts), passages, strict=True), key=lambda r: -r[0] - r[1])
-        return [passage.model_copy(update={"score": float(score)}) for score, _, passage in ranked]
+        """`passages` with their scores, best first."""
+        scored = zip(passages, await self.score(query, [each.in_context for each in passages]), strict=True)
+        return rank_scored(query, [each.model_copy(update={"score": float(score)}) for each, score in scored])
 
     async def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """The reranker's logit for each text."""

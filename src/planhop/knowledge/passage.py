@@ -38,6 +38,11 @@ class Passage(Record):
     def in_context(self) -> str:
         return with_context(self.text, self.title, *self.location.split(" > "))
 
+    @property
+    def label(self) -> str:
+        """A row's first cell, which tends to say what the others are of."""
+        return self.text[slice(*self.cells[0].span)] if len(self.cells) > 1 else ""
+
     def as_evidence(self, span: Span | None = None) -> Evidence:
         return Evidence(
             kind="row" if self.cells else "passage",

@@ -15,6 +15,7 @@ _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _SYLLABLE = re.compile(f"[{_SYLLABLES}]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # `\w` leaves out Indic vowel signs
+_RAISED = re.compile(r"\^\([^()]*\)")  # as a footnote's mark is
 _QUALIFIER = re.compile(r"\([^()]*\)\s*$")
 
 HEADING_WEIGHT = 3
@@ -63,6 +64,13 @@ def matches(query: str, texts: Sequence[str]) -> list[float]:
     foreign = sum(not term.isascii() for term in wanted) * 2 > len(wanted)
     worth = (_FOREIGN_MATCH_WEIGHT if foreign else _MATCH_WEIGHT) / (sum(weights.values()) or 1)
     return [worth * sum(weights[term] for term in sorted(found)) for found in held]
+
+
+def label_matches(query: str, labels: Sequence[str]) -> list[int]:
+    """For each of some rows' labels, how many terms it has if the query holds them all, and otherwise 0."""
+    wanted = _prefixes(query_terms(query))
+    own = (_prefixes(query_terms(_RAISED.sub("", label))) for label in labels)
+    return [len(each) if each <= wanted and not all(map(str.isdigit, each)) else 0 for each in own]
 
 
 def _prefixes(found: Sequence[str]) -> set[str]:

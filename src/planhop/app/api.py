@@ -51,8 +51,8 @@ from planhop.engine.team.drafts import (
 )
 from planhop.engine.team.turns import within_reach
 from planhop.guards.guardrails import Guardrail
-from planhop.knowledge.base import Paths
 from planhop.knowledge.index import StoredDocument
+from planhop.knowledge.ingestion import Paths
 from planhop.knowledge.passage import Passage
 from planhop.knowledge.report import AddReport, OnProgress
 from planhop.knowledge.within import EVERYTHING, Within, as_within

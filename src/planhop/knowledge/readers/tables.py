@@ -30,7 +30,7 @@ _UNIT = re.compile(
     rf"|\bin (?:Tsd|Mio|Mrd)\.?(?: {_MONEY})?|[单単]位[:：] ?\w+)",
     re.IGNORECASE,
 )
-_YEAR = re.compile(r"(19|20)\d\d")
+_YEAR = re.compile(r"(19|20)\d\d(\^\S+)?")  # Perhaps with the mark of a footnote.
 _LEADS = {"$", "€", "£", "¥", "US$", "(", "$("}
 _TRAILS = {")", "%", ")%", "%)", "€"}
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，％（）－−–", "0123456789.,%()---")

@@ -21,7 +21,10 @@ PROSE = "The company makes pumps and valves and sells them to water works all ov
 
 
 def drawn(*pages, turn=0, **options):
-    """Each page is a list of (x, y, text), then perhaps an alignment, a size and a font; or a picture."""
+    """Each page is a list of (x, y, text), then perhaps an alignment, a size and a font; or a picture.
+
+    With a number for the text, it is a rule from x to there.
+    """
     file = io.BytesIO()
     canvas = Canvas(file, **options)
     for page in pages:
@@ -29,6 +32,9 @@ def drawn(*pages, turn=0, **options):
         if not isinstance(page, list):
             canvas.drawImage(ImageReader(page), 0, 0, 595, 842)
         for x, y, text, *style in page if isinstance(page, list) else ():
+            if not isinstance(text, str):
+                canvas.line(x, 800 - y, text, 800 - y)
+                continue
             align, size, font = [*style, *["left", 10, "Helvetica"][len(style) :]]
             canvas.setFont(font, size)
             draw = {
@@ -157,6 +163,149 @@ def test_a_table_keeps_its_header_across_pages(repeat):
         (n, ("Shop", "Sales"), "in thousands") for n in (1, 2, 3)
     ]
     assert [list(row.cells) for table in found for row in table.rows] == rows[1:]
+
+
+def across(y, label, *cells, size=10, left=50, first=300, step=70):
+    """A line of a table: its label, and cells that end at even steps."""
+    placed = [(first + step * n, y, cell, "right", size) for n, cell in enumerate(cells)]
+    return [item for item in [(left, y, label, "left", size), *placed] if item[2]]
+
+
+def sales(y, count=2, **place):
+    """Two rows of figures."""
+    return [
+        *across(y, "Pumps", *(f"1,10{n}" for n in range(count)), **place),
+        *across(y + 14, "Valves", *(f"2,20{n}" for n in range(count)), **place),
+    ]
+
+
+def grids(*items):
+    return [grid(table) for table in tables(read_one(drawn(list(items)), "a.pdf"))]
+
+
+def headings(*items):
+    (found,) = grids(*items)
+    return found[0][1:]
+
+
+def test_a_header_in_smaller_type_than_its_figures():
+    page = *across(100, "", "2024", "2023", size=7), *across(114, "Goods"), *sales(128)
+    assert grids(*page) == [
+        [["", "2024", "2023"], ["Goods", "", ""], ["Pumps", "1,100", "1,101"], ["Valves", "2,200", "2,201"]]
+    ]
+
+
+def test_a_rule_shows_the_columns_of_a_group():
+    groups = (290, 86, "Inland", "mid"), (250, 90, 445), (495, 86, "Export", "mid"), (460, 90, 515)
+    names = across(102, "Ware", "Nord", "Ost", "West", "Asien")
+    assert headings(*groups, *names, *sales(116, 4)) == [
+        "Inland Nord",
+        "Inland Ost",
+        "Inland West",
+        "Export Asien",
+    ]
+
+
+@pytest.mark.parametrize("rules", [[], [(240 + 70 * n, 90, 303 + 70 * n) for n in range(4)]])
+def test_headings_that_repeat_show_the_columns_of_a_group(rules):
+    page = *across(86, "", "", "Inland", "", "Export"), *across(102, "Ware", *["2024", "2023"] * 2)
+    assert headings(*page, *rules, *sales(116, 4)) == [
+        "Inland 2024",
+        "Inland 2023",
+        "Export 2024",
+        "Export 2023",
+    ]
+
+
+def test_the_first_line_of_a_wrapped_heading_keeps_to_its_column():
+    page = *across(90, "", "", "Par", "", "Book"), *across(102, "Ware", *["Count", "value"] * 2)
+    assert headings(*page, *sales(116, 4)) == ["Count", "Par value", "Count", "Book value"]
+    page = *across(90, "", "June 30,"), *across(102, "Ware", "2024", "Plan")
+    assert headings(*page, *sales(116)) == ["June 30, 2024", "Plan"]
+
+
+def test_a_header_goes_on_past_a_line_of_its_corner():
+    groups = (325, 80, "Inland", "mid"), (260, 84, 372), (465, 80, "Export", "mid"), (400, 84, 512)
+    page = *groups, *across(94, "Sold in the"), *across(106, "last quarter", "Nord", "Ost", "Asien", "Afrika")
+    assert headings(*page, *sales(120, 4)) == ["Inland Nord", "Inland Ost", "Export Asien", "Export Afrika"]
+
+
+def test_the_mark_of_a_footnote_in_a_header_is_no_figure():
+    page = *across(90, "", "Units", "Price", "Paid"), *across(102, "Ware", "(1)", "each", "in all")
+    assert headings(*page, *sales(116, 3)) == ["Units (1)", "Price each", "Paid in all"]
+    marks = [(300 + 70 * n, 98, "(a)", "left", 6) for n in range(2)]
+    page = *chain(*zip(across(102, "", "2024", "2023"), marks, strict=True)), *sales(116)
+    assert headings(*across(88, "", "Plan", "Fact"), *page) == ["Plan 2024^(a)", "Fact 2023^(a)"]
+
+
+def test_the_mark_of_a_footnote_beside_a_figure_is_no_column():
+    (found,) = grids(*across(100, "Ware", "2024", "2023"), *sales(114), (312, 114, "(a)"))
+    assert found[:2] == [["Ware", "2024", "2023"], ["Pumps", "1,100^(a)", "1,101"]]
+
+
+def test_titles_and_centred_subheadings_head_no_column():
+    years = across(100, "", "2024", "2023")
+    (found,) = grids((210, 86, "(draft)", "mid"), *years, (210, 114, "GOODS", "mid"), *sales(128))
+    assert found[:2] == [["", "2024", "2023"], ["GOODS", "", ""]]
+    title = (50, 58, "Sales by ware"), (370, 58, "Acme Pumps Ltd", "right")
+    page = *title, (325, 86, "Inland", "mid"), (260, 90, 372), *across(102, "Ware", "2024", "2023")
+    assert headings(*page, *sales(116)) == ["Inland 2024", "Inland 2023"]
+
+
+def test_a_unit_above_the_last_column_holds_for_the_table():
+    page = *across(86, "", "", "(in millions)"), *across(100, "Ware", "2024", "2023"), *sales(114)
+    (table,) = tables(read_one(drawn(list(page)), "a.pdf"))
+    assert (table.columns, table.unit) == (("Ware", "2024", "2023"), "in millions")
+
+
+def test_a_table_goes_on_after_a_gap_only_if_its_figures_line_up():
+    top = *across(100, "Ware", "2024", "2023"), *sales(114), *across(172, "Used goods")
+    assert [len(found) for found in grids(*top, *sales(186))] == [6]
+    assert [found[0][1:] for found in grids(*top, *sales(186, first=330))] == [["2024", "2023"], ["", ""]]
+
+
+def test_a_header_close_under_a_table_is_not_its_last_row():
+    def table(y, *groups):
+        years = across(y + 14, "Ware", *["2024", "2023"] * 2)
+        return *across(y, "", "", groups[0], "", groups[1]), *years, *sales(y + 28, 4)
+
+    found = grids(*table(100, "Nord", "West"), *table(160, "Asien", "Afrika"))
+    assert [(len(rows), rows[0][1]) for rows in found] == [(3, "Nord 2024"), (3, "Asien 2024")]
+
+
+def test_tables_side_by_side_keep_their_own_rows():
+    def table(left, name, *years):
+        place = {"left": left, "first": left + 185, "step": 50}
+        rows = [
+            [f"{name} sold in the district {c}", f"{left}.{n}", f"{left}.5{n}"] for n, c in enumerate("ABCDE")
+        ]
+        rows.insert(0, ["Ware", *years])
+        lines = [item for n, row in enumerate(rows) for item in across(100 + 14 * n, *row, size=8, **place)]
+        return rows, [*lines, (left - 2, 104, left + 237), (left - 2, 175, left + 237)]
+
+    (pumps, left), (fans, right) = table(50, "Pumps", "2024", "2023"), table(320, "Fans", "2022", "2021")
+    assert grids(*left, *right) == [pumps, fans]
+
+
+def test_a_wide_table_under_columns_of_prose_keeps_its_header():
+    prose = [
+        (x, 20 + 12 * n, f"and this column has line {n} of its own long text")
+        for x in (50, 280)
+        for n in range(4)
+    ]
+    header = across(
+        100, "Wares sold, in all of the districts", "Sold to works and to farms", "Rest", first=450
+    )
+    assert headings(*prose, *header, (48, 104, 522), *sales(116, first=450)) == [
+        "Sold to works and to farms",
+        "Rest",
+    ]
+
+
+@pytest.mark.parametrize(("last", "label"), [(("3,300", "3,302"), "[total]"), (("3,400", "3,402"), "")])
+def test_a_row_without_a_label_is_called_a_total_if_it_adds_up(last, label):
+    (found,) = grids(*across(100, "Ware", "2024", "2023"), *sales(114), *across(144, "", *last))
+    assert found[-1] == [label, *last]
 
 
 def test_a_footnote_mark_is_not_a_digit():

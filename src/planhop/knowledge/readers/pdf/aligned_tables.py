@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
-from planhop.knowledge.readers.pdf.lines import BREAK, Fragment, Line, Rule
+from planhop.knowledge.document import Row
+from planhop.knowledge.readers.notation import is_number
+from planhop.knowledge.readers.pdf.group_headings import spread_headings
+from planhop.knowledge.readers.pdf.lines import BREAK, TIGHT, Fragment, Line, Rule
 from planhop.knowledge.readers.tables import Spanned, is_value, own_cells, unit_in
+from planhop.knowledge.readers.totals import find_totals
 
 _LEADER = re.compile(r"( ?[.…]){3,} ?$")
-_PERIOD = re.compile(r"\b(ended|ending|as of|as at|fiscal|years?|december|june|march|september)\b", re.I)
-_TIGHT = 1.4  # Lines of one cell are closer than this, in font sizes.
-_MAX_HEADER_LINES = 6
+_NOTE_MARK = re.compile(r"\(\d\)")
+_MAX_HEADER_LINES = 10
 
 Span = list[float]
 
@@ -37,7 +41,13 @@ def find_grids(
 
 
 def _has_figures(line: Line) -> bool:
-    return any(is_value(cell.text) for cell in line[1:])
+    return any(is_value(cell.text) for cell in line[1:]) and not _is_footnoted_header(line)
+
+
+def _is_footnoted_header(line: Line) -> bool:
+    """A heading's "(1)" may wrap to a line of its own, among other headings."""
+    rest = [cell.text for cell in line if not _NOTE_MARK.fullmatch(cell.text)]
+    return len(line) - 1 == len(rest) > 2 and all(len(text) > 3 and not is_value(text) for text in rest)
 
 
 def _end(lines: list[Line], start: int) -> int:
@@ -46,11 +56,21 @@ def _end(lines: list[Line], start: int) -> int:
     seen_figures = _has_figures(row)
     for at in range(start + 1, len(lines)):
         line, cell = lines[at], lines[at][0]
-        pitch = (cell.y - lines[at - 1][0].y) / row[0].size
-        if pitch > 3.6 or at - end > 5 or cell.size > 1.15 * row[0].size:
+        size = row[0].size
+        following = next((later for later in lines[at : at + 6] if len(later) > 1), [])
+        if not seen_figures and cell.size > size and _has_figures(following):
+            size = max(size, following[0].size)  # A header is often set smaller than its figures.
+        pitch = (cell.y - lines[at - 1][0].y) / size
+        if pitch > 3.6 and not (pitch < 6 and seen_figures and _lines_up(following, row)):
+            break
+        is_apart = at == start + 1 and len(row) == 2 and len(line) == 1 and pitch > 2.4
+        if is_apart and cell.left > row[0].right:
+            break  # That was a title in two parts, and the header starts here.
+        if at - end > 5 or cell.size > 1.15 * size:
             break
         if len(line) > 1:
-            if seen_figures and (at > end or pitch > 2.4) and _is_header(line):
+            may_start = at > end or pitch > 2.4 or _tops_header(lines[at : at + 3], row)
+            if seen_figures and may_start and _is_header(line):
                 break
             seen_figures = seen_figures or _has_figures(line)
             end, row = at + 1, line
@@ -58,9 +78,21 @@ def _end(lines: list[Line], start: int) -> int:
             cell.left < row[0].right and cell.right > row[1].left and cell.right > row[-1].left
         ):
             break
-        elif at == end and pitch < _TIGHT and (cell.left > row[0].right or cell.text[0].islower()):
+        elif at == end and pitch < TIGHT and (cell.left > row[0].right or cell.text[0].islower()):
             end = at + 1  # The rest of a wrapped cell.
     return end
+
+
+def _lines_up(line: Line, row: Line) -> bool:
+    """Are its figures right under those of the row, so that the table goes on after a gap?"""
+    offsets = (min(abs(cell.right - upper.right) for upper in row) for cell in line[-2:])
+    return len(line) > 2 and _has_figures(line) and max(offsets) < 1.3 * line[0].size
+
+
+def _tops_header(lines: list[Line], row: Line) -> bool:
+    """Has the first line no label, and a fuller line of headings under it?"""
+    below = next((line for line in lines[1:] if len(line) > 1), [])
+    return lines[0][0].left > row[0].right and len(below) > len(lines[0]) + 1 and _is_header(below)
 
 
 def _is_header(line: Line) -> bool:
@@ -78,6 +110,8 @@ def _columns(body: list[Line], header: list[Line]) -> list[Span]:
             _widen(columns, line)
         elif len(line) == len(columns):
             _stretch(columns, line)
+        elif len(line) == len(columns) - 1 > 1 and line[0].left > columns[0][1]:
+            _stretch(columns, [replace(line[0], left=columns[0][0], right=columns[0][1]), *line])
     return columns
 
 
@@ -124,7 +158,10 @@ def _heads(line: Line, below: Line, columns: list[Span]) -> bool:
     """Is it a line of the header that stands alone, over the figures?"""
     cell = line[0]
     is_near = below[0].y - cell.y < 2.2 * cell.size and cell.size <= 1.05 * below[0].size
-    return len(line) == 1 and is_near and cell.left > columns[0][1] and not cell.text.startswith("Table")
+    is_centred = abs(cell.middle - (columns[0][0] + columns[-1][1]) / 2) < cell.size
+    is_title = cell.text.startswith("Table") or (is_centred and cell.left < columns[1][0])
+    is_unit = cell.text[0] == "(" and unit_in(cell.text)  # Above the header, it holds for all columns.
+    return len(line) == 1 and is_near and cell.left > columns[0][1] and not (is_title or is_unit)
 
 
 def _grid(
@@ -132,11 +169,20 @@ def _grid(
 ) -> tuple[list[list[str]], int | None]:
     rows = [_cells(line, columns) for line in lines]
     header = _header_lines(lines, rows)
-    for at in range(header - 1):
-        _spread(lines[at], rows[at], columns)
-    if any(any(row[1:]) and not all(row[1:]) for row in rows):  # Only then are the rules worth fetching.
-        _merge_unruled(lines, rows, columns, rules())
-    return rows[:header] + _unwrapped(lines[header:], rows[header:]), header or None
+    # Only a row with gaps makes the rules worth fetching.
+    drawn = rules() if any(any(row[1:]) and not all(row[1:]) for row in rows) else []
+    spread_headings(lines[: header + 1], rows[:header], columns, drawn)
+    _merge_unruled(lines, rows, columns, drawn)
+    body = _unwrapped(lines[header:], rows[header:])
+    _label_totals(body)
+    return rows[:header] + body, header or None
+
+
+def _label_totals(rows: list[list[str]]) -> None:
+    """On the page a rule shows that a row without a label is a total. Here its sums must."""
+    if any(not row[0] for row in rows):
+        for at in find_totals([Row(tuple(row), at) for at, row in enumerate(rows)])[0]:
+            rows[at][0] = rows[at][0] or "[total]"
 
 
 def _cells(line: Line, columns: list[Span]) -> list[str]:
@@ -145,7 +191,10 @@ def _cells(line: Line, columns: list[Span]) -> list[str]:
     else:
         row = [""] * len(columns)
         for cell in line:
-            under = _under(cell, columns) or [_nearest(cell, columns)]
+            is_banner = (
+                len(line) == 1 and cell.right < columns[1][0] - 2 * cell.size and not is_number(cell.text)
+            )
+            under = _under(cell, columns) or [0 if is_banner else _nearest(cell, columns)]
             row[under[0]] = f"{row[under[0]]} {cell.text}".lstrip()
             for at in under[1:] if under[0] and not is_value(cell.text) else ():
                 row[at] = Spanned(cell.text)
@@ -160,11 +209,14 @@ def _nearest(cell: Fragment, columns: list[Span]) -> int:
 
 def _header_lines(lines: list[Line], rows: list[list[str]]) -> int:
     """The lines above the first figures, up to the first that is a row itself. 0 if that can't be told."""
-    figures = next((at for at, row in enumerate(rows) if any(map(is_value, row[1:]))), 0)
-    for at in range(1, min(figures, _MAX_HEADER_LINES + 1)):
+    with_values = (at for at, row in enumerate(rows) if any(map(is_value, row[1:])))
+    figures = next((at for at in with_values if not _is_footnoted_header(lines[at])), 0)
+    # The header goes on at least to the first line that names the most columns.
+    counts = [len(own_cells(row[1:])) for row in rows[: min(figures, _MAX_HEADER_LINES)]]
+    for at in range(counts.index(max(counts)) + 1 if counts else 1, min(figures, _MAX_HEADER_LINES + 1)):
         above, row = rows[at - 1], rows[at]
         named = [any(column) for column in zip(*rows[:at], strict=True)]
-        is_tight = lines[at][0].y - lines[at - 1][0].y < _TIGHT * lines[at][0].size
+        is_tight = lines[at][0].y - lines[at - 1][0].y < TIGHT * lines[at][0].size
         is_wrapped = is_tight and not (all(above) and row[0])
         is_complete = named[0] or len(own_cells(above)) == len(above) - 1 > 1
         is_row = (row[0] and not unit_in(row[0])) or (all(named) and len(lines[at]) == 1)
@@ -173,30 +225,11 @@ def _header_lines(lines: list[Line], rows: list[list[str]]) -> int:
     return figures if figures <= _MAX_HEADER_LINES else 0
 
 
-def _spread(line: Line, row: list[str], columns: list[Span]) -> None:
-    """A heading centred over a group of columns belongs to them all, also to those that it doesn't reach."""
-    cells = [cell for cell in line if cell.left > columns[0][1]]
-    for cell in cells:
-        if len(_under(cell, columns)) == 1 and not _PERIOD.search(cell.text):
-            continue
-        middle = cell.left + cell.right
-        own = [
-            at
-            for at in range(1, len(columns))
-            if min(cells, key=lambda other: abs(other.left + other.right - sum(columns[at]))) is cell
-        ]
-        while len(own) > 2:
-            lean = columns[own[0]][0] + columns[own[-1]][1] - middle
-            if abs(lean) < 0.8 * (columns[own[1]][1] - columns[own[0]][1]):
-                break
-            own.pop(-1 if lean > 0 else 0)
-        for at in own:
-            row[at] = Spanned(cell.text) if at > own[0] else cell.text
-
-
 def _merge_unruled(lines: list[Line], rows: list[list[str]], columns: list[Span], rules: list[Rule]) -> None:
     """Where the rule between two columns is missing in one row, that row's cells are merged."""
     uprights = [((rule.left + rule.right) / 2, rule.top, rule.bottom) for rule in rules if rule.is_upright]
+    if not uprights:
+        return
     borders = [
         [(top, bottom) for x, top, bottom in uprights if before[1] - 2 < x < after[0] + 2]
         for before, after in pairwise(columns)
@@ -214,7 +247,7 @@ def _merge_unruled(lines: list[Line], rows: list[list[str]], columns: list[Span]
 
 def _unwrapped(lines: list[Line], rows: list[list[str]]) -> list[list[str]]:
     """Join the lines of one row: those set closer than the rows are, or that go on in lower case."""
-    tight = [below[0].y - above[0].y < _TIGHT * above[0].size for above, below in pairwise(lines)]
+    tight = [below[0].y - above[0].y < TIGHT * above[0].size for above, below in pairwise(lines)]
     is_padded = tight.count(False) >= 2 and not any(
         is_tight and _clash(*pair) for is_tight, pair in zip(tight, pairwise(rows), strict=True)
     )

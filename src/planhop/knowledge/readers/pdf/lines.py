@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from planhop.knowledge.readers.marks import raised
-from planhop.knowledge.readers.tables import unit_in
+from planhop.knowledge.readers.tables import is_value, unit_in
 
 BREAK = "\ufffe"
 """What pdfium puts for a hyphen at the end of a line."""
 GAP = 0.8
 """Words further apart than this share of the font's size are in different cells or columns."""
+TIGHT = 1.4
+"""Lines of one cell are closer than this, in font sizes."""
 MARKER = re.compile(r"[-–•◦▪■●○·*\uf000-\uf8ff]|\(?(\d{1,2}|[a-z]|[ivx]{1,4})[.)]")
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})*\.?|(Item|Note) \d+[A-C]?[.:]", re.IGNORECASE)
@@ -22,6 +25,7 @@ _FOOTNOTED = re.compile(
     r"(?<![^ ])([($€£¥-]{0,3}(?:[\d,.]{3,20}|(?<=[($€£¥])\d\d?|\d\d?(?=%))[)%]{0,2})"
     r"\^(?:\d\d?|\(\d\d?\))(?!\d)"
 )
+_NOTE_LETTER = re.compile(r"(\([a-z]\))+")
 _CURRENCIES = frozenset("$€£¥")
 _CLOSERS = frozenset((")", "%", ")%", "%)"))
 PROSE = 24
@@ -39,6 +43,10 @@ class Fragment:
     size: float
     bold: bool = False
 
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
 
 Line = list[Fragment]
 
@@ -54,6 +62,17 @@ class Rule(NamedTuple):
     @property
     def is_upright(self) -> bool:
         return self.bottom - self.top > self.right - self.left
+
+
+def channels(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The stretches that these cover, with those that overlap made one."""
+    joined: list[tuple[float, float]] = []
+    for left, right in sorted(spans):
+        if joined and left < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(right, joined[-1][1])
+        else:
+            joined.append((left, right))
+    return joined
 
 
 def text_of(line: Line) -> str:
@@ -93,6 +112,8 @@ def _mended(line: Line) -> Line:
             gap < 0.3 and len(fragment.text) < 4 and fragment.size < 0.87 * last.size and fragment.y < last.y
         ):
             last.text, last.right = without_footnote(last.text + raised(fragment.text)), fragment.right
+        elif gap < 2 and len(line) > 2 and _NOTE_LETTER.fullmatch(fragment.text) and is_value(last.text):
+            last.text += raised(fragment.text)  # It would make a column of its own.
         elif fragment.text == last.text and abs(fragment.left - last.left) < 1:
             pass  # Printed twice, to look bold.
         elif (gap < 0.4 and fragment.text not in _CURRENCIES) or (
@@ -160,25 +181,37 @@ def _likenesses(line: Line, page: int) -> set[tuple[str, int, int | None]]:
     }
 
 
-def in_reading_order(lines: list[Line]) -> list[list[Line]]:
+def in_reading_order(lines: list[Line], rules: Callable[[], list[Rule]]) -> list[list[Line]]:
     """The page's columns and the stretches between them, each to be read from top to bottom."""
-    gutter = _gutter(lines)
+    gutter = _gutter(lines) or _ruled_gutter(lines, rules)
     if gutter is None:
         return [lines] if lines else []
-    regions = []
-    for crosses, group in groupby(lines, key=lambda line: _crosses(line, gutter)):
+    regions: list[tuple[bool, list[Line]]] = []
+    for crosses, group in groupby(lines, key=lambda line: _crosses(line, gutter, rules)):
         band = list(group)
         left = [fragment for line in band for fragment in line if fragment.left < gutter]
         right = [fragment for line in band for fragment in line if fragment.left >= gutter]
-        if not crosses and all(any(len(part.text) >= PROSE for part in side) for side in (left, right)):
+        is_prose = all(any(len(part.text) >= PROSE for part in side) for side in (left, right))
+        if not crosses and is_prose and not (regions and _heads_both(regions[-1][1][-1], left, right)):
             regions += [
-                (True, region) for side in (left, right) for region in in_reading_order(into_lines(side))
+                (True, region)
+                for side in (left, right)
+                for region in in_reading_order(into_lines(side), rules)
             ]
         elif regions and not regions[-1][0]:
             regions[-1][1].extend(band)
         else:
             regions.append((False, band))
     return [region for _, region in regions]
+
+
+def _heads_both(above: Line, left: list[Fragment], right: list[Fragment]) -> bool:
+    """Is it the header of one table, with labels at the left and figures at the right?"""
+    is_close = 0 < right[0].y - above[0].y < 2 * above[0].size
+    if len(above) < 3 or not is_close or not above[0].right < right[0].left < above[-1].left:
+        return False
+    above_has, left_has, right_has = (any(is_value(f.text) for f in part) for part in (above, left, right))
+    return right_has and not left_has and not above_has
 
 
 def has_columns(lines: list[Line]) -> bool:
@@ -205,14 +238,45 @@ def _gutter(lines: list[Line]) -> float | None:
     return None
 
 
-def _crosses(line: Line, gutter: float) -> bool:
+def _ruled_gutter(lines: list[Line], rules: Callable[[], list[Rule]]) -> float | None:
+    """Where a table starts in the right half of the page: its labels do, and rules that reach the margin."""
+    labels = Counter(round(cell.left) for line in lines for cell in line[1:] if cell.text[0].isalpha())
+    for edge, count in labels.most_common(2):
+        left, right = min(line[0].left for line in lines), max(line[-1].right for line in lines)
+        if count < 5 or not 0.45 < (edge - left) / (right - left) < 0.6:
+            continue
+        size = lines[0][0].size
+        heights = {
+            round(r.top) for r in rules() if edge - size < r.left <= edge + 1 and r.right > right - 3 * size
+        }
+        heights -= {round(r.top) for r in rules() if r.left < edge - size and r.right > edge - 2 * size}
+        if len(heights) > 1:
+            return edge - 0.5 * size
+    return None
+
+
+def _crosses(line: Line, gutter: float, rules: Callable[[], list[Rule]]) -> bool:
     if any(fragment.left < gutter < fragment.right for fragment in line):
         return True
-    # A table as wide as the page can have a gap just there. Its row has no prose at the right, and at
-    # the left only its label.
+    if line[-1].left < gutter:
+        return False
+    # A table as wide as the page can have a gap just there. Its rules don't, and its row has no prose at
+    # the right, and at the left only its label.
+    first = next(fragment for fragment in line if fragment.left >= gutter)
+    y, size = first.y, first.size
+    is_label = first.left - gutter < 2.6 * size and not is_value(first.text)
+    if is_label and len(line) < 3:
+        return False
+    reach = (1.2 if is_label else 3) * size
+    near = [r for r in rules() if abs(r.top - y) < 3 * size and r.right > gutter + size]
+    if any(y < r.top < y + reach and r.left < gutter - 3 * size for r in near):
+        return True
+    if any(abs(r.left - gutter) < size and r.right - r.left > 20 * size for r in near):
+        return False
     return (
         len(line) > 2
-        and line[0].left < gutter < line[-1].left
+        and line[0].left < gutter
+        and not is_label
         and all(len(fragment.text) < PROSE for fragment in line[1:])
         and (len(line[0].text) < PROSE or not any(map(str.isalpha, text_of(line[1:]))))
     )

@@ -80,7 +80,7 @@ class _Writer:
 
     def _write_lines(self, lines: list[Line], rules: Callable[[], list[Rule]]) -> None:
         pending: list[list[Line]] = []
-        for region in in_reading_order(lines):
+        for region in in_reading_order(lines, rules):
             done = 0
             margin = max([line[0].right for line in region if len(line) == 1], default=0)
             for start, end, grid, header_rows in find_grids(region, rules):

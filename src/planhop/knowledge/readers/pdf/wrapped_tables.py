@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
-from planhop.knowledge.readers.pdf.lines import BREAK, PROSE, Fragment, Line, Rule
+from planhop.knowledge.readers.pdf.lines import BREAK, PROSE, Fragment, Line, Rule, channels
 from planhop.knowledge.readers.tables import is_value
 
 _MAX_ROW_LINES = 20
@@ -40,7 +40,7 @@ def _bands(lines: list[Line], rules: list[Rule]) -> list[tuple[int, int, bool]]:
     for at, (above, line) in enumerate(pairwise(lines), 1):
         top, bottom = above[0].y, line[0].y
         between = level[bisect_right(heights, top) : bisect_left(heights, bottom)]
-        spans = _channels([(rule.left - 2, rule.right + 2) for rule in between])
+        spans = channels([(rule.left - 2, rule.right + 2) for rule in between])
         is_ruled = any(end - start > 0.6 * (right - left) for start, end in spans)
         is_apart = bottom - top > 1.45 * line[0].size
         if is_ruled or (
@@ -52,21 +52,11 @@ def _bands(lines: list[Line], rules: list[Rule]) -> list[tuple[int, int, bool]]:
 
 def _with_row(columns: list[Span], band: list[Line]) -> list[Span]:
     """The columns once this row is added, or none if it is no row or would make two of them meet."""
-    own = _channels([(cell.left, cell.right) for line in band for cell in line])
+    own = channels([(cell.left, cell.right) for line in band for cell in line])
     if len(own) < 2 or len(band) > _MAX_ROW_LINES:
         return []
-    both = _channels([*columns, *own])
+    both = channels([*columns, *own])
     return both if len(both) == max(len(columns), len(own)) and 2 * len(own) > len(both) else []
-
-
-def _channels(spans: list[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for left, right in sorted(spans):
-        if joined and left < joined[-1][1]:
-            joined[-1] = joined[-1][0], max(right, joined[-1][1])
-        else:
-            joined.append((left, right))
-    return joined
 
 
 def _cells(band: list[Line], columns: list[Span]) -> list[list[Fragment]]:
@@ -83,6 +73,8 @@ def _is_table(rows: list[list[list[Fragment]]], is_ruled: bool) -> bool:
         sum(is_value(part.text) for part in cell) > 1 for cell in cells
     ):
         return False
+    if sum(is_value(cell[-1].text) for cell in rows[0] if cell) > 1:
+        return False  # The lower part of a table of figures, which would be cut off from its header.
     if not any(len(cell) > 1 and len(cell[0].text) >= PROSE for cell in cells):
         return False
     # Paragraphs of two columns may start level by chance, but not under a row of short headings.

@@ -14,6 +14,7 @@ from pathlib import PurePath
 from planhop.core.dates import Date, find_dates
 from planhop.core.evidence import Evidence, Span
 from planhop.core.text import fold, prefix, sentence_spans
+from planhop.guards.date_workings import reckoned
 from planhop.guards.numbers import Figure, Figures, figures_in, of_value, one_step_from, stated_in, worked_out
 from planhop.knowledge.terms import terms
 
@@ -82,7 +83,7 @@ class Checker:
             lacking = [each for each in lacking if not near.bear_out(each)]
         where = "the sources that it cites" if cited else "the evidence"
         faults += [f"{each.text} is not in {where}, and has no working" for each in lacking]
-        faults += [f"{each} is not in {where}" for each in _other_dates(text, [*pool, self._given])]
+        faults += [f"{each} is not in {where}" for each in _other_dates(text, [*pool, *results, self._given])]
         faults += [f"{each} is not in the evidence" for each in self._unwritten(text)]
         if claim.loosely and cited:
             faults += [
@@ -92,6 +93,7 @@ class Checker:
             return Checked(tuple(dict.fromkeys(faults)), ())
         fresh = [each for each in figures if not self._is_known(each, derived)]
         self._borne_out.add(figures)
+        self._workings += [each for each in results if _dates(each.text)]  # so that the day can be said again
         wanted = [*figures, *operands]
         quotes = [quote for source in claim.cited for quote in _quotes(source, text, wanted)]
         if claim.loosely:
@@ -148,8 +150,8 @@ class Checker:
         operands: list[Figure] = []
         results: list[Evidence] = []
         for working in workings:
-            if (value := worked_out(working)) is None:
-                faults.append(f"{working} is not plain arithmetic on numbers")
+            if (value := reckoned(working)) is None and (value := worked_out(working)) is None:
+                faults.append(f"{working} is not plain arithmetic on numbers, nor like 2025-01-31 - 14 days")
                 continue
             own = [each for each in figures_in(working) if each.readings[0] not in _CONSTANTS]
             earlier = [figure for result in results for figure in stated_in(result.text)]
@@ -158,9 +160,13 @@ class Checker:
                 for each in own
                 if not self._has(each, working, self._evidence, earlier)
             ]
-            shown = f"{round(value, 6).normalize():f}" if abs(value) < Decimal(10) ** 20 else f"{value:f}"
-            result = Evidence(kind="calculation", document="calculate", text=f"{working.strip()} = {shown}")
-            if figures_in(text) and not any(each.renders(of_value(value)) for each in figures_in(text)):
+            faults += [
+                f"{each}, in {working}, is not in the evidence"
+                for each in _other_dates(working, [*self._evidence, self._given, *results])
+            ]
+            shown = f"{working.strip()} = {_shown(value)}"
+            result = Evidence(kind="calculation", document="calculate", text=shown)
+            if figures_in(text) and not _gives(text, value):
                 faults.append(f"{result.text}, which is not the figure given")
             operands += [each for each in own if not any(map(each.renders, earlier))]
             results.append(result)
@@ -206,6 +212,20 @@ class Checker:
         if best and said and _shared(said, best.text) >= max(1, _TAKEN_FROM * len(said)):
             return _quotes([best], text, ())
         return []
+
+
+def _shown(value: Decimal | Date) -> str:
+    if isinstance(value, Date):
+        return f"{value.year:04}-{value.month:02}-{value.day:02}"
+    return f"{round(value, 6).normalize():f}" if abs(value) < Decimal(10) ** 20 else f"{value:f}"
+
+
+def _gives(text: str, value: Decimal | Date) -> bool:
+    """A month's name in another language can't be read, so there the day has to do."""
+    if isinstance(value, Date) and (days := [each for each in _dates(text) if each.precision == "day"]):
+        return value in days
+    wanted = of_value(Decimal(value.day) if isinstance(value, Date) else value)
+    return any(each.renders(wanted) for each in figures_in(text))
 
 
 def _whole(piece: Evidence) -> str:

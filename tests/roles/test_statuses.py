@@ -24,6 +24,13 @@ async def test_what_the_documents_do_not_say_is_not_found_with_the_nearest_place
     assert answer.citations[0].document == "mill.md"
 
 
+async def test_a_model_is_told_when_only_some_documents_were_chosen(over):
+    app, model = await over(MILL | {"other.md": "Birch sold kettles."}, *["Not found: No price."] * 2)
+    await app.ask("What did Alder Mill cost?", within={"documents": "mill.md"})
+    await app.ask("What did Alder Mill cost?")
+    assert ["others can't be read" in each.messages[-1].text for each in model.prompts] == [True, False]
+
+
 async def test_a_guess_is_no_answer_if_the_model_finds_none(over):
     app, _ = await over(MILL, f"{TWO_HOPS}\nE3 = How large is #E2?", "Not found: They give no size.")
     answer = await app.ask("How large is the town of Alder Mill's founder?")

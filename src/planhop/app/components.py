@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from planhop.cluster.queue import Queue
 
 _RESERVED = {LOOKUP, SEARCH, READ, TABLES, ASK_USER.name, FILTER.name, BEST.name}
+_NARROWED = "Only those were chosen, and {:,} others can't be read. Say so where it could change the answer."
 
 
 class Components:
@@ -173,7 +174,12 @@ class Components:
     async def _holdings(self, scope: Scope, within: Within) -> str:
         documents = await self.knowledge.in_reach(scope, within)
         tables = await self._toolbox(scope).tables_described(scope, within, TABLES_TOKENS)
-        return documents_in_full(documents, await self.knowledge.fields(scope, within), tables)
+        told = documents_in_full(documents, await self.knowledge.fields(scope, within), tables)
+        unchosen = within.model_copy(update={"documents": (), "where": {}})
+        others = (
+            len(await self.knowledge.in_reach(scope, unchosen)) - len(documents) if unchosen != within else 0
+        )
+        return f"{told}\n{_NARROWED.format(others)}" if others else told
 
     async def _tables(self, scope: Scope, within: Within, documents: Collection[str] | None) -> str:
         tables = await self.knowledge.tables(scope, within)

@@ -42,6 +42,7 @@ def task_of(record: StepRecord) -> str:
 
 def shortfalls(records: Sequence[StepRecord]) -> Iterator[Statement]:
     """Of steps that finished: the items that gave nothing, and results that were cut."""
+    said: set[str] = set()
     for record in records:
         outcome = record.outcome
         if outcome.missed:
@@ -50,8 +51,9 @@ def shortfalls(records: Sequence[StepRecord]) -> Iterator[Statement]:
             yield Statement(text, (), "paragraph")
             for reason, count in Counter(outcome.missed).most_common(MOST_REASONS):
                 yield Statement(as_sentence(reason + f" ({count} times)" * (count > 1)), (), "bullet")
-        elif outcome.note:
-            yield Statement(as_sentence(f"Note: {outcome.note}"), (), "paragraph")
+        elif notes := [each for each in outcome.note.split("; ") if each and each not in said]:
+            said.update(notes)
+            yield Statement(as_sentence(f"Note: {'; '.join(notes)}"), (), "paragraph")
 
 
 def left_undone(findings: Findings, writes: Collection[str]) -> Iterator[Statement]:

@@ -3,7 +3,8 @@
 import pytest
 
 from planhop.core.blocks import Card
-from planhop.shop.catalogue.presentation import MOST_VARIANTS
+from planhop.shop.catalogue.listings import Listing
+from planhop.shop.catalogue.presentation import MOST_VARIANTS, passages
 from planhop.shop.importing import read_products
 from planhop.shop.settings import CatalogueSettings
 from tests.shop.catalogue.kit import FASHION, cards, shop_of, shopper_in, titles
@@ -53,6 +54,16 @@ async def test_a_card_starts_on_what_was_asked_for_and_stays_small(make_app, tmp
     assert card.id in [each.id for each in card.variants]
     [card] = cards(await shopper.calls('search_products(kind="boots", color="red")'))
     assert card.chosen == {"color": "Red"}
+
+
+def test_the_expert_reads_the_price_of_each_size(tmp_path):
+    (file := tmp_path / "export.csv").write_text(
+        "Handle,Title,Option1 Name,Option1 Value,Variant Price,Variant Compare At Price\n"
+        "mitt,Mitt,Size,S,12,18\nmitt,,,M,18,\nmitt,,,L,18,\n"
+    )
+    [product] = read_products(file, "USD", CatalogueSettings()).products
+    told = "Mitt: in stock in size S, $12, on sale, reduced from $18; and in sizes M and L, $18."
+    assert told in [each.text for each in passages(Listing(product))]
 
 
 def test_a_card_of_an_older_journal_reads():

@@ -223,9 +223,16 @@ def _on_sale(listing: Listing) -> Iterator[str]:
         have = fitting(offers, ())
         sizes = sizes_of(have)
         gone = [size for size in sizes_of(offers) if size not in sizes]
-        state = f"in stock{_in_sizes(sizes)}, {price_of(have)}{_reduction(have)}" if have else "sold out"
+        state = f"in stock{'; and'.join(_by_price(have))}" if have else "sold out"
         lack = f"; sold out{_in_sizes(gone)}" if have and gone else ""
         yield f"{listing.title}{f' in {style}' if style else ''}: {state}{lack}."
+
+
+def _by_price(offers: Sequence[Offer]) -> Iterator[str]:
+    """Each price with its sizes, the lowest first."""
+    for price in sorted({each.price for each in offers}):
+        own = [each for each in offers if each.price == price]
+        yield f"{_in_sizes(sizes_of(own))}, {price_of(own)}{_reduction(own)}"
 
 
 def _reduction(offers: Sequence[Offer]) -> str:

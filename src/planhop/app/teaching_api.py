@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from planhop.app.awaitables import Background, call
 from planhop.core.errors import InputError
-from planhop.core.events import RunEnded, RunStarted, StepStarted
+from planhop.core.events import Event, RunEnded, RunStarted, StepEnded, StepStarted
 from planhop.core.record import Record
 from planhop.core.scope import Scope
 from planhop.guards.personal_data import FINDERS, masked
@@ -47,6 +47,14 @@ async def owner_of(run_id: str, app: Internals) -> Scope:
         if owner.user == app.scope.user or is_listed or not (is_internal or owner.granted):
             return owner
     raise InputError(f"there is no reply {run_id!r} in this shop; it may have been erased or pruned")
+
+
+def _question_in(events: Sequence[Event]) -> str:
+    """Where the message alone will not do: the part of it that got no answer, or a follow-up spelled out."""
+    ends = [each for each in events if isinstance(each, StepEnded) and not each.path]
+    follows_on = any(each.type == "understood" and each.history for each in events)
+    read = [each.arguments.get("question") for each in events if isinstance(each, StepStarted) and follows_on]
+    return str(next(filter(None, [*(part for each in ends for part in each.outcome.missed), *read]), ""))
 
 
 class TeachingCalls:
@@ -136,9 +144,7 @@ class TeachingCalls:
         events = await self._app.components.journal.events(await owner_of(run_id, self._app), run_id)
         started, ended = events[0], [each.answer for each in events if isinstance(each, RunEnded)]
         assert isinstance(started, RunStarted)
-        follows_on = any(each.type == "understood" and each.history for each in events)
-        read = (each.arguments.get("question") for each in events if isinstance(each, StepStarted))
-        question = next((str(each) for each in read if each and follows_on), started.question)
+        question = _question_in(events) or started.question
         pages = {each.document for answer in ended for each in answer.evidence if each.passage_id}
         cited = (each for answer in ended for each in answer.citations if each.document in pages)
         return ToCorrect(

@@ -54,6 +54,15 @@ async def test_an_answer_beats_the_page_on_a_replica_that_is_running_and_leaves_
     assert await replica.teaching.answers() == []
 
 
+async def test_a_reply_is_corrected_by_the_part_that_it_did_not_answer(make_app, start):
+    talk = Talk()
+    talk.app = make_app(talk.models, config=start.config)
+    talk.answer = "Ask us about delivery [S1].\n\nMissing: whether gift cards are sold"
+    calls = f'ask_help(question="{EXPRESS}")\nask_help(question="Do you sell gift cards?")'
+    run = await talk.say("What is express, and do you do gift cards?", calls)
+    assert (await talk.app.teaching.to_correct(run.run_id)).question == "whether gift cards are sold"
+
+
 async def test_what_still_holds_of_a_struck_sentence_stays(start):
     app, struck = start(), "Express delivery costs $12."
     kept = Struck(sentence=struck, heading="Options", instead="Express parcels travel by plane.")

@@ -71,7 +71,7 @@ class Rules:
                     f"The {days} days for sending back order {order.number} ended on {day(last, self.today)}."
                 )
         elif order.items_changed and self.settings.lock_after_item_change:
-            return f"{name} has had its items changed once already, so {deed}."
+            return f"{name} has had its items changed once already, so {deed}. You can ask for a person."
         return ""
 
     def terms(self, change: Change, standing: Standing) -> Terms:

@@ -14,7 +14,11 @@ from planhop.models.encoders import Embedder
 
 _BETWEEN_PARTS = "\x1f"
 """ASCII's unit separator. The parts travel as one text, also in the workers' queue."""
-_WEIGHT_OF_HEADINGS = 2
+_WEIGHTS = np.array([2, 1, -0.3], np.float32)
+"""Of the headings, the row's words, and no text at all.
+
+A sum of vectors leans to what all texts share, so it is near every query, and rows would crowd out prose.
+"""
 
 
 def embedded_text(context: str, text: str, cells: Sequence[tuple[str, int, int]], page: int | None) -> str:
@@ -39,11 +43,11 @@ class PassageVectors:
         self._known: dict[str, NDArray[np.float32]] = {}
 
     async def of(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        split = [text.split(_BETWEEN_PARTS, 1) for text in texts]
+        split = [[*text.split(_BETWEEN_PARTS, 1), *[""] * (_BETWEEN_PARTS in text)] for text in texts]
         if new := [*dict.fromkeys(part for parts in split for part in parts if part not in self._known)]:
             self._known.update(zip(new, await self._embedder.embed(new, "passage"), strict=True))
-        return np.stack([self._joined(*parts) if parts[1:] else self._known[parts[0]] for parts in split])
+        return np.stack([self._joined(parts) if parts[1:] else self._known[parts[0]] for parts in split])
 
-    def _joined(self, headings: str, label: str) -> NDArray[np.float32]:
-        vector = _WEIGHT_OF_HEADINGS * self._known[headings] + self._known[label]
+    def _joined(self, parts: Sequence[str]) -> NDArray[np.float32]:
+        vector = _WEIGHTS @ np.stack([self._known[part] for part in parts])
         return (vector / np.linalg.norm(vector)).astype(np.float32)

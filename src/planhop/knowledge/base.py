@@ -48,6 +48,20 @@ _SCANNED_FOR_TEXT = 500
 _READERS_CACHED = 256
 
 
+class _Listing:
+    """The shared documents at one version. A search asks about a few of them, among perhaps a million."""
+
+    def __init__(self, version: int, documents: list[StoredDocument]) -> None:
+        self.version, self.documents = version, documents
+        self._places: dict[str, list[int]] = {}
+        for place, each in enumerate(documents):
+            self._places.setdefault(each.name, []).append(place)
+
+    def named(self, names: Iterable[str]) -> list[StoredDocument]:
+        places = {place for name in names for place in self._places.get(name, ())}
+        return [self.documents[place] for place in sorted(places)]
+
+
 class Knowledge(Ingestion):
     """Every method sees only the collections that its `scope` may read."""
 
@@ -68,7 +82,7 @@ class Knowledge(Ingestion):
         self._existing = ExistingIndices(settings, access)
         self._reranker = reranker
         self._vocabularies: dict[_Readers, tuple[int, Vocabulary]] = {}
-        self._listings: dict[_Readers, tuple[int, list[StoredDocument]]] = {}
+        self._listings: dict[_Readers, _Listing] = {}
 
     async def search(
         self, query: str, scope: Scope, *, k: int = 5, within: Within = EVERYTHING, depth: int | None = None
@@ -209,11 +223,12 @@ class Knowledge(Ingestion):
         """The stored documents that `within` lets a run read."""
         version = (await self._index.state(scope)).version
         known = self._listings.get((scope.brand, scope.granted))
-        if known is None or known[0] != version:
+        if known is None or known.version != version:
             shared = [each for each in await self._index.documents(scope) if not is_private(each.collection)]
-            known = self._listings[scope.brand, scope.granted] = version, shared
+            known = self._listings[scope.brand, scope.granted] = _Listing(version, shared)
             _trim(self._listings)
-        visible = known[1] + await self._index.documents(scope, private_collection(scope))
+        visible = known.named(within.documents) if within.documents else known.documents
+        visible = visible + await self._index.documents(scope, private_collection(scope))
         return visible if within == EVERYTHING else await asyncio.to_thread(_passing, visible, within)
 
     async def is_empty(self, scope: Scope) -> bool:

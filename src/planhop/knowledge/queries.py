@@ -129,7 +129,7 @@ def documents_named_in(query: str, documents: Sequence[StoredDocument]) -> tuple
             chosen += [name for name in group if len(names[name] & asked) == most]
     # A short document is never singled out, but nor is it hidden by a long one whose name fits no better.
     fits = [names[name] & asked for name in chosen]
-    short = [each.name for each in documents if each.passages < LONG]
+    short = [each.name for each in documents if each.passages < LONG] if chosen else []
     alike = [name for name in short if any(fit <= _parts(name) for fit in fits)]
     if len(documents) < 2 or not 0 < len(chosen) <= _MOST_NAMED - len(alike):
         return [], query

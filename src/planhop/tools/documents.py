@@ -102,7 +102,7 @@ class ReadableDocuments:
 
     async def with_tables_whole(self, passages: Sequence[Passage], scope: Scope) -> list[Passage]:
         """The best small tables come whole: a row seldom tells enough, nor do the words before one."""
-        sizes = {each.name: each.passages for each in await self.documents(scope)}
+        sizes = await self._sizes(passages, scope)
         documents: dict[str, list[Passage]] = {}
         found: list[Passage] = []
         left = _TABLES_WHOLE
@@ -128,12 +128,20 @@ class ReadableDocuments:
         by_title: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for passage in passages:
             by_title[passage.title][passage.document] = None
-        short = {each.name for each in await self.documents(scope) if 1 < each.passages < LONG}
+        short = {name for name, size in (await self._sizes(passages, scope)).items() if 1 < size < LONG}
         versions = [name for names in by_title.values() if len(names) > 1 for name in names if name in short]
         openings = [
             first for name in versions[:_MOST_VERSIONS] for first in (await self.passages(name, scope))[:1]
         ]
         return list({each.id: each for each in (*openings, *passages)}.values())
+
+    async def _sizes(self, passages: Sequence[Passage], scope: Scope) -> dict[str, int]:
+        """How many passages each of their documents has."""
+        names = tuple({each.document for each in passages})
+        own = self.within.model_copy(update={"documents": names})
+        return (
+            {each.name: each.passages for each in await self.knowledge.in_reach(scope, own)} if names else {}
+        )
 
 
 def _table_of(passage: Passage) -> tuple[str, int | None, str, str]:

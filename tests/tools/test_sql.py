@@ -117,6 +117,16 @@ async def test_no_rows_is_not_found_and_too_many_says_so(source):
     assert (outcome.value, outcome.note) == ([1, 2], "only the first 2 of 4 rows are given")
 
 
+async def test_a_small_model_is_told_of_a_name_in_lower_case_only_if_it_takes_it_for_one(source):
+    count = "SELECT count(*) FROM ship"
+    model = ScriptedModel(
+        [count, f"{count} WHERE name = 'ada'", f"{count} WHERE name = 'Ada'"], capable=False
+    )
+    assert (await ask(source, "How many ships, as ada asks?", model)).value == 3
+    assert (await ask(source, "How many ships are called ada?", model)).value == 2
+    assert ["'Ada'" in each.messages[-1].text for each in model.prompts] == [False, False, True]
+
+
 def test_time_is_capped(source):
     database = Database.from_settings("fleet", DatabaseSettings(**source, seconds=0.2))
     with pytest.raises(QueryError, match=r"over 0\.2 s"):

@@ -75,6 +75,8 @@ async def answer(question: str, database: Database, schema: Schema, model: ChatM
     if not written:
         prompt = await asyncio.to_thread(query_prompt, question, schema, model)
         text = await _written(model, prompt, meter)
+        if (fuller := await asyncio.to_thread(query_prompt, question, schema, model, text)) != prompt:
+            text = await _written(model, prompt := fuller, meter)
     try:
         return await asyncio.to_thread(run, text)
     except QueryError as error:

@@ -101,6 +101,8 @@ def test_the_users_own_figures_need_no_source():
         ("Notice was due on December 15.", "14 March 2024 - 90 days", True),
         ("Die Frist endete am 15. Dezember 2023.", "2024-03-14 - 90 days", True),
         ("It runs to 13 September 2024.", "2024-03-14 + 6 months - 1 day", True),
+        ("That leaves 490 bicycles.", "4,900 * (100% - 90%)", True),
+        ("That leaves 480 bicycles.", "4,900 * (100% - 90%)", False),
         ("That was 18 days earlier.", "2024-04-01 - 2024-03-14", True),
         ("That was 17 days earlier.", "2024-04-01 - 2024-03-14", False),
         ("Notice was due on 14 December 2023.", "2024-03-14 - 90 days", False),
@@ -110,7 +112,7 @@ def test_the_users_own_figures_need_no_source():
         ("Notice was due on 15 December 2023.", "2024-03-14 - 90 moons", False),
     ],
 )
-def test_a_date_is_reckoned_again_from_those_of_the_sources(text, working, passes):
+def test_a_date_or_a_share_is_reckoned_again_from_the_sources(text, working, passes):
     checker = Checker([REPORT], "Today is 2024-04-01. We need 90 days' notice.")
     assert (not checker.check(Claim(text, [[REPORT]], [working])).faults) == passes
     assert not passes or not checker.check(Claim(text)).faults  # as in the short answer

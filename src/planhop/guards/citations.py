@@ -150,7 +150,7 @@ class Checker:
         operands: list[Figure] = []
         results: list[Evidence] = []
         for working in workings:
-            if (value := reckoned(working)) is None and (value := worked_out(working)) is None:
+            if (value := _value_of(working, text)) is None:
                 faults.append(f"{working} is not plain arithmetic on numbers, nor like 2025-01-31 - 14 days")
                 continue
             own = [each for each in figures_in(working) if each.readings[0] not in _CONSTANTS]
@@ -212,6 +212,14 @@ class Checker:
         if best and said and _shared(said, best.text) >= max(1, _TAKEN_FROM * len(said)):
             return _quotes([best], text, ())
         return []
+
+
+def _value_of(working: str, text: str) -> Decimal | Date | None:
+    """25% - 20% is 5 points, but 700 * 10% is 70. So a per cent is read as the sentence has read it."""
+    if (day := reckoned(working)) is not None:
+        return day
+    readings = worked_out(working), worked_out(re.sub(r"([\d.,]{1,40}) ?%", r"(\1 / 100)", working))
+    return next((each for each in readings if each is not None and _gives(text, each)), readings[0])
 
 
 def _shown(value: Decimal | Date) -> str:

@@ -113,7 +113,7 @@ def test_the_users_own_figures_need_no_source():
     ],
 )
 def test_a_date_or_a_share_is_reckoned_again_from_the_sources(text, working, passes):
-    checker = Checker([REPORT], "Today is 2024-04-01. We need 90 days' notice.")
+    checker = Checker([REPORT], "Today is 2024-04-01. We need 90 days' notice, and 90% are sold.")
     assert (not checker.check(Claim(text, [[REPORT]], [working])).faults) == passes
     assert not passes or not checker.check(Claim(text)).faults  # as in the short answer
 

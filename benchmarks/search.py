@@ -7,7 +7,7 @@ passage, so it has common words as often as the text does. Vectors are random, a
 directions, as an embedder's do: in 384, all would be equally far apart, and no graph could find the nearest.
 A store that is already in the folder is used again. With `--postgres URL`, one store in that empty database
 grows through the sizes in turn. Its graph is built in one go after each, as `planhop migrate` builds it, so
-give the server a `maintenance_work_mem` of 2 GB for each million.
+give the server a `maintenance_work_mem` of 3 GB for each million.
 """
 
 import argparse

@@ -49,8 +49,10 @@ class Snapshot:
             return []
         distances = np.asarray(simsimd.cdist(quantize(vector[np.newaxis]), matrix, metric="cosine"))[0]
         distances = np.where(allowed, distances, np.inf)
-        best = np.sort(np.argpartition(distances, k - 1)[:k])
-        nearest: list[int] = self.ids[places[best[np.argsort(distances[best], kind="stable")]]].tolist()
+        best = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
+        # Ties go by reading order, since vectors are stored in any order.
+        order = np.lexsort((places[best], distances[best]))
+        nearest: list[int] = self.ids[places[best[order[:k]]]].tolist()
         return nearest
 
     def _vectors(self) -> tuple[NDArray[np.intp], NDArray[np.int8]]:

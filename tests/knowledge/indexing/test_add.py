@@ -82,7 +82,7 @@ async def test_only_a_changed_passage_is_embedded_again_and_loses_its_id(knowled
     stays, goes = (passage.id for passage in await knowledge.passages("a.md", SCOPE))
     write("a.md", "# Guide\n\n## One\n\nStays.\n\n## Two\n\nCame.")
     await knowledge.add("a.md", SCOPE)
-    assert embedder.embedded == ["Guide > One: Stays.", "Guide > Two: Goes.", "Guide > Two: Came."]
+    assert sorted(embedder.embedded) == ["Guide > One: Stays.", "Guide > Two: Came.", "Guide > Two: Goes."]
     assert await knowledge.current([stays, goes], SCOPE) == {stays}
 
 

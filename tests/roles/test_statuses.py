@@ -107,3 +107,15 @@ async def test_a_result_that_the_model_had_no_room_for_is_partial(over):
     answer = await app.ask("List the parts", plan="E1 = parts()")
     assert answer.status == "partial"
     assert "room for only a part" in answer.answer
+
+
+async def test_of_many_long_reports_only_the_one_that_the_request_names_is_read(over):
+    firms = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine"]
+    parts = "".join(
+        f"## Part {number}\n\nThe annual accounts of depot {number}.\n\n" for number in range(100)
+    )
+    files = {f"{firm}.md": f"{parts}Signed at {firm}." for firm in firms}
+    app, model = await over(files, 'E1 = read("annual accounts")', "Not found: No profit is given.")
+    await app.ask("What profit did Pine make?")
+    shown = model.prompts[-1].messages[-1].text
+    assert [firm for firm in firms if f"] {firm}.md" in shown] == ["pine"]

@@ -9,6 +9,7 @@ from planhop.core.plan import READ
 from planhop.core.text import fold
 from planhop.core.tool import Arguments, Outcome, Tool, ToolContext
 from planhop.knowledge.passage import Passage
+from planhop.knowledge.queries import LONG, documents_named_in
 from planhop.tools.documents import ReadableDocuments
 from planhop.tools.search import best_documents, fetched
 
@@ -43,8 +44,7 @@ def open_tool(readable: ReadableDocuments) -> Tool:
 def read_tool(readable: ReadableDocuments) -> Tool:
     async def read(arguments: Arguments, context: ToolContext) -> Outcome:
         topic = str(arguments["topic"]).strip() or context.question
-        names = await readable.named(topic, context.scope)
-        names = names or [each.document for each in await best_documents(readable, topic, context, _LEAD)]
+        names = await readable.named(topic, context.scope) or await _on_topic(readable, topic, context)
         documents = [await readable.passages(name, context.scope) for name in names[:MOST_DOCUMENTS]]
         outcome = await _excerpts(
             readable, [*filter(None, documents)], f"{context.question} {topic}", context
@@ -57,6 +57,15 @@ def read_tool(readable: ReadableDocuments) -> Tool:
 
     parameters = {"type": "object", "properties": {"topic": {"type": "string"}}, "required": ["topic"]}
     return Tool(READ, "The whole documents on a topic.", parameters, read)
+
+
+async def _on_topic(readable: ReadableDocuments, topic: str, context: ToolContext) -> list[str]:
+    """Where the request names long documents, other long ones are left out: they are another firm's."""
+    documents = await readable.documents(context.scope)
+    named, _ = documents_named_in(f"{context.question} {topic}", documents)
+    others = {each.name for each in documents if each.passages >= LONG} if named else set()
+    found = [each.document for each in await best_documents(readable, topic, context, _LEAD)]
+    return [*dict.fromkeys([*named, *(name for name in found if name not in others)])]
 
 
 def _on_page(passages: Sequence[Passage], page: int) -> list[Passage]:

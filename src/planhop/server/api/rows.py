@@ -71,8 +71,7 @@ def _rows_read(cited: Cited, file: Path, tables: Sequence[StoredTable]) -> RowsR
     if listing is None:
         return RowsRead(changed=False)
     try:
-        found = database.run(listing)
-        [(total,)] = database.run(f"SELECT count(*) FROM ({listing})").rows
+        found, total = database.run(listing), database.count(listing)
     except ToolError:  # such as a condition on a name that only the result has
         return RowsRead(changed=False)
     rows = tuple(tuple("" if cell is None else as_text(cell) for cell in row) for row in found.rows)

@@ -108,6 +108,10 @@ class Database:
                 rows = [tuple(row) for row in result.fetchmany(most + 1)]
                 return Rows(tuple(result.keys()), rows[:most], more=len(rows) > most)
 
+    def count(self, query: str) -> int:
+        """Of all its rows, however few `run` gives."""
+        return int(self.run(f"SELECT count(*) FROM ({query}) counted").rows[0][0])
+
     @contextmanager
     def _connection(self) -> Iterator[sa.Connection]:
         """Never commits."""

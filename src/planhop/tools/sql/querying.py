@@ -75,8 +75,9 @@ async def answer(question: str, database: Database, schema: Schema, model: ChatM
     if not written:
         prompt = await asyncio.to_thread(query_prompt, question, schema, model)
         text = await _written(model, prompt, meter)
-        if (fuller := await asyncio.to_thread(query_prompt, question, schema, model, text)) != prompt:
-            text = await _written(model, prompt := fuller, meter)
+        if not model.capable:  # a capable one was shown every value at once
+            first, prompt = prompt, await asyncio.to_thread(query_prompt, question, schema, model, text)
+            text = text if prompt == first else await _written(model, prompt, meter)
     try:
         return await asyncio.to_thread(run, text)
     except QueryError as error:
@@ -130,7 +131,7 @@ async def _written(model: ChatModel, prompt: Prompt, meter: Meter) -> str:
 
 def _count(query: str, database: Database) -> int | None:
     with suppress(QueryError):  # it may take too long, where the first rows did not
-        return int(database.run(f"SELECT count(*) FROM ({query}) counted").rows[0][0])
+        return database.count(query)
     return None
 
 
